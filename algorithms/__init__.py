@@ -1,0 +1,1 @@
+"""What happens: finite MDPs, and the algorithms that learn on them."""

@@ -1,0 +1,165 @@
+"""The Markov chain that the behaviour policy makes of an MDP.
+
+A terminating transition keeps its reward and draws the next state from the start distribution in the same
+step, so an episodic problem is a continuing chain with no dummy step. Only reached states are kept.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from algorithms.arrays import Bools, Floats, Ints
+from algorithms.errors import InputError, SeveralClassesError
+from algorithms.mdp import MDP
+from algorithms.policies import reaching
+from algorithms.stationary import stationary_law
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    """States are renumbered from 0, and `states` gives each one's number in the MDP.
+
+    The arrays from `state` on have one entry per transition, sorted by state. `probability` is that of
+    the action and its outcome together, given the state. `next_state` is 0, and means nothing, where
+    `terminated` is set.
+    """
+
+    mdp: MDP
+    states: Ints
+    behaviour: Floats
+    start: Floats
+    state: Ints
+    action: Ints
+    next_state: Ints
+    probability: Floats
+    reward: Floats
+    terminated: Bools
+
+    @classmethod
+    def of(cls, mdp: MDP, behaviour: Floats) -> "Chain":
+        probability = behaviour[mdp.state, mdp.action] * mdp.probability
+        moves = (probability > 0) & ~mdp.terminated
+        backwards = sparse.csr_array(
+            (probability[moves], (mdp.next_state[moves], mdp.state[moves])), shape=(mdp.n_states,) * 2
+        )
+        reached = reaching(backwards, mdp.start > 0)
+        stuck = np.flatnonzero(reached & ~mdp.available.any(axis=1))
+        if stuck.size:
+            raise InputError(
+                f"The behaviour reaches {mdp.name_states(stuck)}, where no action is available. "
+                "If the episode ends there, mark the transitions into it as terminated."
+            )
+        kept = reached[mdp.state] & (probability > 0)
+        if mdp.gamma == 1 and not mdp.terminated[kept].any():
+            raise InputError("gamma = 1 needs episodes, but the behaviour reaches no terminating transition.")
+        number = np.cumsum(reached) - 1
+        return cls(
+            mdp=mdp,
+            states=np.flatnonzero(reached),
+            behaviour=behaviour[reached],
+            start=mdp.start[reached],
+            state=number[mdp.state[kept]],
+            action=mdp.action[kept],
+            next_state=np.where(mdp.terminated, 0, number[mdp.next_state])[kept],
+            probability=probability[kept],
+            reward=mdp.reward[kept],
+            terminated=mdp.terminated[kept],
+        )
+
+    @property
+    def n_states(self) -> int:
+        return len(self.states)
+
+    @cached_property
+    def discount(self) -> Floats:
+        """Per transition: γ, or 0 where the episode ends."""
+        return np.where(self.terminated, 0.0, self.mdp.gamma)
+
+    @cached_property
+    def matrix(self) -> sparse.csr_array:
+        """P, the state transition matrix with restarts."""
+        going_on = self.by_state_pair(np.where(self.terminated, 0.0, self.probability))
+        ending = np.bincount(self.state, self.probability * self.terminated, self.n_states)
+        return going_on + sparse.csr_array(ending[:, None]) @ sparse.csr_array(self.start[None, :])
+
+    def by_state_pair(self, weights: Floats) -> sparse.csr_array:
+        """[s, s′]: the sum of the transitions' weights."""
+        total = sparse.csr_array((weights, (self.state, self.next_state)), shape=(self.n_states,) * 2)
+        total.eliminate_zeros()
+        return total
+
+    @cached_property
+    def recurrent(self) -> Bools:
+        """The one closed class. It is read off the graph, so a rare state is not taken for a transient."""
+        _, component = csgraph.connected_components(self.matrix, connection="strong")
+        source, sink = (component[ends] for ends in self.matrix.nonzero())
+        closed = np.setdiff1d(component, source[source != sink])
+        if len(closed) > 1:
+            classes = "; ".join(self.name_states(component == label) for label in closed[:6])
+            raise SeveralClassesError(
+                f"The behaviour can end up in {len(closed)} closed classes ({classes}), so it has no single "
+                "stationary law, and the theorems do not apply. If episodes end in these states, mark the "
+                "transitions into them as terminated."
+            )
+        return component == closed[0]
+
+    @cached_property
+    def period(self) -> int:
+        graph = self.matrix[self.recurrent][:, self.recurrent]
+        depth = csgraph.dijkstra(graph, indices=0, unweighted=True).astype(np.int64)
+        source, sink = graph.nonzero()
+        return int(np.gcd.reduce(depth[source] + 1 - depth[sink]))
+
+    @cached_property
+    def stationary(self) -> Floats:
+        """μ, which is 0 on transient states."""
+        law = np.zeros(self.n_states)
+        law[self.recurrent] = stationary_law(self.matrix[self.recurrent][:, self.recurrent].toarray())
+        return law
+
+    @property
+    def changes(self) -> tuple[str, ...]:
+        """What making the chain did to the problem, as sentences."""
+        mdp, sentences = self.mdp, []
+        if self.terminated.any():
+            sentences.append(
+                "Episodes are joined into one chain: a terminating transition keeps its reward, has no "
+                "next features, and restarts from the start distribution in the same step."
+            )
+        dropped = np.setdiff1d(np.arange(mdp.n_states), self.states)
+        if dropped.size:
+            sentences.append(
+                f"Dropped {mdp.name_states(dropped)}, which the behaviour never reaches without the "
+                f"episode ending; {self.n_states} of {mdp.n_states} states are used."
+            )
+        if masked := np.count_nonzero(~mdp.available[self.states]):
+            sentences.append(f"Masked the unavailable actions: {masked} of the pairs of state and action.")
+        if self._repeats_a_next_state():
+            sentences.append("Outcomes that share a next state are kept apart, each with its own reward.")
+        if not self.recurrent.all():
+            sentences.append(
+                f"Kept {self.name_states(~self.recurrent)}, which the behaviour leaves for ever: such a "
+                "state has no weight in the means, and its features are spanned by the other states'."
+            )
+        if self.period > 1:
+            sentences.append(
+                f"The chain is periodic, with period {self.period}, and is left so: the theorems do not "
+                "apply, but the algorithm can be run."
+            )
+        return tuple(sentences)
+
+    def name_states(self, chosen: Bools) -> str:
+        return self.mdp.name_states(self.states[chosen])
+
+    def name_transition(self, o: int) -> str:
+        pair = self.mdp.name_pair(self.states[self.state[o]], self.action[o])
+        arrival = "end" if self.terminated[o] else self.mdp.state_name(self.states[self.next_state[o]])
+        return f"{pair} → {arrival}, reward {self.reward[o]:.6g}"
+
+    def _repeats_a_next_state(self) -> bool:
+        pair = self.state * self.mdp.n_actions + self.action
+        keys = np.sort((pair * self.n_states + self.next_state)[~self.terminated])
+        return bool((np.diff(keys) == 0).any())

@@ -1,0 +1,140 @@
+"""Greedy-GQ with a softmax target policy, in the notation of Wang and Zou (their ω is w here).
+
+    π_θ(a|s) ∝ exp(σ θᵀφ(s,a))        V̄_θ(s) = Σ_a π_θ(a|s) θᵀφ(s,a)        φ̂_θ(s) = ∇V̄_θ(s)
+    δ = r + γ V̄_θ(s′) − θᵀφ
+
+    θ ← θ + α (δφ − γ (wᵀφ) φ̂_θ(s′))
+    w ← w + β (δ − wᵀφ) φ
+
+V̄ and φ̂ are 0 where the episode ends. With C = E[φφᵀ] and w*(θ) = C⁻¹E[δφ], the objective is the mean
+squared projected Bellman error J(θ) = w*ᵀCw*. Every method of θ broadcasts over leading axes.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from algorithms.arrays import Bools, Floats
+from algorithms.errors import InputError
+from algorithms.features import SMALLEST_WEIGHT, Regression, spans_all_directions
+from algorithms.model import Model, dot
+from algorithms.problem import Problem
+
+AnyStates = int | slice | np.ndarray
+EVERY_STATE = slice(None)
+
+
+class GreedyGQ(Model):
+    """Off-policy control on a problem. `features` is [s, a, d], and zero where `available` is not set."""
+
+    def __init__(self, problem: Problem, softmax: float = 1.0) -> None:
+        if not isinstance(problem.features, str) and problem.features.ndim != 3:
+            raise InputError(
+                f"Greedy-GQ needs features of state and action, with shape [s][a][d], but these have shape "
+                f'{list(problem.features.shape)}. The features "tabular" suit any problem.'
+            )
+        super().__init__(problem)
+        chain = self.chain
+        self.softmax = softmax
+        self.available = problem.mdp.available[chain.states]
+        self.features = np.zeros((*self.available.shape, self.dimension))
+        self.features[self.available] = self.rows
+        law = (chain.stationary[:, None] * chain.behaviour)[self.available]
+        self._require_nonsingular_C(law)
+
+        row = (np.cumsum(self.available) - 1).reshape(self.available.shape)[chain.state, chain.action]
+        given_action = chain.probability / chain.behaviour[chain.state, chain.action]
+        onward = sparse.csr_array(
+            (given_action * chain.discount, (row, chain.next_state)), shape=(len(law), chain.n_states)
+        )
+        self.regression = Regression(self.rows, law)
+        self.C: Floats = self.regression.covariance
+        # w*(θ) = reward_weights + V̄_θ · value_weights − θ
+        self.reward_weights: Floats = self.regression.solver @ np.bincount(
+            row, given_action * chain.reward, len(law)
+        )
+        self.value_weights: Floats = onward.T @ self.regression.solver.T
+
+    def policy(self, theta: Floats, states: AnyStates = EVERY_STATE) -> Floats:
+        """π_θ(a|s), with actions on the last axis."""
+        return self._softmax(self._action_values(theta, states), states)
+
+    def policy_gradient(self, theta: Floats, states: AnyStates = EVERY_STATE) -> Floats:
+        """∇π_θ(a|s), with actions and then features on the last two axes."""
+        pi, phi = self.policy(theta, states)[..., None], self.features[states]
+        return self.softmax * pi * (phi - np.sum(pi * phi, axis=-2, keepdims=True))
+
+    def value_and_gradient(self, theta: Floats, states: int | np.ndarray) -> tuple[Floats, Floats]:
+        """V̄_θ(s) and φ̂_θ(s)."""
+        value, shares = self._value_and_shares(theta, states)
+        return value, np.sum(shares[..., None] * self.features[states], axis=-2)
+
+    def directions(self, o: int | np.ndarray, theta: Floats, w: Floats) -> tuple[Floats, Floats]:
+        chain, gamma = self.chain, self.chain.discount[o, None]
+        phi = self.features[chain.state[o], chain.action[o]]
+        value, phi_hat = self.value_and_gradient(theta, chain.next_state[o])
+        delta = chain.reward[o, None] + gamma * value[..., None] - dot(theta, phi)
+        return delta * phi - gamma * dot(w, phi) * phi_hat, (delta - dot(w, phi)) * phi
+
+    def update(self, o: int, theta: Floats, w: Floats, alpha: float, beta: float) -> tuple[Floats, Floats]:
+        """One step, as the paper writes it. Everything faster is tested against this."""
+        slow, fast = self.directions(o, theta, w)
+        return theta + alpha * slow, w + beta * fast
+
+    def w_star(self, theta: Floats) -> Floats:
+        return self._w_star(theta, self._value_and_shares(theta, EVERY_STATE)[0])
+
+    def objective(self, theta: Floats) -> Floats:
+        """J(θ)."""
+        w_star = self.w_star(theta)
+        return np.sum(w_star @ self.C * w_star, axis=-1)
+
+    def gradient(self, theta: Floats) -> Floats:
+        """∇J(θ) = −2 (E[δφ] − γ E[φ̂φᵀ] w*(θ))."""
+        value, shares = self._value_and_shares(theta, EVERY_STATE)
+        mean_delta_phi = self._w_star(theta, value) @ self.C
+        pull = shares * (mean_delta_phi @ self.value_weights.T)[..., None]
+        return -2 * (mean_delta_phi - pull[..., self.available] @ self.rows)
+
+    @property
+    def changes(self) -> tuple[str, ...]:
+        if isinstance(self.problem.target, str) and self.problem.target == "behaviour":
+            return super().changes
+        return (*super().changes, "The problem's target is not used: Greedy-GQ's is the softmax of θ.")
+
+    def _w_star(self, theta: Floats, value: Floats) -> Floats:
+        return self.reward_weights + value @ self.value_weights - theta
+
+    def _action_values(self, theta: Floats, states: AnyStates) -> Floats:
+        if isinstance(states, slice):
+            return np.tensordot(theta, self.features[states], axes=(-1, -1))
+        return np.sum(self.features[states] * theta[..., None, :], axis=-1)
+
+    def _softmax(self, q: Floats, states: AnyStates) -> Floats:
+        logits = np.where(self.available[states], self.softmax * q, -np.inf)
+        weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
+        return weights / weights.sum(axis=-1, keepdims=True)
+
+    def _value_and_shares(self, theta: Floats, states: AnyStates) -> tuple[Floats, Floats]:
+        """V̄, and the share of each action's features in φ̂."""
+        q = self._action_values(theta, states)
+        pi = self._softmax(q, states)
+        value = dot(pi, q)
+        return value[..., 0], pi * (1 + self.softmax * (q - value))
+
+    def _rows_used(self) -> Bools:
+        mdp = self.problem.mdp
+        return mdp.available & np.isin(np.arange(mdp.n_states), self.chain.states)[:, None]
+
+    def _require_nonsingular_C(self, law: Floats) -> None:
+        if spans_all_directions(self.rows, law):
+            return
+        chain = self.chain
+        untaken = np.argwhere(self.available & (chain.behaviour == 0))
+        if untaken.size:
+            state, action = untaken[0]
+            pair = chain.mdp.name_pair(chain.states[state], action)
+            cause = f"the softmax target takes an action that the behaviour never does ({pair})"
+        else:
+            rare = np.nonzero(self.available)[0][law <= SMALLEST_WEIGHT]
+            cause = f"the behaviour leaves {chain.mdp.name_states(chain.states[np.unique(rare)])} for ever"
+        raise InputError(f"C is singular: {cause}, and the features in use do not span the missing ones.")

@@ -1,0 +1,45 @@
+"""Norms, projections and maxima over balls."""
+
+import numpy as np
+from scipy import linalg
+
+from algorithms.arrays import Floats
+
+
+def spectral_norm(matrix: Floats) -> float:
+    """The largest singular value, from one eigenvalue: several times faster than the whole SVD."""
+    size = float(np.abs(matrix).max())
+    if size == 0:
+        return 0.0
+    scaled = matrix / size
+    return size * largest_eigenvalue(scaled.T @ scaled) ** 0.5
+
+
+def largest_eigenvalue(symmetric: Floats) -> float:
+    return float(linalg.eigvalsh(symmetric, driver="ev")[-1])
+
+
+def project(vectors: Floats, radius: float) -> Floats:
+    """The nearest point of the ball about zero, along the last axis."""
+    return vectors / np.maximum(1, np.linalg.norm(vectors, axis=-1, keepdims=True) / radius)
+
+
+def farthest_point(matrix: Floats, offset: Floats, radius: float) -> Floats:
+    """The x in the ball at which ‖matrix·x + offset‖ is largest.
+
+    In the basis of singular vectors x_i = s_i·offset_i / (shift + s_1² − s_i²), for the shift ≥ 0 that
+    puts x on the sphere. If even shift = 0 leaves x short, the first direction takes up the rest.
+    """
+    left, singular, right = np.linalg.svd(matrix, full_matrices=False)
+    pull = singular * (left.T @ offset)
+    gap = singular[0] ** 2 - singular**2
+    x = np.zeros(len(singular))
+    if pull.any():
+        high = np.abs(pull).sum() / radius
+        low = high * 1e-30
+        for _ in range(64):
+            shift = np.sqrt(low) * np.sqrt(high)
+            low, high = (shift, high) if np.linalg.norm(pull / (shift + gap)) > radius else (low, shift)
+        x = pull / (high + gap)
+    x[0] = np.copysign(np.sqrt(max(radius**2 - x[1:] @ x[1:], 0)), x[0])
+    return right.T @ x

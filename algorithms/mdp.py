@@ -1,0 +1,56 @@
+"""A finite MDP, stored as a table of outcomes.
+
+An outcome is one thing that can follow an action: a next state, a reward, and whether the episode ends.
+Termination belongs to the outcome, since one state can be entered both with and without it, and one next
+state can come with several rewards.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from algorithms.arrays import Bools, Floats, Ints
+
+NAMES_LISTED = 12
+
+
+@dataclass(frozen=True, eq=False)
+class MDP:
+    """One entry of each array per outcome, sorted by state and action. Every probability is positive."""
+
+    n_states: int
+    n_actions: int
+    gamma: float
+    start: Floats
+    state: Ints
+    action: Ints
+    next_state: Ints
+    probability: Floats
+    reward: Floats
+    terminated: Bools
+    state_labels: tuple[str, ...] | None = None
+    action_labels: tuple[str, ...] | None = None
+
+    @cached_property
+    def available(self) -> Bools:
+        """[s, a]: whether the action has any outcome."""
+        available = np.zeros((self.n_states, self.n_actions), dtype=bool)
+        available[self.state, self.action] = True
+        return available
+
+    def state_name(self, state: int) -> str:
+        return self.state_labels[state] if self.state_labels else str(state)
+
+    def action_name(self, action: int) -> str:
+        return self.action_labels[action] if self.action_labels else str(action)
+
+    def name_states(self, states: Sequence[int] | Ints) -> str:
+        """The states as a phrase, cut short if there are many."""
+        names = ", ".join(self.state_name(state) for state in states[:NAMES_LISTED])
+        more = f" and {len(states) - NAMES_LISTED} more" if len(states) > NAMES_LISTED else ""
+        return f"state{'s' if len(states) > 1 else ''} {names}{more}"
+
+    def name_pair(self, state: int, action: int) -> str:
+        return f"state {self.state_name(state)}, action {self.action_name(action)}"

@@ -1,0 +1,136 @@
+"""A mixing envelope: m and ρ with Δ_t = max_s TV(P^t(s, ·), μ) ≤ m ρ^t for every t ≥ 0.
+
+Let δ_k bound the distance between any two rows of P^k. Then Δ_(t+k) ≤ δ_k Δ_t, so an envelope with
+δ_k ≤ ρ^k that holds below k holds for ever. The second eigenvalue gives no such guarantee. Δ never rises,
+so a grid of lags that thins out geometrically is enough, and a chain that needs 1e6 steps costs little more
+than one that needs ten.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from algorithms.arrays import Floats
+from algorithms.chain import Chain
+from algorithms.errors import InputError
+
+TOLERANCE = 1e-12  # relative, for a user's envelope
+SMALLEST_SPREAD = 1e-12  # stands in for δ = 0, since ρ = 0 would break the logarithms
+LONGEST_LAG = 10**15  # beyond it, ρ cannot be told from 1 in float64
+TYPICAL_STEPSIZE = 1e-4  # of the valid pairs, the one that falls to this level first is chosen
+FEW_STATES = 64  # up to here, all pairs of rows are compared
+
+
+class NoEnvelopeError(InputError):
+    """The chain does not mix geometrically, or too slowly for float64."""
+
+
+@dataclass(frozen=True)
+class Envelope:
+    m: float
+    rho: float
+
+    def __call__(self, lag: Floats | int) -> Floats:
+        return self.m * np.power(self.rho, np.asarray(lag, dtype=float))
+
+
+class Distance(NamedTuple):
+    """Δ and δ at one lag, and the state whose row is farthest from μ. Δ holds up to `last_lag` too."""
+
+    lag: int
+    last_lag: int
+    to_stationary: float
+    between_rows: float
+    state: int
+
+
+def distances(chain: Chain, per_octave: int | None = None) -> Iterator[Distance]:
+    """The distances at every lag below 2·per_octave, then at per_octave lags for each doubling."""
+    law = chain.stationary
+    per_octave = per_octave or _affordable_per_octave(chain)
+    jump = chain.matrix if _is_large_and_sparse(chain) else chain.matrix.toarray()
+    # Carrying P^t − μ, and not P^t, keeps the relative accuracy as it decays.
+    deviation = np.eye(chain.n_states) - law
+    lag, stride = 0, 1
+    while lag <= LONGEST_LAG:
+        if lag == 2 * per_octave * stride:
+            jump = jump if isinstance(jump, np.ndarray) else jump.toarray()
+            jump = jump @ jump
+            jump /= jump.sum(axis=1, keepdims=True)
+            stride *= 2
+        by_state = np.abs(deviation).sum(axis=1) / 2
+        farthest = int(by_state.argmax())
+        if chain.n_states <= FEW_STATES:
+            between_rows = np.abs(deviation[:, None] - deviation).sum(axis=2).max() / 2
+        else:
+            between_rows = 2 * by_state[farthest]
+        yield Distance(lag, lag + stride - 1, float(by_state[farthest]), float(between_rows), farthest)
+        deviation = jump @ deviation
+        deviation -= law @ deviation
+        lag += stride
+
+
+def mixing_curve(chain: Chain) -> list[Distance]:
+    """The distances until the rows all but coincide."""
+    _require_aperiodic(chain)
+    curve = []
+    for distance in distances(chain):
+        curve.append(distance)
+        if distance.lag > 0 and distance.between_rows < 1e-9:
+            break
+    return curve
+
+
+def find_envelope(curve: list[Distance]) -> Envelope:
+    """The best envelope that a mixing curve proves."""
+    last_lags = np.array([point.last_lag for point in curve], dtype=float)
+    heights = np.array([point.to_stationary for point in curve])
+    candidates = []
+    for k, point in enumerate(curve[1:], start=1):
+        rho = math.nextafter(max(point.between_rows, SMALLEST_SPREAD) ** (1 / point.lag), 1)
+        if rho < 1 and point.between_rows < 1 - 1e-9:
+            candidates.append(Envelope(max(1.0, float((heights[:k] / rho ** last_lags[:k]).max())), rho))
+    if not candidates:
+        raise NoEnvelopeError(f"The chain has not mixed after {LONGEST_LAG:.0e} steps.")
+    return min(candidates, key=lambda pair: math.log(pair.m / TYPICAL_STEPSIZE) / -math.log(pair.rho))
+
+
+def verify_envelope(chain: Chain, envelope: Envelope) -> None:
+    """Refuse an envelope unless it is proved, or seen to hold until float64 runs out."""
+    _require_aperiodic(chain)
+    claim = f"The mixing envelope m = {envelope.m:.12g}, rho = {envelope.rho:.12g}"
+    slack = 1 + TOLERANCE
+    fine = _affordable_per_octave(chain) * (256 if chain.n_states <= FEW_STATES else 4)
+    for point in distances(chain, fine):
+        proved = point.lag > 0 and point.between_rows <= envelope.rho**point.lag * slack
+        if proved or envelope(point.lag) < 1e-290:
+            return
+        if point.to_stationary > envelope(point.lag) * slack:
+            raise InputError(
+                f"{claim} does not hold: after {point.lag} steps from state "
+                f"{chain.mdp.state_name(chain.states[point.state])} the distance to the stationary law is "
+                f"{point.to_stationary:.12g}, above m·rho^t = {envelope(point.lag):.12g}."
+            )
+        if point.to_stationary > envelope(point.last_lag) * slack:
+            break
+    raise InputError(f"{claim} is too close to call after {point.lag} steps. Raise m a little.")
+
+
+def _require_aperiodic(chain: Chain) -> None:
+    if chain.period > 1:
+        raise NoEnvelopeError(f"The chain is periodic, with period {chain.period}, so it never mixes.")
+
+
+def _is_large_and_sparse(chain: Chain) -> bool:
+    return chain.n_states > 500 and chain.matrix.nnz < chain.n_states**2 / 50
+
+
+def _affordable_per_octave(chain: Chain) -> int:
+    if chain.n_states <= FEW_STATES:
+        return 32
+    if chain.n_states <= 500:
+        return 8
+    return 4 if _is_large_and_sparse(chain) else 2

@@ -1,0 +1,81 @@
+"""Schedules for the slow stepsize α_t and the fast one β_t. The first update has t = 0."""
+
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from algorithms.arrays import Floats, Ints
+from algorithms.errors import InputError
+
+
+@dataclass(frozen=True)
+class Polynomial:
+    """α_t = alpha / (1 + t)^alpha_decay, and likewise β_t. Without decay the stepsizes are constant."""
+
+    alpha: float
+    beta: float
+    alpha_decay: float = 0.0
+    beta_decay: float = 0.0
+
+    @property
+    def is_constant(self) -> bool:
+        return self.alpha_decay == self.beta_decay == 0
+
+    def at(self, t: Ints) -> tuple[Floats, Floats]:
+        return self.alpha / (1.0 + t) ** self.alpha_decay, self.beta / (1.0 + t) ** self.beta_decay
+
+    def times(self, factor: float) -> "Polynomial":
+        return replace(self, alpha=self.alpha * factor, beta=self.beta * factor)
+
+
+@dataclass(frozen=True)
+class Blockwise:
+    """Constant stepsizes within each block. The last block's go on for ever."""
+
+    lengths: tuple[int, ...]
+    alphas: tuple[float, ...]
+    betas: tuple[float, ...]
+
+    @classmethod
+    def halving(cls, alpha: float, beta: float, blocks: int, steps: int) -> "Blockwise":
+        """Blocks that fill `steps`, each twice as long as the last and with half its stepsizes."""
+        if blocks >= (steps + 1).bit_length():
+            raise InputError(f"{blocks} blocks that double in length need 2^{blocks} − 1 steps or more.")
+        ends = [steps * (2**n - 1) // (2**blocks - 1) for n in range(blocks + 1)]
+        return cls(
+            tuple(end - start for start, end in pairwise(ends)),
+            tuple(alpha / 2**n for n in range(blocks)),
+            tuple(beta / 2**n for n in range(blocks)),
+        )
+
+    @property
+    def is_constant(self) -> bool:
+        return len(self.lengths) == 1
+
+    @property
+    def ends(self) -> tuple[int, ...]:
+        """The number of steps taken by the end of each block."""
+        return tuple(accumulate(self.lengths))
+
+    def at(self, t: Ints) -> tuple[Floats, Floats]:
+        block = np.searchsorted(np.array(self.ends[:-1], dtype=float), t, side="right")
+        return np.array(self.alphas)[block], np.array(self.betas)[block]
+
+    def times(self, factor: float) -> "Blockwise":
+        return Blockwise(
+            self.lengths,
+            tuple(alpha * factor for alpha in self.alphas),
+            tuple(beta * factor for beta in self.betas),
+        )
+
+
+Schedule = Polynomial | Blockwise
+
+
+def log_spaced(steps: int, per_decade: int = 10) -> list[int]:
+    """Step counts from 1 to `steps`, evenly spaced in the logarithm. Powers of ten are among them."""
+    marks = {steps}
+    for decade in range(len(str(steps))):
+        marks.update(round(10 ** (3 + k / per_decade)) * 10**decade // 1000 for k in range(per_decade))
+    return sorted(mark for mark in marks if mark <= steps)

@@ -1,0 +1,1 @@
+"""What the papers claim, and how that compares with what happens."""
