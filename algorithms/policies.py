@@ -13,16 +13,12 @@ TIE = 1e-10  # action values this close, relative to the largest in their state,
 
 
 def behaviour_policy(problem: Problem) -> Floats:
-    return _spread(problem.mdp.available) if isinstance(problem.behaviour, str) else problem.behaviour
+    return _table(problem.behaviour, problem.mdp)
 
 
 def target_policy(problem: Problem) -> Floats:
-    if not isinstance(problem.target, str):
-        return problem.target
-    if problem.target == "behaviour":
-        return behaviour_policy(problem)
-    epsilon = float(problem.target.removeprefix("greedy:"))
-    return (1 - epsilon) * _spread(optimal_actions(problem.mdp)) + epsilon * _spread(problem.mdp.available)
+    on_policy = isinstance(problem.target, str) and problem.target == "behaviour"
+    return _table(problem.behaviour if on_policy else problem.target, problem.mdp)
 
 
 def policy_values(mdp: MDP, policy: Floats) -> Floats:
@@ -76,6 +72,15 @@ def reaching(moves: sparse.csr_array, goals: Bools) -> Bools:
         return goals.copy()
     distance = csgraph.dijkstra(moves.T, indices=np.flatnonzero(goals), unweighted=True, min_only=True)
     return np.isfinite(distance)
+
+
+def _table(policy: str | Floats, mdp: MDP) -> Floats:
+    if not isinstance(policy, str):
+        return policy
+    if policy == "uniform":
+        return _spread(mdp.available)
+    epsilon = float(policy.removeprefix("greedy:"))
+    return (1 - epsilon) * _spread(optimal_actions(mdp)) + epsilon * _spread(mdp.available)
 
 
 def _spread(actions: Bools) -> Floats:

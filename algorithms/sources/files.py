@@ -1,0 +1,154 @@
+"""Problem files: the same keys in TOML, JSON and NPZ."""
+
+import json
+import math
+import tomllib
+import zipfile
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import tomli_w
+
+from algorithms.errors import InputError
+from algorithms.files import replacing
+from algorithms.limits import MAX_ARCHIVE_BYTES, MAX_TABLE_ENTRIES, MAX_TEXT_BYTES, require_at_most
+from algorithms.problem import Problem
+from algorithms.sources.keys import Keys, standard_keys, to_keys
+
+Items = Iterable[tuple[str, Any]]
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    read: Callable[[Path], Items]
+    write: Callable[[Keys, Path], None]
+    largest_file: int
+
+
+def save(problem: Problem, path: str | Path) -> None:
+    """Write a .toml, .json or .npz file from which `load` gives the same problem, to the last digit."""
+    file_format = _format_of(Path(path))
+    with replacing(path) as draft:
+        file_format.write(to_keys(problem), draft)
+
+
+def read_keys(path: Path) -> Keys:
+    try:
+        if path.is_dir():
+            raise InputError("This is a directory, not a problem file.")
+        file_format = _format_of(path)
+        size = path.stat().st_size
+    except OSError as error:
+        raise InputError(f"Cannot read the file: {error.strerror}.") from error
+    if size == 0:
+        raise InputError("The file is empty.")
+    require_at_most(size, file_format.largest_file, "bytes in the file")
+    try:
+        items = file_format.read(path)
+    except InputError:
+        raise
+    except UnicodeDecodeError as error:
+        raise InputError("The file is not UTF-8 text. Save it again as UTF-8.") from error
+    except RecursionError as error:
+        raise InputError("The file's lists are nested too deeply.") from error
+    except Exception as error:  # on damaged input the parsers, zipfile and its codecs raise a dozen kinds
+        raise InputError(f"Cannot read the file as {file_format.name}: {error}") from error
+    return {"name": path.stem, **standard_keys(items)}
+
+
+def _format_of(path: Path) -> Format:
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"A problem file's name ends in .toml, .json or .npz, but this is {path.name!r}.")
+    return FORMATS[path.suffix.lower()]
+
+
+def _read_toml(path: Path) -> Items:
+    return tomllib.loads(path.read_text(encoding="utf-8-sig")).items()
+
+
+def _read_json(path: Path) -> Items:
+    # Pairs, and not a dict, so that a key given twice is seen. Only an object becomes a tuple.
+    pairs = json.loads(path.read_bytes(), object_pairs_hook=tuple)
+    if not isinstance(pairs, tuple):
+        raise InputError('The file must hold one JSON object, such as {"gamma": 0.9, ...}.')
+    for key, value in pairs:
+        if isinstance(value, tuple):
+            raise InputError(f"{key!r} holds a JSON object, where a number, text or a list belongs.")
+    return pairs
+
+
+def _read_npz(path: Path) -> Items:
+    items = []
+    with zipfile.ZipFile(path) as archive:
+        declared = 0
+        for member in archive.infolist():
+            with archive.open(member) as stream:
+                declared += _declared_bytes(stream, Path(member.filename).stem)
+        require_at_most(declared, MAX_ARCHIVE_BYTES, "bytes in the file's arrays")
+        for member in archive.infolist():
+            with archive.open(member) as stream:
+                array = np.lib.format.read_array(stream, allow_pickle=False)
+            items.append((Path(member.filename).stem, array if array.ndim else array.item()))
+    return items
+
+
+def _declared_bytes(stream: IO[bytes], key: str) -> int:
+    """The size of an array, from its header alone."""
+    npy = np.lib.format
+    read_header = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
+    shape, _, dtype = read_header(stream)
+    if dtype.hasobject:
+        raise InputError(f"{key} holds pickled Python objects, which are never loaded. Save plain arrays.")
+    entries = abs(math.prod(shape))
+    require_at_most(entries, MAX_TABLE_ENTRIES, f"entries in {key}")
+    return entries * dtype.itemsize
+
+
+def _write_toml(keys: Keys, path: Path) -> None:
+    def scalar(value: Any) -> str:
+        return tomli_w.dumps({"x": value}).removeprefix("x = ").rstrip("\n")
+
+    lines = [f"{key} = {_layout(value, scalar, '')}\n" for key, value in _plain(keys).items()]
+    path.write_text("".join(lines), encoding="utf-8")
+
+
+def _write_json(keys: Keys, path: Path) -> None:
+    def scalar(value: Any) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    lines = [f'  "{key}": {_layout(value, scalar, "  ")}' for key, value in _plain(keys).items()]
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+
+
+def _write_npz(keys: Keys, path: Path) -> None:
+    with path.open("wb") as stream:
+        np.savez_compressed(stream, **keys)
+
+
+def _layout(value: Any, scalar: Callable[[Any], str], indent: str) -> str:
+    """A table with one row to a line. Lists of finite numbers and flags read the same in TOML and JSON."""
+    if not isinstance(value, list | tuple):
+        return scalar(value)
+    if value and isinstance(value[0], list):
+        rows = ",\n".join(f"{indent}  {json.dumps(row)}" for row in value)
+        return f"[\n{rows}\n{indent}]"
+    return f"[{', '.join(map(scalar, value))}]"
+
+
+def _plain(keys: Keys) -> Keys:
+    plain = {key: value.tolist() if isinstance(value, np.ndarray) else value for key, value in keys.items()}
+    plain["outcomes"] = [
+        [int(s), int(a), int(to), p, r, bool(end)] for s, a, to, p, r, end in plain["outcomes"]
+    ]
+    return plain
+
+
+FORMATS = {
+    ".toml": Format("TOML", _read_toml, _write_toml, MAX_TEXT_BYTES),
+    ".json": Format("JSON", _read_json, _write_json, MAX_TEXT_BYTES),
+    ".npz": Format("NPZ", _read_npz, _write_npz, MAX_ARCHIVE_BYTES),
+}

@@ -1,0 +1,178 @@
+"""Between a Problem and the keys of the problem file."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from algorithms.arrays import Floats
+from algorithms.errors import InputError
+from algorithms.limits import MAX_FEATURE_ENTRIES, MAX_FEATURES, require_at_most
+from algorithms.mdp import MDP
+from algorithms.problem import Problem
+from algorithms.sources.dynamics import outcome_table, read_mdp
+from algorithms.sources.values import (
+    normalised,
+    quoted,
+    read_number,
+    read_table,
+    read_text,
+    read_texts,
+    require_moderate,
+    shape_error,
+    suggestion,
+)
+
+Keys = dict[str, Any]
+
+FORMAT_VERSION = 1
+KEYS = (
+    *("version", "name", "gamma", "states", "actions", "start", "transitions", "rewards", "outcomes"),
+    *("behaviour", "target", "features", "theta0", "w0", "changes"),
+)
+POLICY_WORDS = {"behaviour": ("uniform",), "target": ("behaviour", "uniform")}
+LARGEST_SEED = 2**32 - 1
+
+
+def standard_keys(items: Iterable[tuple[str, Any]]) -> Keys:
+    """The keys in their standard spelling, without those whose value is None."""
+    keys: Keys = {}
+    for written, value in items:
+        key = _standard_spelling(written)
+        if key in keys:
+            raise InputError(f"The key {quoted(key)} is given twice, the second time as {quoted(written)}.")
+        keys[key] = value
+    # The version comes first, since a later format may well have keys that this one lacks.
+    _require_known_version(keys.get("version", FORMAT_VERSION))
+    for key in keys:
+        if key not in KEYS:
+            raise InputError(f"Unknown key {quoted(key)}. {suggestion(key, KEYS)}")
+    return {key: value for key, value in keys.items() if value is not None}
+
+
+def from_keys(keys: Mapping[str, Any], **settings: Any) -> Problem:
+    """Check keys in their standard spelling, and build the problem. `settings` replace them."""
+    keys = {**keys, **standard_keys(settings.items())}
+    changes = list(read_texts(keys.get("changes", ()), "changes"))
+    mdp = read_mdp(keys, changes)
+    behaviour = _read_policy(keys.get("behaviour", "uniform"), "behaviour", mdp, changes)
+    target = _read_policy(keys.get("target", "behaviour"), "target", mdp, changes)
+    return Problem(
+        mdp=mdp,
+        behaviour=behaviour,
+        target=target,
+        features=_read_features(keys.get("features", "tabular"), mdp),
+        theta0=_read_weights(keys, "theta0"),
+        w0=_read_weights(keys, "w0"),
+        name=read_text(keys.get("name", "problem"), "name"),
+        changes=tuple(changes),
+    )
+
+
+def to_keys(problem: Problem) -> Keys:
+    """The keys from which `from_keys` builds the same problem, to the last digit."""
+    mdp = problem.mdp
+    columns = (mdp.state, mdp.action, mdp.next_state, mdp.probability, mdp.reward, mdp.terminated)
+    keys = {
+        "version": FORMAT_VERSION,
+        "name": problem.name,
+        "gamma": mdp.gamma,
+        "states": mdp.state_labels,
+        "actions": mdp.action_labels,
+        "start": int(mdp.start.argmax()) if mdp.start[mdp.start > 0].tolist() == [1] else mdp.start,
+        "outcomes": outcome_table(*columns, shape=(mdp.n_states, mdp.n_actions)),
+        "behaviour": problem.behaviour,
+        "target": problem.target,
+        "features": problem.features,
+        "theta0": problem.theta0,
+        "w0": problem.w0,
+        "changes": problem.changes or None,
+    }
+    return standard_keys(keys.items())
+
+
+def _standard_spelling(word: str) -> str:
+    word = word.strip().lower()
+    return "behaviour" if word == "behavior" else word
+
+
+def _require_known_version(value: Any) -> None:
+    version = read_number(value, "version")
+    if version != FORMAT_VERSION:
+        advice = " Upgrade tdbounds to read it." if version > FORMAT_VERSION else ""
+        raise InputError(
+            f"The problem is in format version {version:g}, but this tdbounds reads version "
+            f"{FORMAT_VERSION}.{advice}"
+        )
+
+
+def _read_policy(value: Any, key: str, mdp: MDP, changes: list[str]) -> str | Floats:
+    if isinstance(value, str):
+        return _read_policy_word(_standard_spelling(value), key)
+    table, available = read_table(value, key), mdp.available
+    if table.shape != available.shape:
+        raise shape_error(key, table.shape, f"[s][a] with sizes {list(available.shape)}")
+    acts = available.any(axis=1)
+    state = np.repeat(np.arange(mdp.n_states), mdp.n_actions)
+    entries = np.where(acts[:, None], table, 0).ravel()
+    policy = normalised(entries, state, acts, key, lambda s: f" (state {mdp.state_name(s)})", changes)
+    policy = policy.reshape(table.shape)
+    if (impossible := np.argwhere((policy > 0) & ~available)).size:
+        raise InputError(f"{key} takes an action that is unavailable ({mdp.name_pair(*impossible[0])}).")
+    return policy
+
+
+def _read_policy_word(word: str, key: str) -> str:
+    if word in POLICY_WORDS[key]:
+        return word
+    if not word.startswith("greedy:"):
+        words = (*POLICY_WORDS[key], "greedy:EPS")
+        raise InputError(f"{key} is {quoted(word)}, not a known word or a table. {suggestion(word, words)}")
+    epsilon = read_number(word.removeprefix("greedy:"), f"EPS in the {key} greedy:EPS")
+    if not 0 <= epsilon <= 1:
+        raise InputError(f"EPS in the {key} greedy:EPS is {epsilon!r}, but must be from 0 to 1.")
+    return f"greedy:{epsilon!r}"
+
+
+def _read_features(value: Any, mdp: MDP) -> str | Floats:
+    if isinstance(value, str):
+        return _read_feature_word(_standard_spelling(value))
+    table, sizes = read_table(value, "features"), (mdp.n_states, mdp.n_actions)
+    if table.shape[:-1] not in (sizes[:1], sizes) or not table.size:
+        raise shape_error(
+            "features", table.shape, f"[s][d] or [s][a][d], with {sizes[0]} for s and {sizes[1]} for a"
+        )
+    require_at_most(table.shape[-1], MAX_FEATURES, "features")
+    require_at_most(table.size, MAX_FEATURE_ENTRIES, "feature entries")
+    require_moderate(table, "features")
+    return table.copy()
+
+
+def _read_feature_word(word: str) -> str:
+    if word == "tabular":
+        return word
+    if not word.startswith("random:"):
+        words = ("tabular", "random:D", "random:D,SEED")
+        raise InputError(
+            f"features is {quoted(word)}, not a known word or a table. {suggestion(word, words)}"
+        )
+    match = re.fullmatch(r"random:\s*(\d{1,30})\s*(?:,\s*(\d{1,30}))?", word)
+    dimension, seed = map(int, match.groups("0")) if match else (0, 0)
+    if dimension == 0 or seed > LARGEST_SEED:
+        raise InputError(
+            f"features is {quoted(word)}, but random:D,SEED needs whole numbers, with D at least 1 and SEED "
+            f"at most {LARGEST_SEED}."
+        )
+    require_at_most(dimension, MAX_FEATURES, "features")
+    return f"random:{dimension},{seed}"
+
+
+def _read_weights(keys: Mapping[str, Any], key: str) -> Floats | None:
+    if key not in keys:
+        return None
+    weights = read_table(keys[key], key)
+    if weights.ndim != 1:
+        raise shape_error(key, weights.shape, "a list with one number for each feature")
+    require_moderate(weights, key)
+    return weights.copy()

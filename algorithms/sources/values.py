@@ -1,0 +1,177 @@
+"""The user's numbers, tables and text, read without evaluating any of it."""
+
+import difflib
+import math
+import re
+import reprlib
+from collections.abc import Callable, Iterable
+from itertools import chain
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from algorithms.arrays import Bools, Floats, Ints
+from algorithms.errors import InputError
+from algorithms.limits import MAX_MAGNITUDE, MAX_TABLE_ENTRIES, require_at_most
+
+SUM_TOLERANCE = 1e-3  # probabilities whose sum is this close to 1 are renormalised
+ROUNDING = 1e-12  # a sum this close to 1 is left alone, so that saving and loading change no digit
+DEEPEST_TABLE = 3
+LISTS = (list, tuple, range, np.ndarray)
+
+
+def read_number(value: Any, key: str) -> float:
+    """A number, or text such as "0.5" or "1/3"."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    try:
+        if isinstance(value, str):
+            numerator, slash, denominator = value.replace("−", "-").partition("/")
+            return float(numerator) / (float(denominator) if slash else 1)
+        if isinstance(value, Real) and not isinstance(value, bool):
+            return float(value)
+    except ZeroDivisionError:
+        raise InputError(f"{key} divides by zero: {quoted(value)}.") from None
+    except OverflowError:
+        raise InputError(f"{key} is too large for float64.") from None
+    except ValueError:
+        pass
+    raise InputError(f'{key} must be a number such as 0.5 or "1/3", not {quoted(value)}.')
+
+
+def read_table(value: Any, key: str, *, flag_column: int | None = None) -> Floats:
+    """A rectangular array from an array or nested lists. Only `flag_column` may hold true and false."""
+    shape: tuple[int, ...] = ()
+    level = [value.toarray() if _is_small_sparse(value, key) else value]
+    while level and _is_list(level[0]):
+        if all(_is_numeric_array(item) and item.shape == np.shape(level[0]) for item in level):
+            shape += level[0].shape
+            require_at_most(math.prod(shape), MAX_TABLE_ENTRIES, f"entries in {key}")
+            with np.errstate(over="ignore"):
+                return np.asarray(level if len(level) > 1 else level[0], dtype=float).reshape(shape)
+        if len(shape) == DEEPEST_TABLE:
+            raise InputError(f"{key} is nested more than {DEEPEST_TABLE} deep.")
+        _require_one_length(level, key, shape)
+        shape += (len(level[0]),)
+        require_at_most(math.prod(shape), MAX_TABLE_ENTRIES, f"entries in {key}")
+        level = list(chain.from_iterable(level))
+    if flag_column is not None and len(shape) == 2:
+        flags = slice(flag_column, None, max(shape[1], 1))
+        level[flags] = [int(flag) if isinstance(flag, bool | np.bool_) else flag for flag in level[flags]]
+    return _read_entries(level, key, shape)
+
+
+def read_text(value: Any, key: str) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | np.integer):
+        raise InputError(f"{key} must be text, not {quoted(value)}.")
+    if re.search(r"[\x00\ud800-\udfff]", text := str(value)):
+        raise InputError(f"{key} holds a character that cannot be printed: {quoted(value)}.")
+    return text
+
+
+def read_texts(value: Any, key: str) -> tuple[str, ...]:
+    if not _is_list(value):
+        raise InputError(f"{key} must be a list of names, not {quoted(value)}.")
+    return tuple(read_text(item, f"{key}[{index}]") for index, item in enumerate(value))
+
+
+def require_entries(table: Floats, good: Bools, key: str, rule: str) -> None:
+    """Name the first entry that breaks a rule."""
+    if not good.all():
+        first = int(good.argmin())
+        raise InputError(f"{_place(key, first, table.shape)} is {table.flat[first]:g}, but {rule}.")
+
+
+def require_moderate(table: Floats, key: str) -> None:
+    require_entries(
+        table, np.abs(table) <= MAX_MAGNITUDE, key, f"it must be a number of size at most {MAX_MAGNITUDE:g}"
+    )
+
+
+def normalised(
+    probability: Floats,
+    row: Ints,
+    required: Bools,
+    key: str,
+    name_row: Callable[[int], str],
+    changes: list[str],
+) -> Floats:
+    """Probabilities that sum to 1 in each row. Rows that are not `required` must be empty."""
+    valid = (probability >= 0) & (probability <= MAX_MAGNITUDE)
+    if not valid.all():
+        first = valid.argmin()
+        raise InputError(
+            f"{key}{name_row(row[first])} has the probability {probability[first]:g}, "
+            "which is not between 0 and 1."
+        )
+    sums = np.where(required, np.bincount(row, probability, len(required)), 1.0)
+    error = np.abs(sums - 1)
+    if (wrong := error > SUM_TOLERANCE + ROUNDING).any():
+        first = wrong.argmax()
+        raise InputError(
+            f"The probabilities of {key}{name_row(int(first))} sum to {sums[first]:.10g}, which is not within "
+            f"{SUM_TOLERANCE:g} of 1."
+        )
+    if count := np.count_nonzero(error > ROUNDING):
+        changes.append(
+            f"Renormalised {count:,} row{'s' if count > 1 else ''} of {key}, whose probabilities missed a "
+            f"sum of 1 by at most {error.max():.2g}."
+        )
+    return probability / np.where(error > ROUNDING, sums, 1)[row]
+
+
+def shape_error(key: str, shape: tuple[int, ...], wanted: str) -> InputError:
+    found = f"has shape {list(shape)}" if shape else "is a single number"
+    return InputError(f"{key} {found}, but must be {wanted}.")
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or lists them all."""
+    known = list(known)
+    nearest = difflib.get_close_matches(word[:100].lower(), known, n=1)
+    return f'Did you mean "{nearest[0]}"?' if nearest else f"The choices are {', '.join(known)}."
+
+
+def quoted(value: Any) -> str:
+    """The value as a message shows it, cut short if it is long."""
+    return reprlib.repr(value.item() if isinstance(value, np.generic) else value)
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, LISTS) and getattr(value, "ndim", 1) > 0
+
+
+def _is_numeric_array(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.kind in "biuf"
+
+
+def _is_small_sparse(value: Any, key: str) -> bool:
+    if sparse := hasattr(value, "toarray"):
+        require_at_most(math.prod(value.shape), MAX_TABLE_ENTRIES, f"entries in {key}")
+    return sparse
+
+
+def _require_one_length(level: list[Any], key: str, shape: tuple[int, ...]) -> None:
+    length = len(level[0])
+    for index, item in enumerate(level):
+        if not _is_list(item) or len(item) != length:
+            found = f"has length {len(item)}" if _is_list(item) else f"is {quoted(item)}"
+            raise InputError(
+                f"{key} is ragged: {_place(key, index, shape)} {found}, but {_place(key, 0, shape)} is a "
+                f"list of length {length}."
+            )
+
+
+def _read_entries(entries: list[Any], key: str, shape: tuple[int, ...]) -> Floats:
+    table = np.empty(len(entries))
+    for index, entry in enumerate(entries):
+        try:
+            table[index] = entry if type(entry) is float else read_number(entry, key)
+        except InputError:
+            read_number(entry, _place(key, index, shape))
+    return table.reshape(shape)
+
+
+def _place(key: str, flat_index: int, shape: tuple[int, ...]) -> str:
+    return key + "".join(f"[{index}]" for index in np.unravel_index(flat_index, shape))
