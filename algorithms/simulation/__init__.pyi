@@ -1,0 +1,12 @@
+from .cost import MAX_RUNS as MAX_RUNS
+from .cost import MAX_STEPS as MAX_STEPS
+from .cost import MAX_UPDATES as MAX_UPDATES
+from .cost import estimated_seconds as estimated_seconds
+from .cost import require_within_limits as require_within_limits
+from .greedy_gq import simulate_greedy_gq as simulate_greedy_gq
+from .results import Curve as Curve
+from .results import Simulation as Simulation
+from .sampling import sample_path as sample_path
+from .simulator import Simulator as Simulator
+from .tdc import simulate_td as simulate_td
+from .tdc import simulate_tdc as simulate_tdc
