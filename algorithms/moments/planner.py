@@ -1,0 +1,216 @@
+"""The constant stepsizes that bring the exact error below a level soonest, and keep it there.
+
+Larger stepsizes forget the start sooner and end at a higher limit, so the best ones have a limit a little
+under the level, or lie somewhat short of instability. The search finds that edge for a range of ratios β/α,
+where each trial is one linear solve, and polishes the best few by the simplex method of Nelder and Mead.
+It is a local search: the plan is verified, but a shorter one may exist.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize
+
+from algorithms.arrays import Floats
+from algorithms.errors import InputError, LimitError
+from algorithms.moments import cost
+from algorithms.moments.curve import Progress, silent
+from algorithms.moments.limit import find_limit
+from algorithms.moments.recursion import Recursion
+from algorithms.moments.settling import GLANCE, THOROUGH, Scrutiny, Settling, settling
+from algorithms.tdc import TDC
+
+MAX_SEARCH_UNKNOWNS = 1_500
+MAX_GIVEN_UNKNOWNS = 3_200  # with both stepsizes given; some thirty powers of L are held at once
+SEARCH_SECONDS = 8.0  # by the cost formula, which sets how many pairs are tried
+FEWEST_TRIALS, MOST_TRIALS = 70, 600
+MOST_VERIFIED = 4
+RATIOS = 4.0 ** np.arange(-4, 5)  # β/α
+STEEP_RATIOS = 4.0 ** np.arange(5, 13)  # for when none of those is stable
+SHARE_OF_LEVEL = 0.85  # where the limit of a first guess lies
+SMALLEST_STEPSIZE = 1e-30
+# Scores of pairs that fail. They exceed the logarithm of any number of steps.
+OUT_OF_REACH, UNSTABLE = 1e3, 1e4
+
+Pair = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """From `steps` on, the error stays at or below the one asked for. `error` is its value at `steps`.
+
+    Without a plan `steps` and `error` are None, `reason` says why, and a stepsize is None unless given.
+    """
+
+    steps: int | None
+    alpha: float | None
+    beta: float | None
+    error: float | None
+    limit: float | None
+    reason: str | None = None
+
+
+@np.errstate(all="ignore")  # unstable stepsizes overflow
+def best_plan(
+    model: TDC,
+    error: float,
+    *,
+    alpha: float | None = None,
+    beta: float | None = None,
+    progress: Progress | None = None,
+) -> Plan:
+    """The fewest steps found after which E‖θ − θ*‖² stays at or below `error`. A given stepsize is kept."""
+    for name, value in {"error": error, "alpha": alpha, "beta": beta}.items():
+        if value is not None and not 0 < value < math.inf:
+            raise InputError(f"{name} must be positive and finite, but is {value}.")
+    most = MAX_SEARCH_UNKNOWNS if alpha is None or beta is None else MAX_GIVEN_UNKNOWNS
+    if cost.unknowns(model) > most:
+        raise LimitError(
+            f"Planning by the exact error is too costly: {cost.describe_size(model)}, where the limit is "
+            f"{most:,}. `simulate` estimates the error of given stepsizes."
+        )
+    search = _Search(model, error, alpha, beta, progress or silent)
+    search.explore()
+    plan = search.verified_plan()
+    search.progress(search.trials, search.trials)
+    return plan
+
+
+def largest_useful_stepsize(model: TDC) -> float:
+    """Twice the β at which w overshoots in a typical state, in the user's coordinates."""
+    return 4 / float(-np.trace(model.C)) / model.scale**2
+
+
+class _Search:
+    """Stepsizes and errors are the user's here, so that the rounded stepsizes are the ones tried."""
+
+    def __init__(
+        self, model: TDC, level: float, alpha: float | None, beta: float | None, progress: Progress
+    ) -> None:
+        self.recursion, self.level, self.progress = Recursion(model), level, progress
+        self.alpha, self.beta = alpha, beta
+        self.free = np.array([alpha is None, beta is None])
+        self.factor, self.top = model.scale**2, largest_useful_stepsize(model)
+        seconds = 2 * cost.seconds_per_matrix(model) + 15 * cost.seconds_per_squaring(model)
+        self.trials = int(np.clip(SEARCH_SECONDS / seconds, FEWEST_TRIALS, MOST_TRIALS))
+        self.limits: dict[Pair, float] = {}
+        self.scores: dict[Pair, float] = {}
+        self.glances = 0
+
+    def explore(self) -> None:
+        guesses = sorted(self._first_guesses(), key=self._score)
+        for guess in guesses if self.free.any() else []:
+            best = min(self.scores.values())
+            if self.glances >= self.trials or best == 0 or self._score(guess) > best + math.log(4):
+                return
+            self._polish(guess)
+
+    def verified_plan(self) -> Plan:
+        """A glance can miss a narrow bump, so the best pairs are read again until none can do better."""
+        best: tuple[Settling, Pair] | None = None
+        for pair in sorted(self.scores, key=self._score)[:MOST_VERIFIED]:
+            if self._score(pair) >= OUT_OF_REACH or (
+                best and math.log1p(best[0].crossing) <= self._score(pair) + 1e-9
+            ):
+                break
+            found = self._settling(pair, THOROUGH)
+            if found and (best is None or found.crossing < best[0].crossing):
+                best = found, pair
+        if best is None:
+            return self._refusal()
+        found, pair = best
+        return Plan(found.steps, *pair, found.error / self.factor, self._limit(pair))
+
+    def _first_guesses(self) -> list[Pair]:
+        if self.free.all():
+            guesses = [self._edge(self.top / max(1, ratio), self.top * min(1, ratio)) for ratio in RATIOS]
+            if all(math.isinf(self._limit(guess)) for guess in guesses):
+                guesses = [self._edge(self.top / ratio, self.top) for ratio in STEEP_RATIOS]
+            return guesses
+        edge = self._edge(self.top, self.top)
+        if not self.free.any():
+            return [edge]
+        # Along one stepsize alone the limit need not be monotone, so a coarse grid joins the edge.
+        lowest = min(self.top, self.alpha or self.beta or self.top) / 1e4
+        grid = np.geomspace(self.top, lowest, 16)
+        return [edge, *(self._pair(stepsize, stepsize) for stepsize in grid)]
+
+    def _edge(self, alpha: float, beta: float) -> Pair:
+        """Shrink the free stepsizes together until the limit is a little under the level."""
+        pair, unstable = self._pair(alpha, beta), 0
+        for _ in range(24 if self.free.any() else 0):
+            limit = self._limit(pair)
+            if limit <= SHARE_OF_LEVEL**0.5 * self.level:
+                break
+            unstable += math.isinf(limit)
+            # The limit is about proportional to small stepsizes, but has a pole at instability.
+            shrink = 0.5 ** (1 + unstable // 6) if math.isinf(limit) else SHARE_OF_LEVEL * self.level / limit
+            shrink = max(shrink, 0.5 if max(alpha, beta) > self.top / 16 else 1e-3)
+            alpha, beta = alpha * shrink, beta * shrink
+            pair = self._pair(alpha, beta)
+        return pair
+
+    def _polish(self, guess: Pair) -> None:
+        def score(logs: Floats) -> float:
+            stepsizes = np.array(guess)
+            stepsizes[self.free] = np.exp(logs)
+            return self._score(self._pair(*stepsizes))
+
+        def stop_when_spent(_: Floats) -> None:
+            if self.glances >= self.trials or min(self.scores.values()) == 0:
+                raise StopIteration
+
+        start = np.log(guess)[self.free]
+        moves = (
+            np.array([[0, 0], [-0.25, -0.25], [-0.2, 0.5]]) if self.free.all() else np.array([[0], [-0.3]])
+        )
+        options = {"initial_simplex": start + moves, "xatol": 0.02, "fatol": 2e-3, "maxfev": 150}
+        optimize.minimize(score, start, method="Nelder-Mead", callback=stop_when_spent, options=options)
+
+    def _pair(self, alpha: float, beta: float) -> Pair:
+        """The given stepsizes, and the free ones to three digits."""
+        alpha, beta = (float(f"{max(stepsize, SMALLEST_STEPSIZE):.3g}") for stepsize in (alpha, beta))
+        return self.alpha or alpha, self.beta or beta
+
+    def _limit(self, pair: Pair) -> float:
+        if pair not in self.limits:
+            limit = find_limit(self.recursion, pair[0] * self.factor, pair[1] * self.factor)
+            self.limits[pair] = limit.error / self.factor if limit else math.inf
+            self.progress(min(self.glances, self.trials - 1), self.trials)
+        return self.limits[pair]
+
+    def _score(self, pair: Pair) -> float:
+        """log(1 + steps). A pair out of reach scores by its limit, which leads the simplex back."""
+        if pair not in self.scores:
+            limit = self._limit(pair)
+            if limit >= self.level * (1 - 1e-9):
+                self.scores[pair] = min(OUT_OF_REACH + 1 + math.log(limit) - math.log(self.level), UNSTABLE)
+            else:
+                found = self._settling(pair, GLANCE)
+                self.scores[pair] = math.log1p(found.crossing) if found else OUT_OF_REACH
+                self.glances += 1
+        return self.scores[pair]
+
+    def _settling(self, pair: Pair, scrutiny: Scrutiny) -> Settling | None:
+        alpha, beta = (stepsize * self.factor for stepsize in pair)
+        return settling(self.recursion, alpha, beta, self.level * self.factor, scrutiny)
+
+    def _refusal(self) -> Plan:
+        lowest = min(self.limits.values())
+        given = " and ".join(
+            f"{name} = {value:g}" for name, value in (("alpha", self.alpha), ("beta", self.beta)) if value
+        )
+        setting = f"With {given}" if given else "With the stepsizes tried"
+        if given and self.free.any():
+            setting += f" and every {'beta' if self.alpha else 'alpha'} tried"
+        if math.isinf(lowest):
+            reason = f"{setting}, the iteration is not stable in mean square."
+        elif lowest >= self.level * (1 - 1e-9):
+            settles = "no lower than" if self.free.any() else "at"
+            reason = (
+                f"{setting}, the error settles {settles} {lowest:.4g}, so {self.level:g} is out of reach."
+            )
+        else:
+            reason = f"{setting}, the error needs more than {cost.MAX_STEPS:.0e} steps to settle."
+        return Plan(None, self.alpha, self.beta, None, None if math.isinf(lowest) else lowest, reason)

@@ -1,0 +1,97 @@
+"""When the error of constant stepsizes falls to a level for good.
+
+The curve can oscillate, so its first crossing is not the answer. L is squared until a power has forgotten
+where the run began. From then on the error is its limit, and before then the curve is searched backwards,
+one octave at a time, for the last step above the level. The error at step i + j is (cLʲ)(Lⁱq), so a thousand
+rows and a thousand columns give a million steps in one product.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from algorithms.arrays import Floats
+from algorithms.moments.powers import Power
+from algorithms.moments.recursion import Recursion
+
+MOST_OCTAVES = 100  # 2¹⁰⁰ is 1e30
+ROUNDING = 1e-12  # the level is lowered by this share, so that another route to the error also finds it met
+
+
+@dataclass(frozen=True)
+class Scrutiny:
+    """An octave is read at up to 2^`bits` even spacings. A power has forgotten below `tolerance`."""
+
+    bits: int
+    tolerance: float
+
+
+GLANCE = Scrutiny(bits=6, tolerance=1e-2)
+THOROUGH = Scrutiny(bits=20, tolerance=1e-30)
+
+
+@dataclass(frozen=True)
+class Settling:
+    """The first step from which the error stays at or below the level, and the error there.
+
+    `crossing` is where, within the step before, the curve meets the level: it tells equal `steps` apart.
+    """
+
+    steps: int
+    error: float
+    crossing: float
+
+
+def settling(
+    recursion: Recursion, alpha: float, beta: float, level: float, scrutiny: Scrutiny
+) -> Settling | None:
+    """For stable stepsizes whose limit is below the level. None if it takes more than 1e30 steps."""
+    start, reader = recursion.first_moments(), recursion.error_reader()
+    power = Power.first(recursion, alpha, beta)
+    powers = [power.matrix]
+    # What is left of the start counts against the level, however far above it the run begins.
+    tolerance = scrutiny.tolerance * min(1, level / np.abs(start).max())
+    while not power.has_forgotten(max(tolerance, 1e-300)):
+        if len(powers) > MOST_OCTAVES:
+            return None
+        power = power.squared()
+        powers.append(power.matrix)
+
+    # Each reading is the largest over one cycle of the chain, so that no spacing can skip a phase.
+    readers = [reader]
+    for _ in range(recursion.chain.period - 1):
+        readers.append(readers[-1] @ powers[0])
+
+    def last_above(moments: Floats, octave: int) -> tuple[int, Floats] | None:
+        """The last of 2^octave steps from `moments` at which the error is too high, and its moments."""
+        spacing = max(0, octave - scrutiny.bits)
+        errors = _readings(np.array(readers), moments, powers[spacing:octave])
+        above = np.flatnonzero(errors > level * (1 - ROUNDING))
+        if not above.size:
+            return None
+        steps = int(above[-1]) << spacing
+        for bit in range(spacing, octave):
+            moments = powers[bit] @ moments if steps >> bit & 1 else moments
+        further, moments = (spacing and last_above(moments, spacing)) or (0, moments)
+        return steps + further, moments
+
+    last, moments = 0, start
+    for octave in reversed(range(len(powers))):
+        if found := last_above(powers[octave] @ start, octave):
+            last, moments = 2**octave + found[0], found[1]
+            break
+    before, after = float(reader @ moments), float(reader @ powers[0] @ moments)
+    if last == 0 and before <= level:
+        return Settling(0, before, 0.0)
+    share = (before - level) / (before - after) if before > level > after else 1.0
+    return Settling(last + 1, after, last + share)
+
+
+def _readings(readers: Floats, moments: Floats, powers: list[Floats]) -> Floats:
+    """The largest reading at each step that a subset of the powers adds up to, in order."""
+    rows, columns = readers, moments[None]
+    for power in powers[: len(powers) // 2]:
+        rows = np.vstack([rows, rows @ power])
+    for power in powers[len(powers) // 2 :]:
+        columns = np.vstack([columns, columns @ power.T])
+    return (columns @ rows.T).reshape(-1, len(readers)).max(axis=1)

@@ -1,0 +1,44 @@
+"""The errors by taking every step: for any schedule, at a cost in proportion to the steps."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+
+from algorithms.moments.cost import seconds_per_step
+from algorithms.moments.kernel import advance
+from algorithms.moments.links import Errors, Links, first_offset
+from algorithms.stepsizes import Schedule
+from algorithms.tdc import TDC
+
+SECONDS_PER_CALL = 0.1  # compiled code cannot be interrupted, so it returns this often
+SMALLEST_NORMAL = np.finfo(float).tiny
+
+
+def step_through(
+    model: TDC, schedule: Schedule, marks: list[int], progress: Callable[[int, int], None]
+) -> list[Errors]:
+    """The errors at the marks, up to the first that leaves float64."""
+    links, mean = Links.of(model), first_offset(model)
+    pattern = sparse.csr_array(links.features)
+    first, used = pattern.indptr.astype(np.int64), pattern.indices.astype(np.int64)
+    Q = np.zeros((model.chain.n_states, len(mean) + 1, len(mean) + 1))
+    Q[:, -1, -1] = links.start
+    per_call = max(1, int(SECONDS_PER_CALL / seconds_per_step(model)))
+
+    curve: list[Errors] = []
+    done = 0
+    for mark in marks:
+        while done < mark and np.isfinite(mean).all():
+            steps = np.arange(done, min(done + per_call, mark))
+            advance(links, first, used, Q, mean, *np.array(schedule.at(steps), dtype=float))
+            # The rounding of the probabilities would leak mass, and subnormal numbers are slow.
+            Q /= Q[:, -1, -1].sum()
+            Q[np.abs(Q) < SMALLEST_NORMAL] = 0
+            done += len(steps)
+            progress(done, marks[-1])
+        errors = Errors.of(model, mean, Q.sum(axis=0)[:-1, :-1])
+        if not errors.finite:
+            break
+        curve.append(errors)
+    return curve
