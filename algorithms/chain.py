@@ -17,6 +17,8 @@ from algorithms.mdp import MDP
 from algorithms.policies import reaching
 from algorithms.stationary import stationary_law
 
+HOW_TO_END = "mark the transitions into them as terminated, or list them under the key terminal"
+
 
 @dataclass(frozen=True, eq=False)
 class Chain:
@@ -50,7 +52,7 @@ class Chain:
         if stuck.size:
             raise InputError(
                 f"The behaviour reaches {mdp.name_states(stuck)}, where no action is available. "
-                "If the episode ends there, mark the transitions into it as terminated."
+                f"If episodes end in such states, {HOW_TO_END}."
             )
         kept = reached[mdp.state] & (probability > 0)
         if mdp.gamma == 1 and not mdp.terminated[kept].any():
@@ -101,8 +103,8 @@ class Chain:
             classes = "; ".join(self.name_states(component == label) for label in closed[:6])
             raise SeveralClassesError(
                 f"The behaviour can end up in {len(closed)} closed classes ({classes}), so it has no single "
-                "stationary law, and the theorems do not apply. If episodes end in these states, mark the "
-                "transitions into them as terminated."
+                "stationary law, and the theorems do not apply. "
+                f"If episodes end in these states, {HOW_TO_END}."
             )
         return component == closed[0]
 

@@ -11,10 +11,11 @@ from scipy import linalg, sparse
 
 from algorithms.arrays import Bools, Floats
 from algorithms.errors import InputError
-from algorithms.limits import MAX_FEATURE_ENTRIES, MAX_FEATURES, require_at_most
-from algorithms.linalg import spectral_norm
+from algorithms.limits import MAX_FEATURE_ENTRIES, MAX_FEATURES, MAX_MAGNITUDE, require_at_most
+from algorithms.linalg import for_products, spectral_norm
 
 RANK_TOLERANCE = 1e-7  # above the rounding of float32, so that dependence survives it
+NOISE = 1e-14  # a feature this small beside the largest is rounding, as sin(π) is
 SMALLEST_WEIGHT = 1e-200  # a row that is rarer than this takes C⁻¹ out of float64
 
 
@@ -49,8 +50,8 @@ def prepare_features(features: str | Floats, used: Bools) -> tuple[Floats, Coord
     rows, changes = features[used], []
 
     longest = float(np.linalg.norm(rows, axis=1).max())
-    if longest == 0:
-        raise InputError("features are zero in every state that the behaviour reaches.")
+    if longest < 1 / MAX_MAGNITUDE:
+        raise InputError("features are zero, or all but, in every state that the behaviour reaches.")
     scale = longest if longest > 1 + 1e-12 else 1.0
     if scale > 1:
         changes.append(
@@ -58,7 +59,7 @@ def prepare_features(features: str | Floats, used: Bools) -> tuple[Floats, Coord
             "errors stay in your coordinates; the other constants belong to the scaled problem."
         )
 
-    basis = _row_space(rows)
+    basis = _row_space(rows, longest)
     if basis.shape[1] < rows.shape[1]:
         changes.append(
             f"The {rows.shape[1]} features are dependent, and are reduced to the {basis.shape[1]} directions "
@@ -71,7 +72,8 @@ def prepare_features(features: str | Floats, used: Bools) -> tuple[Floats, Coord
 def spans_all_directions(rows: Floats, weights: Floats) -> bool:
     """Whether E[φφᵀ] is nonsingular. The rank is the rows' own, whatever the sizes of their weights."""
     seen = weights > SMALLEST_WEIGHT
-    return bool(seen.all()) or _row_space(rows[seen]).shape[1] == rows.shape[1]
+    longest = float(np.linalg.norm(rows, axis=1).max())
+    return bool(seen.all()) or _row_space(rows[seen], longest).shape[1] == rows.shape[1]
 
 
 class Regression:
@@ -82,22 +84,54 @@ class Regression:
     """
 
     def __init__(self, rows: Floats, weights: Floats) -> None:
+        self.covariance: Floats
+        self.whitening: Floats  # whitening · whiteningᵀ = E[φφᵀ]⁻¹
+        self.solver: Floats  # solver · y = E[φφᵀ]⁻¹ E[φy]
+        if _is_aggregation(rows):
+            variances = weights @ rows**2
+            self.covariance, self.whitening = np.diag(variances), np.diag(variances**-0.5)
+            self.solver = rows.T * weights / variances[:, None]
+            self.smallest_eigenvalue = float(variances.min())
+            return
         roots = np.sqrt(weights)
         weighted = roots[:, None] * rows
         order = np.argsort(-np.abs(weighted).max(axis=1), kind="stable")
         q, r, columns = linalg.qr(weighted[order], mode="economic", pivoting=True)
-        self.covariance: Floats = weighted.T @ weighted
-        # whitening · whiteningᵀ = E[φφᵀ]⁻¹
-        self.whitening: Floats = linalg.solve_triangular(r, np.eye(len(r)))[np.argsort(columns)]
-        # solver · y = E[φφᵀ]⁻¹ E[φy]
-        self.solver: Floats = self.whitening @ (q[np.argsort(order)].T * roots)
+        self.covariance = weighted.T @ weighted
+        self.whitening = linalg.solve_triangular(r, np.eye(len(r)))[np.argsort(columns)]
+        self.solver = self.whitening @ (q[np.argsort(order)].T * roots)
         self.smallest_eigenvalue = spectral_norm(self.whitening) ** -2
 
 
-def _row_space(rows: Floats) -> Floats | sparse.csr_array:
+class Orthonormal:
+    """Coordinates in which the features' columns are orthonormal, so that their units play no part.
+
+    `into` and `out_of` are the matrices that take weights there and back.
+    """
+
+    def __init__(self, rows: Floats) -> None:
+        lengths = np.linalg.norm(rows, axis=0)
+        if _is_aggregation(rows):
+            into, out_of = np.diag(lengths), np.diag(1 / lengths)
+        else:
+            into = linalg.qr(rows, mode="r")[0][: rows.shape[1]]
+            out_of = linalg.solve_triangular(into, np.eye(len(into)))
+        self.into, self.out_of = for_products(into), for_products(out_of)
+        # Near dependence magnifies rounding by about this factor.
+        self.conditioning = float(np.abs(lengths[:, None] * out_of).max())
+
+
+def _is_aggregation(rows: Floats) -> bool:
+    """Whether no row has two features on, as with tabular ones. The columns are then orthogonal."""
+    return bool((np.count_nonzero(rows, axis=1) <= 1).all())
+
+
+def _row_space(rows: Floats, longest: float) -> Floats | sparse.csr_array:
     """An orthonormal basis, made of the user's own axes where dropping zero columns is enough."""
     sizes = np.abs(rows).max(axis=0)
-    nonzero = sizes > 0
+    nonzero = sizes > NOISE * longest
+    if _is_aggregation(rows[:, nonzero]):
+        return _selection(nonzero)
     # Columns are brought to one size first, so that a feature in small units is not taken for noise.
     _, singular, right = np.linalg.svd(rows[:, nonzero] / sizes[nonzero], full_matrices=False)
     rank = np.count_nonzero(singular > RANK_TOLERANCE * singular.max(initial=0))

@@ -14,8 +14,10 @@ import numpy as np
 from scipy import sparse
 
 from algorithms.arrays import Bools, Floats
+from algorithms.chain import HOW_TO_END
 from algorithms.errors import InputError
 from algorithms.features import SMALLEST_WEIGHT, Regression, spans_all_directions
+from algorithms.limits import MAX_FEATURE_ENTRIES, require_at_most
 from algorithms.model import Model, dot
 from algorithms.problem import Problem
 
@@ -36,6 +38,7 @@ class GreedyGQ(Model):
         chain = self.chain
         self.softmax = softmax
         self.available = problem.mdp.available[chain.states]
+        require_at_most(self.available.size * self.dimension, MAX_FEATURE_ENTRIES, "feature entries")
         self.features = np.zeros((*self.available.shape, self.dimension))
         self.features[self.available] = self.rows
         law = (chain.stationary[:, None] * chain.behaviour)[self.available]
@@ -97,9 +100,15 @@ class GreedyGQ(Model):
 
     @property
     def changes(self) -> tuple[str, ...]:
-        if isinstance(self.problem.target, str) and self.problem.target == "behaviour":
-            return super().changes
-        return (*super().changes, "The problem's target is not used: Greedy-GQ's is the softmax of θ.")
+        sentences = list(super().changes)
+        if not (isinstance(self.problem.target, str) and self.problem.target == "behaviour"):
+            sentences.append("The problem's target is not used: Greedy-GQ's is the softmax of θ.")
+        if pair := self._untaken_pair():
+            sentences.append(
+                f"The softmax target takes actions that the behaviour never does (first {pair}). Greedy-GQ "
+                "has no importance ratio, and values them through features that the other actions span."
+            )
+        return tuple(sentences)
 
     def _w_star(self, theta: Floats, value: Floats) -> Floats:
         return self.reward_weights + value @ self.value_weights - theta
@@ -125,16 +134,27 @@ class GreedyGQ(Model):
         mdp = self.problem.mdp
         return mdp.available & np.isin(np.arange(mdp.n_states), self.chain.states)[:, None]
 
+    def _untaken_pair(self) -> str | None:
+        chain = self.chain
+        untaken = np.argwhere(self.available & (chain.behaviour == 0))
+        return chain.mdp.name_pair(chain.states[untaken[0, 0]], untaken[0, 1]) if untaken.size else None
+
     def _require_nonsingular_C(self, law: Floats) -> None:
         if spans_all_directions(self.rows, law):
             return
         chain = self.chain
-        untaken = np.argwhere(self.available & (chain.behaviour == 0))
-        if untaken.size:
-            state, action = untaken[0]
-            pair = chain.mdp.name_pair(chain.states[state], action)
-            cause = f"the softmax target takes an action that the behaviour never does ({pair})"
-        else:
-            rare = np.nonzero(self.available)[0][law <= SMALLEST_WEIGHT]
-            cause = f"the behaviour leaves {chain.mdp.name_states(chain.states[np.unique(rare)])} for ever"
-        raise InputError(f"C is singular: {cause}, and the features in use do not span the missing ones.")
+        rare = chain.stationary <= SMALLEST_WEIGHT
+        pairs = np.argwhere(self.available)
+        in_rare_state = rare[pairs[:, 0]]
+        if not spans_all_directions(self.rows, np.where(in_rare_state, 0.0, 1.0)):
+            raise InputError(
+                f"C is singular: the behaviour leaves {chain.name_states(rare)} for ever, or all but, and "
+                "the other states' features do not span theirs. If episodes end in the other states, "
+                f"{HOW_TO_END}."
+            )
+        state, action = pairs[~in_rare_state & (law <= SMALLEST_WEIGHT)][0]
+        pair = chain.mdp.name_pair(chain.states[state], action)
+        raise InputError(
+            f"C is singular: the softmax target takes an action that the behaviour never does ({pair}), and "
+            "the features in use do not span its own."
+        )

@@ -1,7 +1,7 @@
 """Norms, projections and maxima over balls."""
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 
 from algorithms.arrays import Floats
 
@@ -19,6 +19,12 @@ def largest_eigenvalue(symmetric: Floats) -> float:
     return float(linalg.eigvalsh(symmetric, driver="ev")[-1])
 
 
+def for_products(matrix: Floats) -> Floats | sparse.csr_array:
+    """The matrix in the form that multiplies fastest: sparse if it is large and nearly all zeros."""
+    nearly_empty = 100 * np.count_nonzero(matrix) < matrix.size
+    return sparse.csr_array(matrix) if nearly_empty else matrix
+
+
 def project(vectors: Floats, radius: float) -> Floats:
     """The nearest point of the ball about zero, along the last axis."""
     return vectors / np.maximum(1, np.linalg.norm(vectors, axis=-1, keepdims=True) / radius)
@@ -34,12 +40,12 @@ def farthest_point(matrix: Floats, offset: Floats, radius: float) -> Floats:
     pull = singular * (left.T @ offset)
     gap = singular[0] ** 2 - singular**2
     x = np.zeros(len(singular))
-    if pull.any():
+    if pull.any() and radius > 0:
         high = np.abs(pull).sum() / radius
         low = high * 1e-30
         for _ in range(64):
             shift = np.sqrt(low) * np.sqrt(high)
             low, high = (shift, high) if np.linalg.norm(pull / (shift + gap)) > radius else (low, shift)
         x = pull / (high + gap)
-    x[0] = np.copysign(np.sqrt(max(radius**2 - x[1:] @ x[1:], 0)), x[0])
+    x[0] = np.copysign(np.sqrt(np.maximum(radius**2 - x[1:] @ x[1:], 0)), x[0])
     return right.T @ x

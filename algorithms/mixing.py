@@ -12,12 +12,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from algorithms.arrays import Floats
 from algorithms.chain import Chain
 from algorithms.errors import InputError
 
 TOLERANCE = 1e-12  # relative, for a user's envelope
+ROUNDING = 1e-14  # what one product may add to δ, relative to the distances that went into it
+UNDERFLOW = 1e-290
 SMALLEST_SPREAD = 1e-12  # stands in for δ = 0, since ρ = 0 would break the logarithms
 LONGEST_LAG = 10**15  # beyond it, ρ cannot be told from 1 in float64
 TYPICAL_STEPSIZE = 1e-4  # of the valid pairs, the one that falls to this level first is chosen
@@ -51,16 +54,14 @@ def distances(chain: Chain, per_octave: int | None = None) -> Iterator[Distance]
     """The distances at every lag below 2·per_octave, then at per_octave lags for each doubling."""
     law = chain.stationary
     per_octave = per_octave or _affordable_per_octave(chain)
-    jump = chain.matrix if _is_large_and_sparse(chain) else chain.matrix.toarray()
+    # A stride is `repeats` products with `jump`, which stays sparse for as long as that is cheaper.
+    jump, repeats = chain.matrix if _sparse_is_cheaper(chain) else chain.matrix.toarray(), 1
     # Carrying P^t − μ, and not P^t, keeps the relative accuracy as it decays.
     deviation = np.eye(chain.n_states) - law
     lag, stride = 0, 1
     while lag <= LONGEST_LAG:
         if lag == 2 * per_octave * stride:
-            jump = jump if isinstance(jump, np.ndarray) else jump.toarray()
-            jump = jump @ jump
-            jump /= jump.sum(axis=1, keepdims=True)
-            stride *= 2
+            stride, repeats = 2 * stride, 2 * repeats
         by_state = np.abs(deviation).sum(axis=1) / 2
         farthest = int(by_state.argmax())
         if chain.n_states <= FEW_STATES:
@@ -68,7 +69,10 @@ def distances(chain: Chain, per_octave: int | None = None) -> Iterator[Distance]
         else:
             between_rows = 2 * by_state[farthest]
         yield Distance(lag, lag + stride - 1, float(by_state[farthest]), float(between_rows), farthest)
-        deviation = jump @ deviation
+        while repeats > 1 and not _sparse_is_cheaper(chain, stride):
+            jump, repeats = _squared(jump), repeats // 2
+        for _ in range(repeats):
+            deviation = jump @ deviation
         deviation -= law @ deviation
         lag += stride
 
@@ -90,8 +94,9 @@ def find_envelope(curve: list[Distance]) -> Envelope:
     heights = np.array([point.to_stationary for point in curve])
     candidates = []
     for k, point in enumerate(curve[1:], start=1):
-        rho = math.nextafter(max(point.between_rows, SMALLEST_SPREAD) ** (1 / point.lag), 1)
-        if rho < 1 and point.between_rows < 1 - 1e-9:
+        spread = max(point.between_rows + ROUNDING * curve[k - 1].between_rows, SMALLEST_SPREAD)
+        rho = math.nextafter(spread ** (1 / point.lag), 2)
+        if rho < 1 and spread < 1 - 1e-9:
             candidates.append(Envelope(max(1.0, float((heights[:k] / rho ** last_lags[:k]).max())), rho))
     if not candidates:
         raise NoEnvelopeError(f"The chain has not mixed after {LONGEST_LAG:.0e} steps.")
@@ -102,18 +107,21 @@ def verify_envelope(chain: Chain, envelope: Envelope) -> None:
     """Refuse an envelope unless it is proved, or seen to hold until float64 runs out."""
     _require_aperiodic(chain)
     claim = f"The mixing envelope m = {envelope.m:.12g}, rho = {envelope.rho:.12g}"
+    if not (0 < envelope.m < math.inf and 0 < envelope.rho < 1):
+        raise InputError(f"{claim} needs a positive m, and rho strictly between 0 and 1.")
     slack = 1 + TOLERANCE
     fine = _affordable_per_octave(chain) * (256 if chain.n_states <= FEW_STATES else 4)
     for point in distances(chain, fine):
-        proved = point.lag > 0 and point.between_rows <= envelope.rho**point.lag * slack
-        if proved or envelope(point.lag) < 1e-290:
+        if point.lag > 0 and point.between_rows <= envelope.rho**point.lag * slack:
             return
-        if point.to_stationary > envelope(point.lag) * slack:
+        if point.to_stationary > max(float(envelope(point.lag)) * slack, UNDERFLOW):
             raise InputError(
                 f"{claim} does not hold: after {point.lag} steps from state "
                 f"{chain.mdp.state_name(chain.states[point.state])} the distance to the stationary law is "
                 f"{point.to_stationary:.12g}, above m·rho^t = {envelope(point.lag):.12g}."
             )
+        if point.to_stationary <= UNDERFLOW:
+            return
         if point.to_stationary > envelope(point.last_lag) * slack:
             break
     raise InputError(f"{claim} is too close to call after {point.lag} steps. Raise m a little.")
@@ -124,8 +132,16 @@ def _require_aperiodic(chain: Chain) -> None:
         raise NoEnvelopeError(f"The chain is periodic, with period {chain.period}, so it never mixes.")
 
 
-def _is_large_and_sparse(chain: Chain) -> bool:
-    return chain.n_states > 500 and chain.matrix.nnz < chain.n_states**2 / 50
+def _squared(stochastic: Floats | sparse.csr_array) -> Floats:
+    dense = stochastic if isinstance(stochastic, np.ndarray) else stochastic.toarray()
+    square = dense @ dense
+    square /= square.sum(axis=1, keepdims=True)
+    return square
+
+
+def _sparse_is_cheaper(chain: Chain, steps: int = 1) -> bool:
+    """Whether that many sparse products cost less than a dense one."""
+    return chain.n_states > 500 and steps * chain.matrix.nnz < chain.n_states**2 / 50
 
 
 def _affordable_per_octave(chain: Chain) -> int:
@@ -133,4 +149,4 @@ def _affordable_per_octave(chain: Chain) -> int:
         return 32
     if chain.n_states <= 500:
         return 8
-    return 4 if _is_large_and_sparse(chain) else 2
+    return 4 if _sparse_is_cheaper(chain) else 2

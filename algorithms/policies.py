@@ -2,14 +2,17 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import lapack
 from scipy.sparse import csgraph
+from scipy.sparse.linalg import splu
 
 from algorithms.arrays import Bools, Floats
 from algorithms.errors import InputError
 from algorithms.mdp import MDP
 from algorithms.problem import Problem
 
-TIE = 1e-10  # action values this close, relative to the largest in their state, count as equal
+TIE = 1e-10  # action values this close, relative to the rewards that make them up, count as equal
+LONGEST_RETURN = 1e13  # in discounted steps; beyond it, rounding takes over the values
 
 
 def behaviour_policy(problem: Problem) -> Floats:
@@ -23,46 +26,34 @@ def target_policy(problem: Problem) -> Floats:
 
 def policy_values(mdp: MDP, policy: Floats) -> Floats:
     """The expected return from each state: NaN where γ = 1 and the policy may collect rewards for ever."""
-    weight = policy[mdp.state, mdp.action] * mdp.probability
-    taken = weight > 0
-    goes_on = taken & ~mdp.terminated
-    moves = sparse.csr_array(
-        (weight[goes_on], (mdp.state[goes_on], mdp.next_state[goes_on])), shape=(mdp.n_states, mdp.n_states)
-    )
-    unknown = reaching(moves, np.bincount(mdp.state[taken & (mdp.reward != 0)], minlength=mdp.n_states) > 0)
-    values = np.zeros(mdp.n_states)
-    if mdp.gamma == 1:
-        ends = np.bincount(mdp.state[taken & mdp.terminated], minlength=mdp.n_states) > 0
-        endless = reaching(moves, ~reaching(moves, ends | ~unknown))
-        values[endless] = np.nan
-        unknown &= ~endless
-    system = -mdp.gamma * moves[unknown][:, unknown].toarray()
-    system[np.diag_indices_from(system)] += 1
-    rewards = np.bincount(mdp.state, weight * mdp.reward, mdp.n_states)
-    values[unknown] = np.linalg.solve(system, rewards[unknown])
-    return values
+    return _returns(mdp, policy)[:, 0]
 
 
 def optimal_actions(mdp: MDP) -> Bools:
-    """[s, a]: whether the action is greedy in Q*. Found by policy iteration from the uniform policy."""
-    policy = _spread(mdp.available)
+    """[s, a]: whether the action is greedy in Q*. Found by policy iteration from the uniform policy.
+
+    Where a state has no finite value and the start cannot reach it, all its actions count as greedy.
+    """
+    policy, tried = _spread(mdp.available), set()
+    reachable = reaching(_moves(mdp, mdp.probability).T, mdp.start > 0)
     while True:
-        values = policy_values(mdp, policy)
-        if np.isnan(values).any():
+        values, sizes = _returns(mdp, policy).T
+        if (endless := np.flatnonzero(np.isnan(values) & reachable)).size:
             raise InputError(
-                f"A greedy target needs Q*, but with gamma = 1 the return from "
-                f"{mdp.name_states(np.flatnonzero(np.isnan(values)))} has no finite value."
+                f"A greedy policy needs Q*, but with gamma = {mdp.gamma:.16g} rewards can go on for "
+                f"ever, or all but, from {mdp.name_states(endless)}. Lower gamma, or give the policy as a "
+                "table."
             )
-        returns = mdp.reward + mdp.gamma * np.where(mdp.terminated, 0, values[mdp.next_state])
-        q = np.zeros(policy.shape)
-        np.add.at(q, (mdp.state, mdp.action), mdp.probability * returns)
-        # The second term is the rounding of the linear solve, which is relative to the largest value.
-        tie = TIE * np.abs(q).max(axis=1) + 1e-14 * np.abs(values).max()
-        best = np.where(mdp.available, q, -np.inf).max(axis=1)
-        greedy = mdp.available & (q >= (best - tie)[:, None])
-        improves = best > values + 2 * tie
-        if not improves.any():
+        q = np.where(mdp.available, _action_values(mdp, mdp.reward, values), -np.inf)
+        # Each action's own scale, so that a huge penalty elsewhere does not blur a close choice.
+        margin = TIE / 2 * _action_values(mdp, np.abs(mdp.reward), sizes)
+        surely_attained = (q - margin).max(axis=1)
+        greedy = mdp.available & ~(q + margin < surely_attained[:, None])
+        improves = ((policy > 0) & ~greedy).any(axis=1)
+        # Rounding could bring back an earlier policy, which is then as good as float64 can tell.
+        if not improves.any() or (fingerprint := hash(policy.tobytes())) in tried:
             return greedy
+        tried.add(fingerprint)
         policy[improves] = _spread(greedy)[improves]
 
 
@@ -72,6 +63,55 @@ def reaching(moves: sparse.csr_array, goals: Bools) -> Bools:
         return goals.copy()
     distance = csgraph.dijkstra(moves.T, indices=np.flatnonzero(goals), unweighted=True, min_only=True)
     return np.isfinite(distance)
+
+
+def _returns(mdp: MDP, policy: Floats) -> Floats:
+    """[s, 2]: the expected discounted sums of the rewards, and of their absolute values."""
+    weight = policy[mdp.state, mdp.action] * mdp.probability
+    moves = _moves(mdp, weight)
+    gains = (mdp.reward, np.abs(mdp.reward), 1)
+    per_step = np.array([np.bincount(mdp.state, weight * gain, mdp.n_states) for gain in gains], float).T
+    unknown = reaching(moves, per_step[:, 1] > 0)
+    sums = np.zeros_like(per_step)
+    if mdp.gamma == 1:
+        ends = np.bincount(mdp.state, weight * mdp.terminated, mdp.n_states) > 0
+        endless = reaching(moves, ~reaching(moves, ends | ~unknown))
+        sums[endless] = np.nan
+        unknown &= ~endless
+    if unknown.any():
+        sums[unknown] = _accumulate(mdp.gamma * moves[unknown][:, unknown], per_step[unknown])
+        steps = sums[:, 2]
+        sums[unknown & ~((steps > 0) & (steps < LONGEST_RETURN))] = np.nan
+    return sums[:, :2]
+
+
+def _accumulate(moves: sparse.csr_array, gains: Floats) -> Floats:
+    """(I − moves)⁻¹ gains. Pivots stay on the diagonal, so that a tiny value keeps its digits."""
+    system = sparse.eye_array(len(gains), format="csr") - moves
+    position = np.argsort(csgraph.reverse_cuthill_mckee(system))
+    rows, columns = system.nonzero()
+    bandwidth = np.abs(position[rows] - position[columns]).max(initial=0)
+    try:
+        if bandwidth < len(gains) / 8:
+            return splu(system.tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0).solve(gains)
+        # The transpose is diagonally dominant by columns, so LAPACK exchanges no rows.
+        factors, pivots, _ = lapack.dgetrf(system.toarray().T, overwrite_a=True)
+        return lapack.dgetrs(factors, pivots, gains, trans=1)[0]
+    except RuntimeError:  # how splu reports a zero pivot
+        return np.full(gains.shape, np.nan)
+
+
+def _moves(mdp: MDP, weight: Floats) -> sparse.csr_array:
+    """[s, s′]: the weight of the outcomes that do not end the episode."""
+    on = (weight > 0) & ~mdp.terminated
+    return sparse.csr_array((weight[on], (mdp.state[on], mdp.next_state[on])), shape=(mdp.n_states,) * 2)
+
+
+def _action_values(mdp: MDP, reward: Floats, values: Floats) -> Floats:
+    returns = reward + mdp.gamma * np.where(mdp.terminated, 0, values[mdp.next_state])
+    pair = mdp.state * mdp.n_actions + mdp.action
+    q = np.bincount(pair, mdp.probability * returns, mdp.available.size)
+    return q.astype(float).reshape(mdp.available.shape)
 
 
 def _table(policy: str | Floats, mdp: MDP) -> Floats:

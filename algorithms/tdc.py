@@ -17,14 +17,16 @@ import numpy as np
 from scipy import linalg
 
 from algorithms.arrays import Bools, Floats
+from algorithms.chain import HOW_TO_END
 from algorithms.errors import InputError
-from algorithms.features import Regression, spans_all_directions
-from algorithms.linalg import project, spectral_norm
+from algorithms.features import SMALLEST_WEIGHT, Orthonormal, Regression, spans_all_directions
+from algorithms.linalg import for_products, project, spectral_norm
 from algorithms.model import UNBOUNDED, Model, Radii, dot
 from algorithms.policies import policy_values, target_policy
 from algorithms.problem import Problem
 
 SINGULAR = 1e-11  # for the smallest singular value of C⁻¹A, where C⁻¹A = I at γ = 0
+LARGEST_RATIO = 1e100  # its square must stay inside float64
 
 
 class TDC(Model):
@@ -43,23 +45,30 @@ class TDC(Model):
         self.ratio = self._importance_ratios()
         if not spans_all_directions(phi, law):
             raise InputError(
-                f"C is singular: the behaviour leaves {chain.name_states(law < 1e-200)} for ever, or all but, "
-                "and the other states' features do not span theirs, so their values cannot be learned. If "
-                "this is an episodic problem, mark its last transitions as terminated."
+                f"C is singular: the behaviour leaves {chain.name_states(law <= SMALLEST_WEIGHT)} for ever, "
+                "or all but, and the other states' features do not span theirs, so their values cannot be "
+                f"learned. If episodes end in the other states, {HOW_TO_END}."
             )
 
         weight = chain.probability * self.ratio
-        next_phi = chain.by_state_pair(weight * chain.discount) @ phi  # E[pγφ′ | s]
+        onward = chain.by_state_pair(weight * chain.discount)
+        next_phi = onward @ phi  # E[pγφ′ | s]
         reward = np.bincount(chain.state, weight * chain.reward, chain.n_states)  # E[pr | s]
         self.regression = Regression(phi, law)
-        self.A: Floats = (phi.T * law) @ (next_phi - phi)
-        self.B: Floats = -(next_phi.T * law) @ phi
+        weighted, solver = for_products(phi.T * law), for_products(self.regression.solver)
+        self.A: Floats = weighted @ (next_phi - phi)
+        self.B: Floats = -(weighted @ next_phi).T.copy()
         self.C: Floats = -self.regression.covariance
-        self.b: Floats = (phi.T * law) @ reward
-        self.C_inv_A: Floats = self.regression.solver @ (phi - next_phi)
-        self.C_inv_b: Floats = -self.regression.solver @ reward
+        self.b: Floats = weighted @ reward
+        self.C_inv_A: Floats = solver @ (phi - next_phi)
+        self.C_inv_b: Floats = -(solver @ reward)
+
+        # C⁻¹ takes the states' rarity out of A, and orthonormal features take out the user's units.
+        self._frame = Orthonormal(phi)
+        unit_phi = phi @ self._frame.out_of
+        self._unit_C_inv_A = self._frame.into @ solver @ (unit_phi - onward @ unit_phi)
         self._require_nonsingular_A()
-        self.theta_star: Floats = -np.linalg.solve(self.C_inv_A, self.C_inv_b) + 0.0
+        self.theta_star: Floats = 0 - self._solve(self.C_inv_b)
 
     def sample_matrices(self, o: int) -> tuple[Floats, Floats, Floats, Floats]:
         """A_t, B_t, C_t and b_t of transition o."""
@@ -96,7 +105,7 @@ class TDC(Model):
     @cached_property
     def slowest_rate(self) -> float:
         """The smallest eigenvalue of −AᵀC⁻¹A, found through its inverse so that rare states keep digits."""
-        return spectral_norm(np.linalg.solve(self.C_inv_A, self.regression.whitening)) ** -2
+        return spectral_norm(self._solve(self.regression.whitening)) ** -2
 
     @cached_property
     def true_values(self) -> Floats:
@@ -109,7 +118,7 @@ class TDC(Model):
     def _importance_ratios(self) -> Floats:
         chain = self.chain
         target = self.target[chain.states]
-        uncovered = np.argwhere((target > 0) & (chain.behaviour == 0))
+        uncovered = np.argwhere(target > LARGEST_RATIO * chain.behaviour)
         if uncovered.size:
             state, action = uncovered[0]
             raise InputError(
@@ -118,11 +127,18 @@ class TDC(Model):
             )
         return target[chain.state, chain.action] / chain.behaviour[chain.state, chain.action]
 
+    def _solve(self, right: Floats) -> Floats:
+        """(C⁻¹A)⁻¹ · right."""
+        return self._frame.out_of @ np.linalg.solve(self._unit_C_inv_A, self._frame.into @ right)
+
     def _require_nonsingular_A(self) -> None:
-        # Orthonormal features take the user's units out of the test, as C⁻¹ takes out the states' rarity.
-        units = np.linalg.qr(self.features, mode="r")
-        singular = linalg.svdvals(units @ linalg.solve_triangular(units, self.C_inv_A.T, trans="T").T)
-        if singular[-1] < SINGULAR * max(1, singular[0]):
+        matrix, tolerance = self._unit_C_inv_A, max(SINGULAR, 1e-14 * self._frame.conditioning)
+        # The Frobenius norm settles most cases, at a fraction of the cost of the singular values.
+        size = float(np.linalg.norm(matrix))
+        if tolerance * max(1, size) * np.linalg.cond(matrix, "fro") < size:
+            return
+        singular = linalg.svdvals(matrix)
+        if singular[-1] < tolerance * max(1, singular[0]):
             raise InputError(
                 f"A is singular (the smallest singular value of C⁻¹A is {singular[-1]:.2g}), so there is no "
                 "single θ*. Change gamma, the target or the features."

@@ -11,13 +11,13 @@ from algorithms.arrays import Floats, Ints
 from algorithms.errors import InputError
 from algorithms.limits import require_mdp_size
 from algorithms.problem import Problem
-from algorithms.sources.dynamics import outcome_table, read_rewards
+from algorithms.sources.dynamics import count_entries, outcome_table, read_rewards
 from algorithms.sources.keys import from_keys
-from algorithms.sources.values import quoted, read_table, shape_error
+from algorithms.sources.values import is_list, is_sparse, quoted, read_table, shape_error
 
 
 def from_arrays(transitions: Any, rewards: Any, *, gamma: float | str, **settings: Any) -> Problem:
-    """State first: transitions [s][a][s′] or [s][s′], and rewards [s], [s][a] or [s][a][s′]."""
+    """State first: transitions [s][a][s′] or [s][s′], dense or sparse; rewards [s], [s][a] or [s][a][s′]."""
     return from_keys({"transitions": transitions, "rewards": rewards}, gamma=gamma, **settings)
 
 
@@ -31,15 +31,15 @@ def from_sparse(transitions: Any, rewards: Any, *, gamma: float | str, **setting
 
     Rewards are [s], [s][a], or a list of [s][s′] matrices like the transitions. Any matrix may be dense.
     """
-    matrices = [transitions] if _is_sparse(transitions) else transitions
+    matrices = [transitions] if is_sparse(transitions) else transitions
     if not _is_matrix_list(matrices):
         raise InputError("transitions must be a list with one [s][s'] matrix for each action.")
     require_mdp_size(0, len(matrices))
     matrices = _square_matrices(matrices, "transitions")
     shape = n_states, n_actions = matrices[0].shape[0], len(matrices)
-    require_mdp_size(*shape, sum(map(_count_entries, matrices)))
+    require_mdp_size(*shape, sum(map(count_entries, matrices)))
 
-    if _is_sparse(rewards) and n_actions == 1 and rewards.shape == matrices[0].shape:
+    if is_sparse(rewards) and n_actions == 1 and rewards.shape == matrices[0].shape:
         rewards = [rewards]
     if _is_matrix_list(rewards):
         by_action = _square_matrices(rewards, "rewards")
@@ -68,45 +68,30 @@ def from_quantecon(model: Any, **settings: Any) -> Problem:
     if model.s_indices is None:
         return from_keys({"transitions": model.Q, "rewards": model.R, "gamma": model.beta}, **settings)
     shape = model.Q.shape[1], int(model.a_indices.max()) + 1
-    require_mdp_size(*shape, _count_entries(model.Q))
+    require_mdp_size(*shape, count_entries(model.Q))
     pair, next_state = model.Q.nonzero()
     columns = (model.s_indices[pair], model.a_indices[pair], next_state, _pick(model.Q, pair, next_state))
     outcomes = outcome_table(*columns, model.R[pair], False, shape=shape)
     return from_keys({"outcomes": outcomes, "gamma": model.beta}, **settings)
 
 
-def _is_sparse(value: Any) -> bool:
-    return hasattr(value, "tocsr")
-
-
 def _is_matrix_list(value: Any) -> bool:
-    for _ in range(2):
-        if (
-            not isinstance(value, list | tuple | np.ndarray)
-            or getattr(value, "ndim", 1) == 0
-            or not len(value)
-        ):
-            return False
-        value = value[0]
-        if _is_sparse(value):
-            return value.ndim == 2
-    return isinstance(value, list | tuple | np.ndarray)
+    if not (is_list(value) and len(value)):
+        return False
+    first = value[0]
+    return first.ndim == 2 if is_sparse(first) else is_list(first) and len(first) > 0 and is_list(first[0])
 
 
 def _square_matrices(matrices: Any, key: str) -> list[Any]:
     read: list[Any] = []
     for action, given in enumerate(matrices):
-        matrix = given if _is_sparse(given) else read_table(given, f"{key}[{action}]")
-        size = (read[0] if read else matrix).shape[0]
+        matrix: Any = given if is_sparse(given) else read_table(given, f"{key}[{action}]")
+        size = read[0].shape[0] if read else max(matrix.shape, default=0)
         if matrix.shape != (size, size) or size == 0:
             raise shape_error(f"{key}[{action}]", matrix.shape, f"[s][s'] with sizes {[size, size]}")
         require_mdp_size(size, 0)
-        read.append(matrix.tocoo(copy=True).tocsr() if _is_sparse(matrix) else matrix)  # sums duplicates
+        read.append(matrix.tocoo(copy=True).tocsr() if is_sparse(matrix) else matrix)  # sums duplicates
     return read
-
-
-def _count_entries(matrix: Any) -> int:
-    return matrix.nnz if _is_sparse(matrix) else int(np.count_nonzero(matrix))
 
 
 def _pick(matrix: Any, rows: Ints, columns: Ints) -> Floats:

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.arrays import Bools, Floats
 from algorithms.errors import InputError
 from algorithms.limits import MAX_MAGNITUDE, require_mdp_size
 from algorithms.mdp import MDP
 from algorithms.sources.values import (
+    is_list,
+    is_sparse,
     normalised,
     quoted,
     read_number,
@@ -31,7 +33,8 @@ def read_mdp(keys: Mapping[str, Any], changes: list[str]) -> MDP:
     states = _read_labels(keys, "states", n_states)
     pair = (outcomes[:, 0] * n_actions + outcomes[:, 1]).astype(np.int64)
 
-    possible = outcomes[:, 3] != 0
+    terminal = _read_terminal(keys.get("terminal", ()), n_states, states)
+    possible = (outcomes[:, 3] != 0) & ~terminal[pair // n_actions]
     forbidden = np.unique(pair[possible & (outcomes[:, 4] == -np.inf)])
     if forbidden.size:
         changes.append(
@@ -42,6 +45,7 @@ def read_mdp(keys: Mapping[str, Any], changes: list[str]) -> MDP:
     if not kept.size:
         raise InputError(f"{key} leaves no action available in any state.")
     kept = kept[np.argsort(pair[kept], kind="stable")]
+    next_state = outcomes[kept, 2].astype(np.int64)
     mdp = MDP(
         n_states=n_states,
         n_actions=n_actions,
@@ -49,10 +53,10 @@ def read_mdp(keys: Mapping[str, Any], changes: list[str]) -> MDP:
         start=_read_start(keys.get("start", 0), n_states, states, changes),
         state=outcomes[kept, 0].astype(np.int64),
         action=outcomes[kept, 1].astype(np.int64),
-        next_state=outcomes[kept, 2].astype(np.int64),
+        next_state=next_state,
         probability=outcomes[kept, 3],
         reward=outcomes[kept, 4],
-        terminated=outcomes[kept, 5] == 1,
+        terminated=(outcomes[kept, 5] == 1) | terminal[next_state],
         state_labels=states,
         action_labels=_read_labels(keys, "actions", n_actions),
     )
@@ -66,7 +70,7 @@ def read_mdp(keys: Mapping[str, Any], changes: list[str]) -> MDP:
 
 
 def outcome_table(*columns: Any, shape: tuple[int, int]) -> Floats:
-    """Rows from the six columns, with a last, impossible row if none shows the numbers of states and actions."""
+    """Rows from the six columns. An impossible one is added if none shows the last state and action."""
     table = np.stack(np.broadcast_arrays(*columns), axis=1, dtype=float)
     last_state, last_action = shape[0] - 1, shape[1] - 1
     if (table[:, [0, 2]] == last_state).any() and (table[:, 1] == last_action).any():
@@ -86,6 +90,10 @@ def read_rewards(rewards: Any, n_states: int, n_actions: int) -> Floats:
     return np.broadcast_to(table.reshape(table.shape + (1,) * (3 - table.ndim)), full)
 
 
+def count_entries(table: Any) -> int:
+    return table.nnz if is_sparse(table) else int(np.count_nonzero(table))
+
+
 def _read_dynamics(keys: Mapping[str, Any]) -> tuple[str, Floats]:
     if "outcomes" in keys:
         for other in ("transitions", "rewards"):
@@ -100,7 +108,7 @@ def _read_dynamics(keys: Mapping[str, Any]) -> tuple[str, Floats]:
 
 
 def _read_outcomes(rows: Any) -> Floats:
-    if isinstance(rows, list | tuple | np.ndarray) and getattr(rows, "ndim", 1):
+    if is_list(rows):
         require_mdp_size(0, 0, len(rows))
     table = read_table(rows, "outcomes", flag_column=5)
     if table.ndim != 2 or table.shape[1] != 6 or not table.size:
@@ -115,15 +123,23 @@ def _read_outcomes(rows: Any) -> Floats:
 
 
 def _read_transitions(transitions: Any, rewards: Any) -> Floats:
-    given = read_table(transitions, "transitions")
-    table = given[:, None] if given.ndim == 2 else given
-    if table.ndim != 3 or table.shape[0] != table.shape[2] or not table.size:
-        raise shape_error("transitions", given.shape, "[s][a][s'], or [s][s'] where there is one action")
-    n_states, n_actions, _ = table.shape
-    require_mdp_size(n_states, n_actions, int(np.count_nonzero(table)))
-    entries = np.nonzero(table)
-    reward = read_rewards(rewards, n_states, n_actions)[entries]
-    return outcome_table(*entries, table[entries], reward, False, shape=(n_states, n_actions))
+    if is_list(transitions) and any(map(is_sparse, transitions)):
+        raise InputError("transitions is a list of sparse matrices. For one to an action, use from_sparse.")
+    table: Any = transitions if is_sparse(transitions) else read_table(transitions, "transitions")
+    if table.ndim not in (2, 3) or table.shape[0] != table.shape[-1] or 0 in table.shape:
+        raise shape_error("transitions", table.shape, "[s][a][s'], or [s][s'] where there is one action")
+    shape = table.shape[0], table.shape[1] if table.ndim == 3 else 1
+    require_mdp_size(*shape, count_entries(table))
+    if is_sparse(table):
+        table = table.tocoo()
+        entries, probability = table.coords, table.data
+    else:
+        entries = np.nonzero(table)
+        probability = table[entries]
+    state, action, next_state = entries if table.ndim == 3 else (entries[0], 0, entries[1])
+    reward = read_rewards(rewards, *shape)[state, action, next_state]
+    probability = read_table(probability, "transitions")
+    return outcome_table(state, action, next_state, probability, reward, False, shape=shape)
 
 
 def _read_gamma(keys: Mapping[str, Any]) -> float:
@@ -136,19 +152,29 @@ def _read_gamma(keys: Mapping[str, Any]) -> float:
 
 
 def _read_start(start: Any, n_states: int, labels: tuple[str, ...] | None, changes: list[str]) -> Floats:
-    states = np.arange(n_states)
-    if isinstance(start, str) and labels:
-        if start not in labels:
-            raise InputError(f"start is {quoted(start)}, which is not among the names in states.")
-        start = labels.index(start)
-    table = read_table(start, "start")
-    if table.ndim == 0:
-        if table not in states:
-            raise InputError(f"start is {table:g}, but the states are 0 to {n_states - 1}.")
-        return (states == table).astype(float)
+    if isinstance(start, str) or (table := read_table(start, "start")).ndim == 0:
+        return (np.arange(n_states) == _read_state(start, "start", n_states, labels)).astype(float)
     if table.shape != (n_states,):
         raise shape_error("start", table.shape, f"a state, or a distribution over the {n_states} states")
-    return normalised(table, np.zeros_like(states), np.array([True]), "start", lambda _: "", changes)
+    return normalised(table, np.zeros(n_states, dtype=int), np.array([True]), "start", lambda _: "", changes)
+
+
+def _read_terminal(value: Any, n_states: int, labels: tuple[str, ...] | None) -> Bools:
+    listed = value if is_list(value) else [value]
+    states = [_read_state(state, f"terminal[{k}]", n_states, labels) for k, state in enumerate(listed)]
+    return np.isin(np.arange(n_states), states)
+
+
+def _read_state(value: Any, key: str, n_states: int, labels: tuple[str, ...] | None) -> int:
+    """A state by its number or its name."""
+    if isinstance(value, str) and labels:
+        if value not in labels:
+            raise InputError(f"{key} is {quoted(value)}, which is not among the names in states.")
+        return labels.index(value)
+    number = read_number(value, key)
+    if not (number.is_integer() and 0 <= number < n_states):
+        raise InputError(f"{key} is {number:g}, but the states are 0 to {n_states - 1}.")
+    return int(number)
 
 
 def _read_labels(keys: Mapping[str, Any], key: str, count: int) -> tuple[str, ...] | None:

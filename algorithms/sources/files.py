@@ -4,6 +4,7 @@ import json
 import math
 import tomllib
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,11 +15,21 @@ import tomli_w
 
 from algorithms.errors import InputError
 from algorithms.files import replacing
-from algorithms.limits import MAX_ARCHIVE_BYTES, MAX_TABLE_ENTRIES, MAX_TEXT_BYTES, require_at_most
+from algorithms.limits import (
+    MAX_ARCHIVE_BYTES,
+    MAX_FEATURE_ENTRIES,
+    MAX_OUTCOMES,
+    MAX_TABLE_ENTRIES,
+    MAX_TEXT_BYTES,
+    require_at_most,
+)
 from algorithms.problem import Problem
 from algorithms.sources.keys import Keys, standard_keys, to_keys
+from algorithms.sources.values import quoted
 
 Items = Iterable[tuple[str, Any]]
+
+LARGEST_ARRAYS = {"outcomes": 6 * MAX_OUTCOMES, "features": MAX_FEATURE_ENTRIES}
 
 
 @dataclass(frozen=True)
@@ -71,14 +82,17 @@ def _read_toml(path: Path) -> Items:
 
 
 def _read_json(path: Path) -> Items:
-    # Pairs, and not a dict, so that a key given twice is seen. Only an object becomes a tuple.
-    pairs = json.loads(path.read_bytes(), object_pairs_hook=tuple)
-    if not isinstance(pairs, tuple):
+    document = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+    if not isinstance(document, dict):
         raise InputError('The file must hold one JSON object, such as {"gamma": 0.9, ...}.')
-    for key, value in pairs:
-        if isinstance(value, tuple):
-            raise InputError(f"{key!r} holds a JSON object, where a number, text or a list belongs.")
-    return pairs
+    return document.items()
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Keys:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise InputError(f"The key {quoted(key)} is given twice.")
+    return dict(pairs)
 
 
 def _read_npz(path: Path) -> Items:
@@ -103,9 +117,10 @@ def _declared_bytes(stream: IO[bytes], key: str) -> int:
     shape, _, dtype = read_header(stream)
     if dtype.hasobject:
         raise InputError(f"{key} holds pickled Python objects, which are never loaded. Save plain arrays.")
-    entries = abs(math.prod(shape))
-    require_at_most(entries, MAX_TABLE_ENTRIES, f"entries in {key}")
-    return entries * dtype.itemsize
+    entries = math.prod(max(length, 1) for length in shape)
+    require_at_most(entries, LARGEST_ARRAYS.get(key.lower(), MAX_TABLE_ENTRIES), f"entries in {key}")
+    # Whatever is not a number is read one Python object at a time.
+    return entries * (max(dtype.itemsize, 8) if dtype.kind in "biuf" else dtype.itemsize + 100)
 
 
 def _write_toml(keys: Keys, path: Path) -> None:

@@ -2,13 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-
 from algorithms.errors import InputError
 from algorithms.limits import require_mdp_size
 from algorithms.problem import Problem
 from algorithms.sources.keys import Keys, from_keys
-from algorithms.sources.values import quoted
+from algorithms.sources.values import is_list, quoted
 
 DEFAULTS = {"gamma": 0.99, "behaviour": "uniform", "target": "greedy:0.1", "features": "tabular"}
 # gymnasium.make adds these, and they change nothing that an agent sees.
@@ -17,13 +15,13 @@ PASSIVE_WRAPPERS = ("OrderEnforcing", "PassiveEnvChecker")
 
 def from_gymnasium(environment: Any, **settings: Any) -> Problem:
     """An environment, wrapped or not, or its id. `settings` are keys of the problem file."""
-    return from_keys(environment_keys(environment), **settings)
+    return from_keys(environment_keys(environment, settings.get("start")), **settings)
 
 
-def environment_keys(environment: Any) -> Keys:
+def environment_keys(environment: Any, start: Any = None) -> Keys:
     if isinstance(environment, str):
         with _make(environment) as made:
-            return environment_keys(made)
+            return environment_keys(made, start)
     if not hasattr(environment, "unwrapped"):
         raise InputError(f"{quoted(environment)} is not a gymnasium environment.")
     core = environment.unwrapped
@@ -41,16 +39,21 @@ def environment_keys(environment: Any) -> Keys:
         if isinstance(wrapper, _gymnasium().RewardWrapper):
             rows = [(*row[:4], wrapper.reward(row[4]), row[5]) for row in rows]
             changes.append(f"The rewards in P are passed through the wrapper {kind}.")
+        elif isinstance(wrapper, _gymnasium().ActionWrapper) or kind == "NormalizeReward":
+            raise InputError(
+                f"The wrapper {kind} changes the MDP in a way that is not in P. For the MDP without it, pass "
+                "environment.unwrapped."
+            )
         elif kind == "TimeLimit":
             changes.append("gymnasium's TimeLimit is not in P, and is ignored: no episode is cut short.")
         elif kind not in PASSIVE_WRAPPERS:
             changes.append(f"The wrapper {kind} is not in P, and is ignored.")
-    keys = {**DEFAULTS, "name": name, "outcomes": rows, "changes": changes}
-    if hasattr(core, "initial_state_distrib"):
-        keys["start"] = core.initial_state_distrib
-    else:
-        keys["start"] = None
-    return keys
+    start = getattr(core, "initial_state_distrib", start)
+    if start is None:
+        raise InputError(
+            f"{name} has no initial_state_distrib. Pass one: from_gymnasium(environment, start=...)."
+        )
+    return {**DEFAULTS, "name": name, "start": start, "outcomes": rows, "changes": changes}
 
 
 def _gymnasium() -> Any:
@@ -73,7 +76,7 @@ def _make(env_id: str) -> Any:
 
 def _wrappers(environment: Any) -> list[Any]:
     """From the innermost to the outermost."""
-    return [*_wrappers(environment.env), environment] if hasattr(environment, "env") else []
+    return [] if environment is environment.unwrapped else [*_wrappers(environment.env), environment]
 
 
 def _rows(table: Any, name: str) -> list[tuple[Any, ...]]:
@@ -94,4 +97,4 @@ def _rows(table: Any, name: str) -> list[tuple[Any, ...]]:
 
 
 def _items(table: Any) -> Any:
-    return enumerate(table) if isinstance(table, list | tuple | np.ndarray) else dict(table).items()
+    return enumerate(table) if is_list(table) else dict(table).items()

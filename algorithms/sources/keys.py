@@ -28,8 +28,8 @@ Keys = dict[str, Any]
 
 FORMAT_VERSION = 1
 KEYS = (
-    *("version", "name", "gamma", "states", "actions", "start", "transitions", "rewards", "outcomes"),
-    *("behaviour", "target", "features", "theta0", "w0", "changes"),
+    *("version", "name", "gamma", "states", "actions", "start", "terminal"),
+    *("transitions", "rewards", "outcomes", "behaviour", "target", "features", "theta0", "w0", "changes"),
 )
 POLICY_WORDS = {"behaviour": ("uniform",), "target": ("behaviour", "uniform")}
 LARGEST_SEED = 2**32 - 1
@@ -113,7 +113,7 @@ def _read_policy(value: Any, key: str, mdp: MDP, changes: list[str]) -> str | Fl
     table, available = read_table(value, key), mdp.available
     if table.shape != available.shape:
         raise shape_error(key, table.shape, f"[s][a] with sizes {list(available.shape)}")
-    acts = available.any(axis=1)
+    acts = np.asarray(available.any(axis=1))
     state = np.repeat(np.arange(mdp.n_states), mdp.n_actions)
     entries = np.where(acts[:, None], table, 0).ravel()
     policy = normalised(entries, state, acts, key, lambda s: f" (state {mdp.state_name(s)})", changes)

@@ -5,6 +5,7 @@ import math
 import re
 import reprlib
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from itertools import chain
 from numbers import Real
 from typing import Any
@@ -18,7 +19,9 @@ from algorithms.limits import MAX_MAGNITUDE, MAX_TABLE_ENTRIES, require_at_most
 SUM_TOLERANCE = 1e-3  # probabilities whose sum is this close to 1 are renormalised
 ROUNDING = 1e-12  # a sum this close to 1 is left alone, so that saving and loading change no digit
 DEEPEST_TABLE = 3
-LISTS = (list, tuple, range, np.ndarray)
+
+_BRIEF = reprlib.Repr()
+_BRIEF.maxstring, _BRIEF.maxlevel = 80, 2
 
 
 def read_number(value: Any, key: str) -> float:
@@ -35,7 +38,7 @@ def read_number(value: Any, key: str) -> float:
         raise InputError(f"{key} divides by zero: {quoted(value)}.") from None
     except OverflowError:
         raise InputError(f"{key} is too large for float64.") from None
-    except ValueError:
+    except (TypeError, ValueError):
         pass
     raise InputError(f'{key} must be a number such as 0.5 or "1/3", not {quoted(value)}.')
 
@@ -43,8 +46,8 @@ def read_number(value: Any, key: str) -> float:
 def read_table(value: Any, key: str, *, flag_column: int | None = None) -> Floats:
     """A rectangular array from an array or nested lists. Only `flag_column` may hold true and false."""
     shape: tuple[int, ...] = ()
-    level = [value.toarray() if _is_small_sparse(value, key) else value]
-    while level and _is_list(level[0]):
+    level = [_dense(value, key)]
+    while level and is_list(level[0]):
         if all(_is_numeric_array(item) and item.shape == np.shape(level[0]) for item in level):
             shape += level[0].shape
             require_at_most(math.prod(shape), MAX_TABLE_ENTRIES, f"entries in {key}")
@@ -63,7 +66,9 @@ def read_table(value: Any, key: str, *, flag_column: int | None = None) -> Float
 
 
 def read_text(value: Any, key: str) -> str:
-    if isinstance(value, bool) or not isinstance(value, str | int | np.integer):
+    if isinstance(value, int | np.integer) and not isinstance(value, bool) and abs(int(value)) < 10**18:
+        return str(value)
+    if not isinstance(value, str):
         raise InputError(f"{key} must be text, not {quoted(value)}.")
     if re.search(r"[\x00\ud800-\udfff]", text := str(value)):
         raise InputError(f"{key} holds a character that cannot be printed: {quoted(value)}.")
@@ -71,7 +76,7 @@ def read_text(value: Any, key: str) -> str:
 
 
 def read_texts(value: Any, key: str) -> tuple[str, ...]:
-    if not _is_list(value):
+    if not is_list(value):
         raise InputError(f"{key} must be a list of names, not {quoted(value)}.")
     return tuple(read_text(item, f"{key}[{index}]") for index, item in enumerate(value))
 
@@ -110,8 +115,8 @@ def normalised(
     if (wrong := error > SUM_TOLERANCE + ROUNDING).any():
         first = wrong.argmax()
         raise InputError(
-            f"The probabilities of {key}{name_row(int(first))} sum to {sums[first]:.10g}, which is not within "
-            f"{SUM_TOLERANCE:g} of 1."
+            f"The probabilities of {key}{name_row(int(first))} sum to {sums[first]:.10g}, which is not "
+            f"within {SUM_TOLERANCE:g} of 1."
         )
     if count := np.count_nonzero(error > ROUNDING):
         changes.append(
@@ -135,28 +140,38 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 def quoted(value: Any) -> str:
     """The value as a message shows it, cut short if it is long."""
-    return reprlib.repr(value.item() if isinstance(value, np.generic) else value)
+    try:
+        return _BRIEF.repr(value.item() if isinstance(value, np.generic) else value)
+    except ValueError:  # Python will not print an integer of thousands of digits
+        return "a huge number"
 
 
-def _is_list(value: Any) -> bool:
-    return isinstance(value, LISTS) and getattr(value, "ndim", 1) > 0
+def is_list(value: Any) -> bool:
+    return value.ndim > 0 if isinstance(value, np.ndarray) else isinstance(value, list | tuple | range)
+
+
+def is_sparse(value: Any) -> bool:
+    """Whether it is one of scipy's sparse arrays or matrices, without importing scipy to ask."""
+    return hasattr(value, "tocoo")
 
 
 def _is_numeric_array(value: Any) -> bool:
     return isinstance(value, np.ndarray) and value.dtype.kind in "biuf"
 
 
-def _is_small_sparse(value: Any, key: str) -> bool:
-    if sparse := hasattr(value, "toarray"):
+def _dense(value: Any, key: str) -> Any:
+    """Sparse matrices, data frames and other libraries' arrays as numpy's."""
+    if is_sparse(value):
         require_at_most(math.prod(value.shape), MAX_TABLE_ENTRIES, f"entries in {key}")
-    return sparse
+        return value.toarray()
+    return np.asarray(value) if hasattr(value, "__array__") and np.ndim(value) else value
 
 
 def _require_one_length(level: list[Any], key: str, shape: tuple[int, ...]) -> None:
     length = len(level[0])
     for index, item in enumerate(level):
-        if not _is_list(item) or len(item) != length:
-            found = f"has length {len(item)}" if _is_list(item) else f"is {quoted(item)}"
+        if not is_list(item) or len(item) != length:
+            found = f"has length {len(item)}" if is_list(item) else f"is {quoted(item)}"
             raise InputError(
                 f"{key} is ragged: {_place(key, index, shape)} {found}, but {_place(key, 0, shape)} is a "
                 f"list of length {length}."
@@ -164,11 +179,14 @@ def _require_one_length(level: list[Any], key: str, shape: tuple[int, ...]) -> N
 
 
 def _read_entries(entries: list[Any], key: str, shape: tuple[int, ...]) -> Floats:
+    if set(map(type, entries)) <= {int, float}:
+        with suppress(OverflowError):  # the loop below names the entry
+            return np.array(entries, dtype=float).reshape(shape)
     table = np.empty(len(entries))
     for index, entry in enumerate(entries):
         try:
-            table[index] = entry if type(entry) is float else read_number(entry, key)
-        except InputError:
+            table[index] = read_number(entry, key)
+        except InputError:  # again, now that it is worth spelling out the place
             read_number(entry, _place(key, index, shape))
     return table.reshape(shape)
 
