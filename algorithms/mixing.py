@@ -22,6 +22,7 @@ TOLERANCE = 1e-12  # relative, for a user's envelope
 ROUNDING = 1e-14  # what one product may add to δ, relative to the distances that went into it
 UNDERFLOW = 1e-290
 SMALLEST_SPREAD = 1e-12  # stands in for δ = 0, since ρ = 0 would break the logarithms
+LARGEST_SPREAD = 1 - 1e-9  # closer to 1, rounding could be all that there is of 1 − δ
 LONGEST_LAG = 10**15  # beyond it, ρ cannot be told from 1 in float64
 TYPICAL_STEPSIZE = 1e-4  # of the valid pairs, the one that falls to this level first is chosen
 FEW_STATES = 64  # up to here, all pairs of rows are compared
@@ -96,7 +97,7 @@ def find_envelope(curve: list[Distance]) -> Envelope:
     for k, point in enumerate(curve[1:], start=1):
         spread = max(point.between_rows + ROUNDING * curve[k - 1].between_rows, SMALLEST_SPREAD)
         rho = math.nextafter(spread ** (1 / point.lag), 2)
-        if rho < 1 and spread < 1 - 1e-9:
+        if rho < 1 and spread < LARGEST_SPREAD:
             candidates.append(Envelope(max(1.0, float((heights[:k] / rho ** last_lags[:k]).max())), rho))
     if not candidates:
         raise NoEnvelopeError(f"The chain has not mixed after {LONGEST_LAG:.0e} steps.")
@@ -112,7 +113,7 @@ def verify_envelope(chain: Chain, envelope: Envelope) -> None:
     slack = 1 + TOLERANCE
     fine = _affordable_per_octave(chain) * (256 if chain.n_states <= FEW_STATES else 4)
     for point in distances(chain, fine):
-        if point.lag > 0 and point.between_rows <= envelope.rho**point.lag * slack:
+        if point.lag > 0 and point.between_rows <= min(envelope.rho**point.lag * slack, LARGEST_SPREAD):
             return
         if point.to_stationary > max(float(envelope(point.lag)) * slack, UNDERFLOW):
             raise InputError(
