@@ -9,9 +9,9 @@ import numpy as np
 from algorithms.arrays import Floats
 from algorithms.errors import InputError, LimitError
 from algorithms.moments import cost
+from algorithms.moments.leaping import leap_through
 from algorithms.moments.limit import find_limit
 from algorithms.moments.links import Errors, at_rest
-from algorithms.moments.powers import leap_through
 from algorithms.moments.recursion import Recursion
 from algorithms.stepsizes import Schedule, log_spaced
 from algorithms.tdc import TDC

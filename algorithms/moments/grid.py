@@ -74,13 +74,14 @@ def stepsize_map(
         _axis(low, high, points, through)
         for (low, high), through in zip(_ranges(recursion, steps), around or (None, None), strict=True)
     )
-    start, reader = recursion.first_moments(), recursion.error_reader()
+    start, reader = recursion.starting_moments(), recursion.error_reader()
     error, stable = np.zeros((points, points)), np.zeros((points, points), dtype=bool)
     for done, (i, j) in enumerate(np.ndindex(points, points), start=1):
-        alpha, beta = alphas[i] * factor, betas[j] * factor
+        alpha, beta = float(alphas[i]) * factor, float(betas[j]) * factor
         stable[i, j] = find_limit(recursion, alpha, beta) is not None
         if not at_rest(model):
-            error[i, j] = reader @ leap(Power.first(recursion, alpha, beta), start, [steps])[:, 0] / factor
+            moments = leap(Power.first(recursion, alpha, beta), start, [steps])
+            error[i, j] = np.vdot(reader, moments) / factor
         progress(done, points**2)
     error = np.where(np.isfinite(error), np.abs(error), np.inf)
 

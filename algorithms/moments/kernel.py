@@ -9,148 +9,182 @@ The links fill in rows alone, of a matrix R with Q = R + Rᵀ. The moments are t
 moves at every step, so a variance keeps its digits however small it is beside the bias.
 """
 
+from typing import NamedTuple
+
 import numpy as np
-from numba import njit
+from numpy.typing import NDArray
+from scipy import sparse
 
-from algorithms.arrays import Floats, Ints
+from algorithms.arrays import Floats
 from algorithms.moments.links import Links
+from algorithms.simulation.compiling import inlined, kernel
 
-# Sums may be reordered, so that they vectorise. Overflow must still show as inf or NaN.
-FASTMATH = {"reassoc", "contract"}
-compiled = njit(cache=True, fastmath=FASTMATH, error_model="numpy")
-inlined = njit(inline="always")
+# Compiled code tests every signed index for wrapping round, which stops it from vectorising.
+Indices = NDArray[np.uint32]
 
 
-@compiled
+class Features(NamedTuple):
+    """State s has the values[k] at the places[k], for k from first[s] up to first[s + 1], and zeros else."""
+
+    first: Indices
+    places: Indices
+    values: Floats
+
+    @classmethod
+    def of(cls, links: Links) -> "Features":
+        table = sparse.csr_array(links.features)
+        return cls(table.indptr.astype(np.uint32), table.indices.astype(np.uint32), table.data)
+
+
+class Workspace(NamedTuple):
+    """R, with one more state for the end of an episode, and vectors as long as e."""
+
+    R: Floats
+    flat_R: Floats
+    corrections: Floats  # [s′]: what multiplies c's direction, over all the links into s′
+    value: Floats  # E[x e; s] for x = φᵀ(θ − θ*)
+    change: Floats  # the same for x = (γφ′ − φ)ᵀ(θ − θ*), which is what the TD error has over θ*'s
+    b: Floats  # the same for b
+    slow: Floats  # what multiplies (αφ, 0, 0)
+    fast: Floats  # what multiplies (0, βφ, 0)
+
+    @classmethod
+    def of(cls, n_states: int, size: int) -> "Workspace":
+        R = np.zeros((n_states + 1, size, size))
+        return cls(R, R.reshape(len(R), -1), np.zeros((len(R), size)), *np.zeros((5, size)))
+
+
+@kernel
 def advance(
-    links: Links, first: Ints, used: Ints, Q: Floats, mean: Floats, alphas: Floats, betas: Floats
+    links: Links, phi: Features, work: Workspace, Q: Floats, mean: Floats, alphas: Floats, betas: Floats
 ) -> None:
-    """Take one step of Q and of the mean of (θ − θ*, w) for each pair of stepsizes, in place.
-
-    State s has its features that are not zero at used[first[s] : first[s + 1]].
-    """
-    source, sink, weights, phi, gamma, start = links
-    n_states, size, _ = Q.shape
-    d, one = size // 2, size - 1
-    R = np.empty((n_states + 1, size, size))
-    flat_Q, flat_R = Q.reshape(n_states, -1), R.reshape(n_states + 1, -1)
-    # Row k of `with_e` is E[x e; s] for the k-th of φᵀ(θ − θ*), φᵀw and the TD error's change from θ*.
-    with_e, rows = np.empty((3, size)), np.empty((3, size))
-    VALUE, B, CHANGE = 0, 1, 2
-
+    """Take one step of Q, as [s, entry], and of the mean of (θ − θ*, w) for each pair of stepsizes."""
+    n_states, d = len(Q), np.uint32(len(mean) // 2)
     for t in range(len(alphas)):
-        alpha, beta = alphas[t], betas[t]
-        R[:] = 0.0
-        s = -1
-        mean_value = bb = 0.0
-        for link in range(len(source)):
-            if source[link] != s:
-                s = source[link]
-                mean_value = _project(with_e, VALUE, Q, mean, phi, first, used, s, s, 0)
-                bb = _project(with_e, B, Q, mean, phi, first, used, s, s, d) * with_e[B, one]
-                bb += _dot(with_e, B, phi, first, used, s, d)
-            to = sink[link]
-            mean_change = gamma * _project(with_e, CHANGE, Q, mean, phi, first, used, s, to, 0) - mean_value
-            for j in range(size):
-                with_e[CHANGE, j] = gamma * with_e[CHANGE, j] - with_e[VALUE, j]
-            squared, crossed = mean_change * with_e[CHANGE, one], mean_change * with_e[B, one]
-            squared += gamma * _dot(with_e, CHANGE, phi, first, used, to, 0)
-            squared -= _dot(with_e, CHANGE, phi, first, used, s, 0)
-            crossed += gamma * _dot(with_e, B, phi, first, used, to, 0)
-            crossed -= _dot(with_e, B, phi, first, used, s, 0)
-
-            chance, p, pd = weights[link, 0, 0], weights[link, 0, 1], weights[link, 0, 2]
-            pp, ppd, ppdd = weights[link, 1, 1], weights[link, 1, 2], weights[link, 2, 2]
-            aa = pp * squared + 2 * ppd * with_e[CHANGE, one] + ppdd * Q[s, one, one]
-            ab = p * crossed + pd * with_e[B, one]
-            ac = pp * crossed + ppd * with_e[B, one]
-
-            # What multiplies a's, b's and c's direction: the scalar's moment with e, then with the step.
-            for j in range(size):
-                rows[0, j] = p * with_e[CHANGE, j] + pd * Q[s, one, j]
-                rows[1, j] = chance * with_e[B, j]
-                rows[2, j] = p * with_e[B, j]
-            for k in range(first[s], first[s + 1]):
-                i = used[k]
-                rows[0, i] += alpha * phi[s, i] * aa / 2
-                rows[0, d + i] += beta * phi[s, i] * (aa / 2 - ab)
-                rows[1, d + i] -= beta * phi[s, i] * chance * bb / 2
-            for k in range(first[to], first[to + 1]):
-                i = used[k]
-                correction = alpha * gamma * phi[to, i]
-                rows[0, i] -= correction * ac
-                rows[1, i] -= correction * p * bb
-                rows[2, i] -= correction * pp * bb / 2
-
-            for j in range(size * size):
-                flat_R[to, j] += chance / 2 * flat_Q[s, j]
-            for k in range(first[s], first[s + 1]):
-                i = used[k]
-                slow, fast = alpha * phi[s, i], beta * phi[s, i]
-                for j in range(size):
-                    R[to, i, j] += slow * rows[0, j]
-                    R[to, d + i, j] += fast * (rows[0, j] - rows[1, j])
-            for k in range(first[to], first[to + 1]):
-                i = used[k]
-                correction = alpha * gamma * phi[to, i]
-                for j in range(size):
-                    R[to, i, j] -= correction * rows[2, j]
+        link = 0
+        for s in range(n_states):
+            mean_value = _with_e(work.value, Q[s], mean, phi, s, np.uint32(0))
+            mean_b = _with_e(work.b, Q[s], mean, phi, s, d)
+            bb = _dot(phi, s, work.b, d) + mean_b * work.b[-1]
+            while link < len(links.source) and links.source[link] == s:
+                _follow(links, link, phi, work, Q[s], mean, mean_value, bb, alphas[t], betas[t])
+                link += 1
 
         for s in range(n_states):
-            if start[s] > 0:
-                for j in range(size * size):
-                    flat_R[s, j] += start[s] * flat_R[n_states, j]
-        _recentre(R, Q, mean)
+            _add_outer(work.R[s], phi, s, np.uint32(0), -alphas[t] * links.gamma, work.corrections[s])
+            if links.start[s] > 0:
+                _add(work.flat_R[s], links.start[s], work.flat_R[n_states])
+        _recentre(work, Q, mean)
+        _clear(work.flat_R)
+        _clear(work.corrections)
 
 
 @inlined
-def _project(
-    out: Floats,
-    row: int,
+def _follow(
+    links: Links,
+    link: int,
+    phi: Features,
+    work: Workspace,
     Q: Floats,
     mean: Floats,
-    phi: Floats,
-    first: Ints,
-    used: Ints,
-    s: int,
-    of: int,
-    at: int,
-) -> float:
-    """Let x be state `of`'s features times the weights from index `at`. Store E[x e; s], and return Ex."""
-    size = Q.shape[1]
-    centre = 0.0
-    for k in range(first[of], first[of + 1]):
-        centre += phi[of, used[k]] * mean[at + used[k]]
+    mean_value: float,
+    bb: float,
+    alpha: float,
+    beta: float,
+) -> None:
+    """Add to R what one link makes of its source's Q. Two letters, as in `ab`, name a second moment."""
+    s, to, gamma, weights = links.source[link], links.sink[link], links.gamma, links.weights[link]
+    chance, p, pd = weights[0, 0], weights[0, 1], weights[0, 2]
+    pp, ppd, ppdd = weights[1, 1], weights[1, 2], weights[2, 2]
+    change, b, slow, fast, correction = work.change, work.b, work.slow, work.fast, work.corrections[to]
+    theta, w, size = np.uint32(0), np.uint32(len(mean) // 2), len(b)
+    first_moments = Q[-size:]
+
+    mean_change = gamma * _with_e(change, Q, mean, phi, to, theta) - mean_value
     for j in range(size):
-        out[row, j] = centre * Q[s, size - 1, j]
-    for k in range(first[of], first[of + 1]):
-        i = used[k]
-        for j in range(size):
-            out[row, j] += phi[of, i] * Q[s, at + i, j]
-    return centre
+        change[j] = gamma * change[j] - work.value[j]
+        fast[j] = slow[j] = p * change[j] + pd * first_moments[j]
+    squared = gamma * _dot(phi, to, change, theta) - _dot(phi, s, change, theta) + mean_change * change[-1]
+    crossed = gamma * _dot(phi, to, b, theta) - _dot(phi, s, b, theta) + mean_change * b[-1]
+    aa = pp * squared + 2 * ppd * change[-1] + ppdd * first_moments[-1]
+    ab = p * crossed + pd * b[-1]
+    ac = pp * crossed + ppd * b[-1]
+
+    # Each direction is multiplied by its scalar's moment with e, and by its share of the step's square.
+    _add(fast, -chance, b)
+    _add(correction, p, b)
+    for k in range(phi.first[s], phi.first[s + 1]):
+        i, value = phi.places[k], phi.values[k]
+        slow[i] += alpha * value * aa / 2
+        fast[i] += alpha * value * (aa - ab)
+        fast[w + i] += beta * value * (aa - 2 * ab + chance * bb) / 2
+    for k in range(phi.first[to], phi.first[to + 1]):
+        i, value = phi.places[k], -alpha * gamma * phi.values[k]
+        slow[i] += value * ac
+        fast[i] += value * (ac - p * bb)
+        correction[i] += value * pp * bb / 2
+
+    _add(work.flat_R[to], chance / 2, Q)
+    _add_outer(work.R[to], phi, s, theta, alpha, slow)
+    _add_outer(work.R[to], phi, s, w, beta, fast)
 
 
 @inlined
-def _dot(vectors: Floats, row: int, phi: Floats, first: Ints, used: Ints, of: int, at: int) -> float:
-    total = 0.0
-    for k in range(first[of], first[of + 1]):
-        total += phi[of, used[k]] * vectors[row, at + used[k]]
-    return total
-
-
-@compiled
-def _recentre(R: Floats, Q: Floats, mean: Floats) -> None:
+def _recentre(work: Workspace, Q: Floats, mean: Floats) -> None:
     """Move `mean` to the new mean, and set Q to R + Rᵀ taken about it."""
-    n_states, size, _ = Q.shape
-    one = size - 1
-    shift, lever = np.zeros(size), np.empty(size)
-    for s in range(n_states):
-        for i in range(one):
-            shift[i] += R[s, i, one] + R[s, one, i]
-    mean += shift[:one]
-    for s in range(n_states):
+    R, shift, lever = work.R, work.slow, work.fast
+    size, one = len(shift), len(mean)
+    shift[one] = 0.0
+    for i in range(one):
+        total = 0.0
+        for s in range(len(Q)):
+            total += R[s, i, one] + R[s, one, i]
+        shift[i] = total
+        mean[i] += total
+    for s in range(len(Q)):
         for j in range(size):
             lever[j] = R[s, j, one] + R[s, one, j] - R[s, one, one] * shift[j]
         for i in range(size):
             for j in range(i + 1):
-                Q[s, i, j] = Q[s, j, i] = R[s, i, j] + R[s, j, i] - shift[i] * lever[j] - shift[j] * lever[i]
+                entry = R[s, i, j] + R[s, j, i] - shift[i] * lever[j] - shift[j] * lever[i]
+                Q[s, np.uint64(i * size + j)] = Q[s, np.uint64(j * size + i)] = entry
+
+
+@inlined
+def _with_e(out: Floats, Q: Floats, mean: Floats, phi: Features, s: int, block: np.uint32) -> float:
+    """Let x be φ(s)ᵀ times the weights that start at `block`. Store x's moment with e, and return Ex."""
+    size, mean_x = len(out), _dot(phi, s, mean, block)
+    for j in range(size):
+        out[j] = mean_x * Q[np.uint64(len(Q) - size + j)]
+    for k in range(phi.first[s], phi.first[s + 1]):
+        row, value = (block + phi.places[k]) * size, phi.values[k]
+        for j in range(size):
+            out[j] += value * Q[np.uint64(row + j)]
+    return mean_x
+
+
+@inlined
+def _dot(phi: Features, s: int, vector: Floats, block: np.uint32) -> float:
+    total = 0.0
+    for k in range(phi.first[s], phi.first[s + 1]):
+        total += phi.values[k] * vector[block + phi.places[k]]
+    return total
+
+
+@inlined
+def _add_outer(R: Floats, phi: Features, s: int, block: np.uint32, factor: float, row: Floats) -> None:
+    for k in range(phi.first[s], phi.first[s + 1]):
+        _add(R[block + phi.places[k]], factor * phi.values[k], row)
+
+
+@inlined
+def _add(total: Floats, factor: float, vector: Floats) -> None:
+    for j in range(len(total)):
+        total[j] += factor * vector[j]
+
+
+@inlined
+def _clear(table: Floats) -> None:
+    for i in range(len(table)):
+        for j in range(table.shape[1]):
+            table[i, j] = 0.0

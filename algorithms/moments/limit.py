@@ -13,6 +13,7 @@ from scipy.linalg import lapack
 from algorithms.arrays import Floats
 from algorithms.chain import Chain
 from algorithms.moments.recursion import Recursion, phases
+from algorithms.moments.triangles import symmetric
 
 REFINEMENTS = 2  # each makes small entries of the solution accurate beside large ones
 
@@ -37,7 +38,7 @@ def find_limit(recursion: Recursion, alpha: float, beta: float) -> Limit | None:
     dual = system.solve(-np.kron(diagonal, basis.to_states.sum(axis=0)), transposed=True)
     # An entry off the diagonal stands for two.
     triangles = dual.reshape(-1, n) @ basis.from_states / np.where(diagonal, 1, 2)[:, None]
-    Y = recursion.symmetric(np.vstack([triangles, np.zeros(n)]).T)[:, :-1, :-1]
+    Y = symmetric(np.vstack([triangles, np.zeros(n)]).T)[:, :-1, :-1]
     if not _positive_definite(Y):
         return None
 
@@ -69,7 +70,8 @@ def _positive_definite(matrices: Floats) -> bool:
 
 def _final_cycle(chain: Chain) -> Floats:
     """[step of the cycle, s]: the share of all runs that are then in the phase of s."""
-    phase, shares = phases(chain), np.ones(1)
+    phase = phases(chain)
+    shares: np.ndarray = np.ones(1)
     if chain.period > 1:
         law, whole_cycles = chain.start, np.linalg.matrix_power(chain.matrix.toarray(), chain.period)
         while law[~chain.recurrent].sum() > 1e-17:

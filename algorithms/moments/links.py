@@ -9,6 +9,7 @@ into one link, which needs no more than the second moments of (1, p, pδ).
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from algorithms.arrays import Floats, Ints
 from algorithms.tdc import TDC
@@ -46,8 +47,8 @@ class Links(NamedTuple):
             start=np.array(chain.start, dtype=float),
         )
 
-    def matrices(self, origin: Floats) -> Floats:
-        """[link, 3, ·, ·]: G₀, G₁ and G₂, with (θ − θ*, w) measured from `origin`."""
+    def matrices(self) -> Floats:
+        """[link, 3, ·, ·]: G₀, G₁ and G₂."""
         d = self.features.shape[1]
         theta, w = slice(0, d), slice(d, 2 * d)
         phi = self.features[self.source][:, :, None]
@@ -57,8 +58,20 @@ class Links(NamedTuple):
         G[:, 1, theta, w] = -gamma_next_phi * phi.mT
         G[:, 1, theta, theta] = G[:, 1, w, theta] = phi * (gamma_next_phi - phi).mT
         G[:, 2, theta, -1:] = G[:, 2, w, -1:] = phi
-        G[..., -1] += G[..., :-1] @ origin
         return G
+
+    def total(self, of_link: Floats, from_states: Floats, to_states: Floats) -> Floats:
+        """[s′, s, …]: the sum over the links from s to s′, restarts included, in a basis over the states."""
+        n = len(self.start)
+        arrives = sparse.csr_array(np.column_stack([from_states, from_states @ self.start])[:, self.sink])
+        leaves = sparse.csr_array(to_states[self.source].T)
+        routes = arrives[np.repeat(np.arange(n), n)] * leaves[np.tile(np.arange(n), n)]
+        return (routes @ of_link.reshape(len(of_link), -1)).reshape(n, n, *of_link.shape[1:])
+
+
+def per_entry(model: TDC, alpha: float, beta: float) -> Floats:
+    """The diagonal of D."""
+    return np.append(np.repeat([alpha, beta], model.dimension), 0.0)
 
 
 def first_offset(model: TDC) -> Floats:
@@ -85,7 +98,7 @@ class Errors(NamedTuple):
         to_z = np.hstack([model.C_inv_A, np.eye(d)])
         mean_z = to_z @ mean
         return cls(
-            mean[:d] @ mean[:d],
+            np.sum(mean[:d] ** 2),
             np.abs(np.trace(covariance[:d, :d])),
             mean_z @ mean_z + np.abs(np.sum(to_z @ covariance * to_z)),
         )

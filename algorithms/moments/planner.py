@@ -25,11 +25,12 @@ MAX_SEARCH_UNKNOWNS = 1_500
 MAX_GIVEN_UNKNOWNS = 3_200  # with both stepsizes given; some thirty powers of L are held at once
 SEARCH_SECONDS = 8.0  # by the cost formula, which sets how many pairs are tried
 FEWEST_TRIALS, MOST_TRIALS = 70, 600
-MOST_VERIFIED = 4
+MOST_POLISHED, MOST_VERIFIED = 3, 4
 RATIOS = 4.0 ** np.arange(-4, 5)  # β/α
 STEEP_RATIOS = 4.0 ** np.arange(5, 13)  # for when none of those is stable
 SHARE_OF_LEVEL = 0.85  # where the limit of a first guess lies
-SMALLEST_STEPSIZE = 1e-30
+SMALLEST_ALPHA = 1e-30
+SMALLEST_RATIO = 1e-4  # below it w all but stands still, and a smaller β changes nothing
 # Scores of pairs that fail. They exceed the logarithm of any number of steps.
 OUT_OF_REACH, UNSTABLE = 1e3, 1e4
 
@@ -99,12 +100,15 @@ class _Search:
         self.glances = 0
 
     def explore(self) -> None:
-        guesses = sorted(self._first_guesses(), key=self._score)
-        for guess in guesses if self.free.any() else []:
-            best = min(self.scores.values())
-            if self.glances >= self.trials or best == 0 or self._score(guess) > best + math.log(4):
-                return
-            self._polish(guess)
+        guesses = self._first_guesses()
+        scores = [math.inf, *map(self._score, guesses), math.inf]
+        dips = [guess for k, guess in enumerate(guesses) if scores[k] > scores[k + 1] <= scores[k + 2]]
+        if self.free.any():
+            for guess in sorted(dips, key=self._score)[:MOST_POLISHED]:
+                if self._score(guess) < min(self.scores.values()) + math.log(2):
+                    self._polish(guess)
+            # A simplex can collapse against the edge, or a step in the score, short of the best.
+            self._polish(min(self.scores, key=self._score))
 
     def verified_plan(self) -> Plan:
         """A glance can miss a narrow bump, so the best pairs are read again until none can do better."""
@@ -134,7 +138,7 @@ class _Search:
         # Along one stepsize alone the limit need not be monotone, so a coarse grid joins the edge.
         lowest = min(self.top, self.alpha or self.beta or self.top) / 1e4
         grid = np.geomspace(self.top, lowest, 16)
-        return [edge, *(self._pair(stepsize, stepsize) for stepsize in grid)]
+        return sorted({edge, *(self._pair(stepsize, stepsize) for stepsize in grid)})
 
     def _edge(self, alpha: float, beta: float) -> Pair:
         """Shrink the free stepsizes together until the limit is a little under the level."""
@@ -170,8 +174,8 @@ class _Search:
 
     def _pair(self, alpha: float, beta: float) -> Pair:
         """The given stepsizes, and the free ones to three digits."""
-        alpha, beta = (float(f"{max(stepsize, SMALLEST_STEPSIZE):.3g}") for stepsize in (alpha, beta))
-        return self.alpha or alpha, self.beta or beta
+        alpha = self.alpha or float(f"{max(alpha, SMALLEST_ALPHA):.3g}")
+        return alpha, self.beta or float(f"{max(beta, SMALLEST_RATIO * alpha):.3g}")
 
     def _limit(self, pair: Pair) -> float:
         if pair not in self.limits:

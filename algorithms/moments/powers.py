@@ -1,4 +1,4 @@
-"""The errors at any step from L, L², L⁴, …: for stepsizes that are constant, or constant in blocks.
+"""The powers L, L², L⁴, …, which reach any step in as many products as it has binary digits.
 
 An entry 1 − 1e-18 of L rounds to 1, and the slow decay that it stands for is lost. Each column has at most
 one such entry, so its excess over 1 is carried beside the matrix, and squared by a formula of its own.
@@ -6,18 +6,13 @@ one such entry, so its excess over 1 is carried beside the matrix, and squared b
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import count, takewhile
 
 import numpy as np
 
 from algorithms.arrays import Floats, Ints
-from algorithms.moments.cost import MOST_REPEATS, blocks_of, squarings
-from algorithms.moments.links import Errors, first_offset
+from algorithms.moments.cost import MOST_REPEATS
 from algorithms.moments.recursion import Recursion, phases
-from algorithms.stepsizes import Schedule
-from algorithms.tdc import TDC
 
-CANCELLATION = 1e-5  # a variance below this share of the bias has lost five digits to the subtraction
 MIXED = 1e-11  # the distance from the stationary law at which the chain counts as having reached it
 UNDERFLOW = 1e-300
 
@@ -81,52 +76,3 @@ def leap(power: Power, moments: Floats, counts: list[int], tick: Callable[[], ob
     for repeat in range(left.max()):
         columns[:, left > repeat] = power.matrix @ columns[:, left > repeat]
     return columns
-
-
-def leap_through(
-    recursion: Recursion, schedule: Schedule, marks: list[int], progress: Callable[[int, int], None]
-) -> list[Errors]:
-    """The errors at the marks, up to the first that leaves float64.
-
-    A variance is a second moment less a squared mean. Where that cancels, and θ is still nearer to θ_0
-    than to θ*, the moments are found again about the starting point.
-    """
-    model, done = recursion.model, count(1)
-    total = 2 * sum(squarings(block.length) for block in blocks_of(schedule, marks[-1])) + 1
-
-    def tick() -> None:
-        progress(next(done), total)
-
-    curve = _curve(recursion, schedule, marks, tick)
-    start = _errors_at_start(model)
-    doubtful = [
-        k
-        for k, errors in enumerate(curve)
-        if errors.variance < CANCELLATION * errors.squared_bias and errors.squared_bias > start / 4
-    ]
-    if doubtful:
-        about_start = Recursion(model, first_offset(model))
-        for k, errors in zip(
-            doubtful, _curve(about_start, schedule, [marks[k] for k in doubtful], tick), strict=False
-        ):
-            curve[k] = errors
-    progress(total, total)
-    return curve
-
-
-def _errors_at_start(model: TDC) -> float:
-    return float(np.sum((model.theta0 - model.theta_star) ** 2))
-
-
-def _curve(
-    recursion: Recursion, schedule: Schedule, marks: list[int], tick: Callable[[], None]
-) -> list[Errors]:
-    weights = recursion.by_phase.to_states.sum(axis=0)
-    moments = recursion.first_moments()
-    curve = [recursion.errors(moments, weights)] if marks[0] == 0 else []
-    for block in blocks_of(schedule, marks[-1]):
-        counts = [mark - block.start for mark in marks if 0 < mark - block.start <= block.length]
-        power = Power.first(recursion, block.alpha, block.beta)
-        *at_marks, moments = leap(power, moments, [*counts, block.length], tick).T
-        curve += [recursion.errors(column, weights) for column in at_marks]
-    return list(takewhile(lambda errors: errors.finite, curve))

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse import csgraph
 
 from algorithms.arrays import Floats, Ints
 from algorithms.chain import Chain
-from algorithms.moments.links import Errors, Links, first_offset
+from algorithms.moments.links import Errors, Links, first_offset, per_entry
+from algorithms.moments.triangles import product_map, symmetric
 from algorithms.tdc import TDC
 
 
@@ -64,22 +64,21 @@ class Basis:
 
 
 class Recursion:
-    """What L is made of, apart from the stepsizes. (θ − θ*, w) is measured from `origin`."""
+    """What L is made of, apart from the stepsizes."""
 
-    def __init__(self, model: TDC, origin: Floats | None = None) -> None:
+    def __init__(self, model: TDC) -> None:
         self.model, self.chain, self.links = model, model.chain, Links.of(model)
-        self.origin = np.zeros(2 * model.dimension) if origin is None else origin
-        self.row, self.column = np.tril_indices(len(self.origin) + 1)
+        side = 2 * model.dimension + 1
+        self.row, self.column = np.tril_indices(side)
         self.size = len(self.row) * self.chain.n_states
-        self.second_moments = self.size - (len(self.origin) + 1) * self.chain.n_states
+        self.second_moments = self.size - side * self.chain.n_states
 
-        G, weights = self.links.matrices(self.origin), self.links.weights
-        weighted = np.einsum("lab,lbij->laij", weights, G)
-        identity = np.eye(G.shape[-1])[None, None]
+        G, identity = self.links.matrices(), np.eye(side)[None]
+        weighted = np.einsum("lab,lbij->laij", self.links.weights, G)
         # Per link, the maps from Q to E[G]Q, to QE[G]ᵀ and to E[GQGᵀ].
-        self._left = self._product_map(weighted[:, :1], identity)
-        self._right = self._product_map(identity, weighted[:, :1])
-        self._both = self._product_map(weighted, G)
+        self._left = product_map(weighted[:, :1], identity)
+        self._right = product_map(identity, weighted[:, :1])
+        self._both = product_map(weighted, G)
 
     @cached_property
     def by_phase(self) -> Basis:
@@ -91,56 +90,32 @@ class Recursion:
         """For solving with I − L, where only the total is all but singular."""
         return Basis.of(self.chain, np.where(self.chain.recurrent, 0, -1))
 
-    def per_entry(self, alpha: float, beta: float) -> Floats:
-        """The stepsize of each entry of e."""
-        return np.append(np.repeat([alpha, beta], self.model.dimension), 0.0)
-
     def matrix(self, alpha: float, beta: float, basis: Basis) -> tuple[Floats, Ints, Floats]:
         """L, with the follower and the excess of each of its columns, as in `Basis`."""
         n, entries = self.chain.n_states, np.arange(len(self.row))
-        stepsizes = self.per_entry(alpha, beta)
+        stepsizes = per_entry(self.model, alpha, beta)
         left, right = stepsizes[self.row, None], stepsizes[self.column, None]
         blocks = left * (self._left + right * self._both) + right * self._right
-
-        arrives = (basis.from_states @ np.column_stack([np.eye(n), self.links.start]))[:, self.links.sink]
-        leaves = basis.to_states[self.links.source].T
-        routes = sparse.kron(sparse.csr_array(arrives), np.ones((n, 1))) * sparse.kron(
-            np.ones((n, 1)), sparse.csr_array(leaves)
-        )
-        increment = (routes @ blocks.reshape(len(blocks), -1)).reshape(n, n, len(entries), len(entries))
+        increment = self.links.total(blocks, basis.from_states, basis.to_states)
         L = np.ascontiguousarray(increment.transpose(2, 0, 3, 1))
         excess = L[entries[:, None], basis.follower, entries[:, None], np.arange(n)] + basis.excess
         L[entries, :, entries, :] += basis.step
         follower = entries[:, None] * n + basis.follower
         return L.reshape(self.size, self.size), follower.ravel(), excess.ravel()
 
-    def first_moments(self) -> Floats:
+    def starting_moments(self) -> Floats:
         """The vector that L acts on, by phase, before the first step."""
-        e = np.append(first_offset(self.model) - self.origin, 1.0)
+        e = np.append(first_offset(self.model), 1.0)
         return np.kron(e[self.row] * e[self.column], self.by_phase.from_states @ self.links.start)
 
     def error_reader(self) -> Floats:
-        """The row that takes a vector, by phase, to E‖θ − θ* − origin‖²."""
+        """The row that takes a vector, by phase, to E‖θ − θ*‖²."""
         on_theta = (self.row == self.column) & (self.row < self.model.dimension)
         return np.kron(on_theta, self.by_phase.to_states.sum(axis=0))
 
     def errors(self, moments: Floats, weights: Floats) -> Errors:
         """The errors that a vector holds, given what each coordinate over the states counts for."""
-        Q = self.symmetric(moments.reshape(len(self.row), -1) @ weights)
+        Q = symmetric(moments.reshape(len(self.row), -1) @ weights)
         Q /= Q[-1, -1]
         mean = Q[-1, :-1]
-        return Errors.of(self.model, self.origin + mean, Q[:-1, :-1] - np.outer(mean, mean))
-
-    def symmetric(self, triangles: Floats) -> Floats:
-        """The matrices whose lower triangles lie along the last axis."""
-        Q = np.empty((*triangles.shape[:-1], len(self.origin) + 1, len(self.origin) + 1))
-        Q[..., self.row, self.column] = Q[..., self.column, self.row] = triangles
-        return Q
-
-    def _product_map(self, A: Floats, B: Floats) -> Floats:
-        """[link, entry, entry]: the map from Q to Σ_k A_k Q B_kᵀ, on lower triangles."""
-        full = A[:, :, self.row].transpose(0, 2, 3, 1) @ B[:, :, self.column].transpose(0, 2, 1, 3)
-        full = full.reshape(*full.shape[:2], -1)
-        size = A.shape[-1]
-        below, above = self.row * size + self.column, self.column * size + self.row
-        return full.take(below, axis=2) + full.take(above, axis=2) * (self.row != self.column)
+        return Errors.of(self.model, mean, Q[:-1, :-1] - np.outer(mean, mean))

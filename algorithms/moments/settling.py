@@ -46,7 +46,7 @@ def settling(
     recursion: Recursion, alpha: float, beta: float, level: float, scrutiny: Scrutiny
 ) -> Settling | None:
     """For stable stepsizes whose limit is below the level. None if it takes more than 1e30 steps."""
-    start, reader = recursion.first_moments(), recursion.error_reader()
+    start, reader = recursion.starting_moments(), recursion.error_reader()
     power = Power.first(recursion, alpha, beta)
     powers = [power.matrix]
     # What is left of the start counts against the level, however far above it the run begins.

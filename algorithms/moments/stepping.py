@@ -3,10 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import sparse
 
 from algorithms.moments.cost import seconds_per_step
-from algorithms.moments.kernel import advance
+from algorithms.moments.kernel import Features, Workspace, advance
 from algorithms.moments.links import Errors, Links, first_offset
 from algorithms.stepsizes import Schedule
 from algorithms.tdc import TDC
@@ -20,10 +19,10 @@ def step_through(
 ) -> list[Errors]:
     """The errors at the marks, up to the first that leaves float64."""
     links, mean = Links.of(model), first_offset(model)
-    pattern = sparse.csr_array(links.features)
-    first, used = pattern.indptr.astype(np.int64), pattern.indices.astype(np.int64)
-    Q = np.zeros((model.chain.n_states, len(mean) + 1, len(mean) + 1))
-    Q[:, -1, -1] = links.start
+    n_states, size = model.chain.n_states, len(mean) + 1
+    features, work = Features.of(links), Workspace.of(n_states, size)
+    Q = np.zeros((n_states, size * size))
+    Q[:, -1] = links.start
     per_call = max(1, int(SECONDS_PER_CALL / seconds_per_step(model)))
 
     curve: list[Errors] = []
@@ -31,13 +30,13 @@ def step_through(
     for mark in marks:
         while done < mark and np.isfinite(mean).all():
             steps = np.arange(done, min(done + per_call, mark))
-            advance(links, first, used, Q, mean, *np.array(schedule.at(steps), dtype=float))
+            advance(links, features, work, Q, mean, *np.array(schedule.at(steps), dtype=float))
             # The rounding of the probabilities would leak mass, and subnormal numbers are slow.
-            Q /= Q[:, -1, -1].sum()
+            Q /= Q[:, -1].sum()
             Q[np.abs(Q) < SMALLEST_NORMAL] = 0
             done += len(steps)
             progress(done, marks[-1])
-        errors = Errors.of(model, mean, Q.sum(axis=0)[:-1, :-1])
+        errors = Errors.of(model, mean, Q.sum(axis=0).reshape(size, size)[:-1, :-1])
         if not errors.finite:
             break
         curve.append(errors)
