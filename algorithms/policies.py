@@ -50,11 +50,16 @@ def optimal_actions(mdp: MDP) -> Bools:
         surely_attained = (q - margin).max(axis=1)
         greedy = mdp.available & ~(q + margin < surely_attained[:, None])
         improves = ((policy > 0) & ~greedy).any(axis=1)
+        better = greedy
+        if mdp.gamma == 1 and not improves.any():
+            # No single step shows that looping for nothing beats a costly end: both have the same q.
+            better = _idle_actions(mdp, values < -TIE * sizes)
+            improves = better.any(axis=1)
         # Rounding could bring back an earlier policy, which is then as good as float64 can tell.
         if not improves.any() or (fingerprint := hash(policy.tobytes())) in tried:
             return greedy
         tried.add(fingerprint)
-        policy[improves] = _spread(greedy)[improves]
+        policy[improves] = _spread(better)[improves]
 
 
 def reaching(moves: sparse.csr_array, goals: Bools) -> Bools:
@@ -63,6 +68,17 @@ def reaching(moves: sparse.csr_array, goals: Bools) -> Bools:
         return goals.copy()
     distance = csgraph.dijkstra(moves.T, indices=np.flatnonzero(goals), unweighted=True, min_only=True)
     return np.isfinite(distance)
+
+
+def _idle_actions(mdp: MDP, states: Bools) -> Bools:
+    """[s, a]: the actions by which one can stay among these states for ever, with no reward."""
+    idle = mdp.available & states[:, None]
+    while True:
+        stays = idle.sum(axis=1)[mdp.next_state] > 0
+        spoils = idle[mdp.state, mdp.action] & ((mdp.reward != 0) | mdp.terminated | ~stays)
+        if not spoils.any():
+            return idle
+        idle[mdp.state[spoils], mdp.action[spoils]] = False
 
 
 def _returns(mdp: MDP, policy: Floats) -> Floats:

@@ -65,6 +65,13 @@ def test_a_loop_that_pays_has_no_q_star():
         optimal_actions(mdp_of([[0, 0, 0, 1, 1, False], [0, 1, 0, 1, 0, True]], 1))
 
 
+@pytest.mark.parametrize(("last_reward", "greedy"), [(-1, [True, False]), (1, [True, True])])
+def test_a_free_loop_beats_a_costly_end_and_ties_with_a_paying_one(last_reward, greedy):
+    loop = [[0, 0, 1, 1, 0, False], [1, 0, 0, 1, 0, False]]
+    ends = [[s, 1, s, 1, last_reward, True] for s in (0, 1)]
+    assert optimal_actions(mdp_of(loop + ends, 1)).tolist() == [greedy] * 2
+
+
 def test_a_loop_that_pays_nothing_has_the_value_zero():
     mdp = mdp_of([[0, 0, 1, 0.5, 4, False], [0, 0, 0, 0.5, 2, True], [1, 0, 1, 1, 0, False]], 1)
     assert_allclose(policy_values(mdp, np.ones((2, 1))), [3, 0])
