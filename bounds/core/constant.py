@@ -1,0 +1,195 @@
+"""A constant is one object: a sympy symbol that knows its meaning, source and formula in each edition.
+
+Formulas refer to other constants by symbol, and are expanded only on request. Numbers, LaTeX, `explain`
+and the reference pages all come from these objects.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import sympy
+from sympy import Expr
+
+if TYPE_CHECKING:
+    from bounds.core.assumption import Assumption
+
+
+class Edition(StrEnum):
+    PRINTED = "printed"  # the paper's formulas, errors included: no guarantee
+    CORRECTED = "corrected"  # the smallest repair
+    SHARP = "sharp"  # the same proofs with tighter constants
+
+
+EVERY_EDITION = tuple(Edition)
+VALID_EDITIONS = (Edition.CORRECTED, Edition.SHARP)
+
+
+class NotApplicableError(Exception):
+    """A constant or a bound has no value here. The message says why."""
+
+
+@dataclass(frozen=True)
+class Absent:
+    """In place of a formula that an edition does not have."""
+
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Recursion:
+    """A one-step map. Each state starts at `start`, and step number `index` takes it to `next`."""
+
+    index: "Constant"
+    start: Mapping["Constant", Expr]
+    next: Mapping["Constant", Expr]
+
+    @property
+    def variables(self) -> frozenset["Constant"]:
+        return frozenset({self.index, *self.start})
+
+
+@dataclass(frozen=True)
+class Iterated:
+    """In place of a formula: the value of a recursion's state after so many steps."""
+
+    recursion: Recursion
+    state: "Constant"
+    steps: Expr
+
+    @property
+    def free_symbols(self) -> set["Constant"]:
+        parts = [self.steps, *self.recursion.start.values(), *self.recursion.next.values()]
+        return set().union(*(part.free_symbols for part in parts)) - self.recursion.variables
+
+
+Formula = Expr | Absent | Iterated
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    """All that is known of a constant. One without formulas is given, or measured on the problem.
+
+    `degree` is the power of the features' scale by which the value exceeds that in the user's coordinates.
+    `measured_at` names the symbols that a measurement changes with. A `local` symbol is an index or a
+    state of a recursion, which has a value only inside a sum or a step.
+    """
+
+    paper: str
+    latex: str
+    meaning: str
+    source: str
+    formulas: Mapping[Edition, Formula] = field(default_factory=dict)
+    requires: tuple["Assumption", ...] = ()
+    degree: int = 0
+    measured_at: tuple["Constant", ...] = ()
+    local: bool = False
+
+
+class Constant(sympy.Symbol):
+    """Two papers' symbols are never equal, even under one name."""
+
+    definition: Definition
+
+    def __new__(cls, name: str, definition: Definition, **assumptions: bool) -> "Constant":
+        constant = sympy.Symbol.__xnew__(cls, name, **assumptions)
+        constant.definition = definition
+        return constant
+
+    def formula(self, edition: str = Edition.CORRECTED) -> Formula | None:
+        return self.definition.formulas.get(Edition(edition))
+
+    def inputs(self, edition: str = Edition.CORRECTED) -> list["Constant"]:
+        """The constants that the formula names."""
+        return sorted(getattr(self.formula(edition), "free_symbols", ()), key=str)
+
+    def __getnewargs_ex__(self) -> tuple[tuple[str, Definition], dict[str, bool]]:
+        return (self.name, self.definition), self._assumptions_orig
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return (*super()._hashable_content(), self.definition.paper)
+
+    def _latex(self, printer: Any) -> str:
+        return self.definition.latex
+
+
+@cache
+def dependencies(constant: Constant, edition: Edition) -> frozenset[Constant]:
+    """Every constant that can change this one's value, or whether it has one."""
+    direct = {*constant.inputs(edition), *constant.definition.measured_at}
+    direct.update(*(assumption.condition.free_symbols for assumption in constant.definition.requires))
+    return frozenset(direct).union(*(dependencies(each, edition) for each in direct))
+
+
+def expand(
+    expression: Expr, edition: str = Edition.CORRECTED, only: Callable[[Constant], bool] = lambda _: True
+) -> Expr:
+    """The expression with constants replaced by their formulas, down to what is given or measured."""
+
+    @cache
+    def expanded(part: sympy.Basic) -> sympy.Basic:
+        if isinstance(part, Constant):
+            formula = part.formula(edition)
+            return expanded(formula) if isinstance(formula, Expr) and only(part) else part
+        return part.func(*map(expanded, part.args)) if part.args else part
+
+    return expanded(sympy.sympify(expression, strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """A group of constants under one heading. An unlisted one holds the working of a proof."""
+
+    paper: str
+    title: str
+    requires: tuple["Assumption", ...]
+    listed: bool
+    constants: list[Constant] = field(default_factory=list)
+
+    def given(self, name: str, latex: str, meaning: str, source: str, **details: Any) -> Constant:
+        """A symbol without a formula. `details` are fields of `Definition`, and `sign` and `integer`."""
+        sign, integer = details.pop("sign", "nonnegative"), details.pop("integer", False)
+        requires = (*self.requires, *details.pop("requires", ()))
+        definition = Definition(self.paper, latex, meaning, source, requires=requires, **details)
+        constant = Constant(name, definition, **{sign: True}, **({"integer": True} if integer else {}))
+        self.constants.append(constant)
+        return constant
+
+    def constant(
+        self,
+        name: str,
+        latex: str,
+        meaning: str,
+        source: str,
+        formula: Formula,
+        printed: Formula | None = None,
+        sharp: Formula | None = None,
+        **details: Any,
+    ) -> Constant:
+        """`formula` is the corrected one, and serves each edition that has no other."""
+        formulas = {
+            Edition.PRINTED: formula if printed is None else printed,
+            Edition.CORRECTED: formula,
+            Edition.SHARP: formula if sharp is None else sharp,
+        }
+        return self.given(name, latex, meaning, source, formulas=formulas, **details)
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """The constants of one paper, in the order of their definition."""
+
+    paper: str
+    sections: list[Section] = field(default_factory=list)
+
+    def section(self, title: str, requires: tuple["Assumption", ...] = (), listed: bool = True) -> Section:
+        self.sections.append(Section(self.paper, title, requires, listed))
+        return self.sections[-1]
+
+    def __iter__(self) -> Iterator[Constant]:
+        return (constant for section in self.sections for constant in section.constants)
+
+    def __getitem__(self, name: str) -> Constant:
+        return {constant.name: constant for constant in self}[name]

@@ -1,0 +1,43 @@
+"""Numbers of any size. The printed constants leave float64, and 1 − α·λ rounds to 1 in it."""
+
+import sys
+from typing import Any
+
+import mpmath
+import numpy as np
+
+mp = mpmath.MPContext()  # our own, so that mpmath's global precision is left alone
+mp.dps = 100
+
+Number = Any  # an mpf of that context, a float or an int
+
+
+def precise(value: Number) -> Number:
+    """A float is read as the decimal that was typed, so that 0.1² ≤ 0.01."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    return mp.mpf(repr(value) if isinstance(value, float) else value)
+
+
+def plain(value: Number) -> Number:
+    """A float wherever one can hold the value."""
+    in_range = value == 0 or sys.float_info.min <= abs(value) <= sys.float_info.max
+    return float(value) if in_range else value
+
+
+def ceiling(value: Number) -> Number:
+    """A whole number that rounding has nudged upwards stays that whole number."""
+    nearest = mp.nint(value)
+    return nearest if abs(value - nearest) < 1e-80 * abs(nearest) else mp.ceil(value)
+
+
+def text(value: Number, digits: int = 4) -> str:
+    """The value for a reader: 12, 0.0345, 1.2e9 or 3.1e512."""
+    if isinstance(value, int) and abs(value) < 10**7:
+        return f"{value:,}"
+    value = precise(value)
+    if value and abs(mp.mag(value)) > 1e9:
+        return f"{'-' if value < 0 else ''}10^({text(mp.log10(abs(value)), digits)})"
+    written = mp.nstr(value, digits, min_fixed=-4, max_fixed=max(digits, 5))
+    mantissa, _, exponent = written.partition("e")
+    return mantissa.removesuffix(".0") + (f"e{int(exponent)}" if exponent else "")

@@ -1,0 +1,100 @@
+"""A theorem is a set of claims, each a bound on one quantity as a sum of named terms."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import sympy
+from sympy import Expr
+
+from algorithms.stepsizes import Blockwise
+from bounds.core.assumption import Assumption
+from bounds.core.constant import VALID_EDITIONS, Constant, Edition, Iterated, NotApplicableError, expand
+from bounds.core.numbers import Number
+from bounds.core.values import Values
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    """The bound on `quantity` after the paper's number of steps, wherever `case` holds.
+
+    `at` sets symbols before the terms are read: a display that bounds step t + 1 is read at t − 1.
+    A claim with a `remainder` holds only up to O(remainder), so its terms never add up to a bound.
+    `related` are constants worth showing beside the bound.
+    """
+
+    quantity: str
+    source: str
+    terms: Mapping[str, Expr]
+    editions: tuple[Edition, ...] = VALID_EDITIONS
+    case: sympy.logic.boolalg.Boolean = sympy.true
+    assumptions: tuple[Assumption, ...] = ()
+    at: Mapping[Constant, Expr] = field(default_factory=dict)
+    remainder: Expr | None = None
+    related: tuple[Constant, ...] = ()
+
+    @cached_property
+    def expression(self) -> Expr:
+        """The bound, in the paper's named constants."""
+        return sympy.Add(*self.terms.values())
+
+    @cached_property
+    def is_iterated(self) -> bool:
+        """Whether evaluating it takes time in proportion to the steps."""
+        return any(isinstance(each.formula(), Iterated) for each in self.expression.free_symbols)
+
+    def expanded(self, edition: str = Edition.CORRECTED) -> Expr:
+        """The bound in what is given and measured alone, ready to substitute into or differentiate."""
+        shift = {symbol: expand(value, edition) for symbol, value in self.at.items()}
+        return expand(self.expression, edition).xreplace(shift)
+
+    def read_at(self, values: Values) -> Values:
+        return (
+            values.given({symbol: values[value] for symbol, value in self.at.items()}) if self.at else values
+        )
+
+
+@dataclass(frozen=True)
+class OwnSchedule:
+    """For a theorem that prescribes its stepsizes: `blocks` blocks, which take `steps` steps in all."""
+
+    blocks: Constant
+    steps: Constant
+    build: Callable[[Values], Blockwise]
+
+
+@dataclass(frozen=True, eq=False)
+class Theorem:
+    """`name` is the value of --theorem. `lacks` says why an edition has no claim."""
+
+    name: str
+    title: str
+    meaning: str
+    source: str
+    claims: tuple[Claim, ...]
+    assumptions: tuple[Assumption, ...]
+    lacks: Mapping[Edition, str] = field(default_factory=dict)
+    own_schedule: OwnSchedule | None = None
+
+    def claims_on(self, quantity: str = "error", edition: str = Edition.CORRECTED) -> list[Claim]:
+        """One claim for each case."""
+        return [claim for claim in self.claims if claim.quantity == quantity and edition in claim.editions]
+
+    def claim(self, quantity: str, values: Values) -> Claim:
+        """The first claim whose case holds."""
+        if values.edition in self.lacks:
+            raise NotApplicableError(self.lacks[values.edition])
+        return next(claim for claim in self.claims_on(quantity, values.edition) if values[claim.case])
+
+    def assumptions_of(self, claim: Claim, edition: Edition) -> list[Assumption]:
+        return [each for each in (*self.assumptions, *claim.assumptions) if edition in each.editions]
+
+    def value(self, quantity: str, values: Values) -> Number | None:
+        """The bound, or None where the theorem gives none."""
+        try:
+            claim = self.claim(quantity, values)
+            values = claim.read_at(values)
+            applies = all(values[each.condition] for each in self.assumptions_of(claim, values.edition))
+            return values[claim.expression] if applies and claim.remainder is None else None
+        except NotApplicableError:
+            return None

@@ -1,0 +1,166 @@
+"""Evaluation: from what is given and measured to the value of any expression in a paper's symbols.
+
+Each expression is compiled once to a tree of closures over mpmath numbers, and each constant is computed
+once. `subs` and `evalf` give the same values a thousand times more slowly.
+"""
+
+import operator
+from collections.abc import Callable, Mapping
+from functools import cache, reduce
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy import Expr
+
+from bounds.core.constant import Absent, Constant, Edition, Iterated, NotApplicableError, dependencies
+from bounds.core.functions import FloatSum, Special
+from bounds.core.iteration import iterate, vectorised
+from bounds.core.numbers import Number, ceiling, mp, plain, precise
+
+Measurements = Mapping[Constant, Callable[["Values"], Number]]
+
+
+class Values:
+    """`values[expression]` is the expression's value in one edition, in the model's coordinates.
+
+    A measurement is made only when something needs it. What has no value raises `NotApplicableError`.
+    """
+
+    def __init__(
+        self,
+        edition: str,
+        numbers: Mapping[Constant, Number],
+        measurements: Measurements | None = None,
+        scale: float = 1.0,
+    ) -> None:
+        self.edition = Edition(edition)
+        self.scale = scale
+        self._numbers = {constant: precise(number) for constant, number in numbers.items()}
+        self._measurements = measurements or {}
+        self._known = dict(self._numbers)
+        self._parent: Values | None = None
+        self._changed: frozenset[Constant] = frozenset()
+
+    def __getitem__(self, expression: sympy.Basic) -> Number:
+        return _compiled(expression)(self)
+
+    def given(self, changes: Mapping[Constant, Number]) -> "Values":
+        """The same, with some symbols set to other numbers. What they do not affect is not recomputed."""
+        child = Values(self.edition, changes, self._measurements, self.scale)
+        child._numbers = self._numbers | child._numbers
+        child._known = dict(child._numbers)
+        child._parent, child._changed = self, frozenset(changes)
+        return child
+
+    def for_user(self, expression: Expr, degree: int | None = None) -> Number:
+        """The value in the user's coordinates, as an int or a float wherever one can hold it."""
+        if degree is None:
+            degree = expression.definition.degree
+        value = self[expression] / precise(self.scale) ** degree
+        return int(value) if expression.is_integer and abs(value) < 1e15 else plain(value)
+
+    def _value_of(self, constant: Constant) -> Number:
+        if constant not in self._known:
+            if self._parent and self._changed.isdisjoint(dependencies(constant, self.edition)):
+                self._known[constant] = self._parent._value_of(constant)
+            else:
+                self._known[constant] = self._computed(constant)
+        return self._known[constant]
+
+    def _computed(self, constant: Constant) -> Number:
+        formula = constant.formula(self.edition)
+        if isinstance(formula, Absent):
+            raise NotApplicableError(formula.reason)
+        for assumption in constant.definition.requires:
+            if self.edition in assumption.editions and not self[assumption.condition]:
+                raise NotApplicableError(str(assumption.check(self)))
+        if isinstance(formula, Iterated):
+            return precise(iterate(formula, self))
+        if formula is not None:
+            return self[formula]
+        if constant not in self._measurements:
+            raise NotApplicableError(f"No value is given for {constant}.")
+        return precise(self._measurements[constant](self))
+
+
+def _real(function: Callable[..., Number]) -> Callable[..., Number]:
+    def checked(*args: Number) -> Number:
+        try:
+            value = function(*args)
+        except ZeroDivisionError:
+            raise NotApplicableError("The formula divides by zero here.") from None
+        if isinstance(value, mp.mpc):
+            raise NotApplicableError("The formula takes a root or a logarithm of a negative number here.")
+        return value
+
+    return checked
+
+
+def _at_most(left: Number, right: Number) -> bool:
+    """Measurements are float64, so sides that are equal in theory may differ in their last digits."""
+    return left <= right or left - right < 1e-12 * abs(right)
+
+
+_OPERATIONS: dict[type, Callable[..., Any]] = {
+    sympy.Add: lambda *args: reduce(operator.add, args),
+    sympy.Mul: lambda *args: reduce(operator.mul, args),
+    sympy.Pow: _real(operator.pow),
+    sympy.exp: mp.exp,
+    sympy.log: _real(mp.log),
+    sympy.Abs: abs,
+    sympy.floor: mp.floor,
+    sympy.ceiling: ceiling,
+    sympy.Max: max,
+    sympy.Min: min,
+    sympy.Heaviside: lambda x, at_zero: at_zero if x == 0 else mp.mpf(x > 0),
+    sympy.And: lambda *args: all(args),
+    sympy.Or: lambda *args: any(args),
+    sympy.Eq: operator.eq,
+    sympy.Ne: operator.ne,
+    sympy.Lt: operator.lt,
+    sympy.Le: _at_most,
+    sympy.Gt: operator.gt,
+    sympy.Ge: lambda left, right: _at_most(right, left),
+}
+
+
+@cache
+def _compiled(expression: sympy.Basic) -> Callable[[Values], Number]:
+    if isinstance(expression, Constant):
+        return lambda values: values._value_of(expression)
+    if isinstance(expression, sympy.logic.boolalg.BooleanAtom):
+        return lambda _: bool(expression)
+    if expression.is_Number or expression.is_NumberSymbol:
+        number = mp.mpf(expression.evalf(mp.dps + 5))
+        return lambda _: number
+    if isinstance(expression, sympy.Piecewise):
+        # Only the branch taken is evaluated: the others may have no value.
+        branches = [(_compiled(condition), _compiled(value)) for value, condition in expression.args]
+        return lambda values: next(value for condition, value in branches if condition(values))(values)
+    if isinstance(expression, sympy.Sum):
+        return _compiled_sum(expression)
+
+    operation = expression.numeric if isinstance(expression, Special) else _operation(expression)
+    arguments = [_compiled(argument) for argument in expression.args]
+    return lambda values: operation(*[argument(values) for argument in arguments])
+
+
+def _operation(expression: sympy.Basic) -> Callable[..., Any]:
+    for kind, operation in _OPERATIONS.items():
+        if isinstance(expression, kind):
+            return operation
+    raise NotImplementedError(f"Values cannot evaluate {expression}. Use subs and evalf.")
+
+
+def _compiled_sum(expression: sympy.Sum) -> Callable[[Values], Number]:
+    summand, (index, first, last) = expression.args
+
+    def total(values: Values) -> Number:
+        indices = range(int(values[first]), int(values[last]) + 1)
+        if isinstance(expression, FloatSum):
+            [terms] = vectorised((summand,), index)(values, np.array(indices, dtype=float))
+            return precise(terms.sum())
+        return mp.fsum(values.given({index: each})[summand] for each in indices)
+
+    return total
