@@ -1,0 +1,269 @@
+"""Theorem 1 as the paper displays it: (18) for z, (25) for θ with σ < 1, and (28) for θ with σ = 1.
+
+The displays bound step t + 1. The paper leaves the tracking term Γ of (25) and (28) as O(·), and without Γ
+they are not bounds. The corrected ones take Γ from the recursion, or from the closed forms where the
+horizon is too long to iterate.
+"""
+
+from dataclasses import replace
+
+from sympy import Add, Expr, Piecewise, S, exp, floor, log, sqrt
+
+from bounds.core.assumption import Assumption
+from bounds.core.constant import Absent, Edition, Iterated, Recursion
+from bounds.core.functions import Max, Min
+from bounds.core.iteration import QUICK_STEPS
+from bounds.core.theorem import Claim, Theorem
+from bounds.tdc.constants import (
+    N_B,
+    K,
+    K_d,
+    K_r1,
+    L_f1theta,
+    Lambda,
+    R_z,
+    V_theta,
+    V_z,
+    Z_theta,
+    Z_z,
+    alpha_at,
+    beta_at,
+    q,
+    tau_alpha,
+    tau_beta,
+    trivial_error,
+)
+from bounds.tdc.display_constants import (
+    D1,
+    D2,
+    D3,
+    D4,
+    D4_prime,
+    E_alpha,
+    E_beta,
+    F_alpha,
+    F_beta,
+    H_alpha,
+    H_beta,
+    J_alpha,
+    J_beta,
+    i_alpha,
+    i_d1,
+)
+from bounds.tdc.hypotheses import (
+    decaying_stepsizes,
+    fast_contracts,
+    large_c_alpha,
+    slow_contracts,
+    two_time_scale,
+)
+from bounds.tdc.recursion import X_i, Y_i, alpha_i, errors, i
+from bounds.tdc.symbols import (
+    R_theta,
+    R_w,
+    alpha,
+    beta,
+    gamma,
+    lambda_cm,
+    norm_e0,
+    norm_z0,
+    nu,
+    rho_max,
+    sheet,
+    sigma,
+    t,
+    theta_bar,
+)
+from bounds.tdc.theorem1 import Q, S_z, Y_bar, error_settled, error_terms, order, tracking_bound
+
+PRINTED, CORRECTED = (Edition.PRINTED,), (Edition.CORRECTED,)
+ONLY_AN_ORDER = Absent("The paper gives Γ only as O(·).")
+
+section = sheet.section("The tracking term of displays (25) and (28)", (decaying_stepsizes,), listed=False)
+Gamma_i = section.given("Gamma_i", r"\Gamma_i", "The tracking term after i steps.", "(23)", local=True)
+Gamma_next = section.constant(
+    "Gamma_next",
+    r"\Gamma_{i+1}",
+    "One step of the tracking term.",
+    "(23)",
+    # Any smaller |λ_θ| is valid too, and (28) takes 1/c_α.
+    formula=(1 - Min(theta_bar, 1 / alpha) * alpha_i) * Gamma_i + 2 * N_B * alpha_i * sqrt(X_i * Y_i),
+)
+with_tracking_term = Recursion(i, {**errors.start, Gamma_i: S.Zero}, {**errors.next, Gamma_i: Gamma_next})
+Gamma_iterated = section.constant(
+    "Gamma_iterated",
+    r"\Gamma_{\mathrm{rec}}",
+    "Γ, with the recursion's bounds on both errors.",
+    "(23)",
+    formula=Iterated(with_tracking_term, Gamma_i, t + 1),
+    printed=ONLY_AN_ORDER,
+)
+Y_late = section.constant(
+    "Y_late",
+    r"\hat Y",
+    "Bound on E‖z‖² over the last three quarters of the run.",
+    "Step 3 of Theorem 1",
+    formula=Min(R_z**2, Max(Y_bar, tracking_bound(floor(t / 2)))),
+)
+X_late = section.constant(
+    "X_late",
+    r"\hat X",
+    "For σ < 1: bound on E‖θ − θ*‖² over the second half of the run.",
+    "Lemma 18",
+    formula=Piecewise(
+        (
+            Min(trivial_error, Add(*error_terms(floor(t / 4), floor(t / 2), Y_late).values())),
+            error_settled(floor(t / 4)),
+        ),
+        (trivial_error, True),
+    ),
+)
+Gamma_closed = section.constant(
+    "Gamma_closed",
+    r"\Gamma_{\mathrm{cl}}",
+    "Γ, with the closed forms' bounds on both errors.",
+    "Lemmas 18 and 21",
+    formula=Piecewise(
+        (
+            2
+            * N_B
+            / theta_bar
+            * (
+                sqrt(trivial_error) * R_z * exp(-theta_bar * t * alpha_at(t) / 2)
+                + sqrt(X_late * Min(Y_late, Y_bar))
+            ),
+            sigma < 1,
+        ),
+        (2 * (alpha * N_B * norm_e0 * norm_z0 + S_z * (sqrt(Q) + S_z)) / (1 + t), True),
+    ),
+    printed=ONLY_AN_ORDER,
+)
+Gamma = section.constant(
+    "Gamma",
+    r"\Gamma",
+    "What the tracking error adds to the error: 2·N_B·Σ α_i √(X_i Y_i) Π (1 − |λ_θ|α_k).",
+    "(23)",
+    formula=Piecewise((Gamma_iterated, t < QUICK_STEPS), (Gamma_closed, True)),
+    printed=ONLY_AN_ORDER,
+)
+
+
+def _if_before(lag: Expr, turning_point: Expr) -> Expr:
+    return Piecewise((1, lag + 1 < turning_point), (0, True))
+
+
+one_step_earlier = {t: Max(t - 1, 0)}
+
+display_18 = Claim(
+    "tracking",
+    "(18)",
+    {
+        "start": E_beta**2 * norm_z0**2,
+        "early bias": 2 * Z_z * J_beta * F_beta,
+        "mixing": 4 * Z_z * J_beta * beta_at(t),
+        "bias": 2 * Lambda * tau_beta * H_beta * (E_beta * D1 + beta_at(t - tau_beta)),
+        "drift": 4 * alpha / beta * R_w * K_d * H_beta * (E_beta * D2 + (1 + t) ** (nu - sigma)),
+        "variance": 3 * (V_z + q**2 * K_r1**2) * H_beta * (beta * E_beta * D3 + beta_at(t)),
+    },
+    CORRECTED,
+    assumptions=(
+        fast_contracts,
+        Assumption("more steps than both mixing times", t > Max(tau_alpha, tau_beta), "Raise --steps."),
+    ),
+    at=one_step_earlier,
+)
+printed_18 = replace(
+    display_18,
+    editions=PRINTED,
+    terms={
+        **display_18.terms,
+        "early bias": 2 * beta * Lambda * tau_beta * J_beta * F_beta,
+        "bias": 2
+        * Lambda
+        * tau_beta
+        * H_beta
+        * (E_beta * D1 * _if_before(tau_beta, i_d1) + beta_at(t - tau_beta)),
+        "drift": 4
+        * alpha
+        * (1 + gamma)
+        * rho_max
+        / (beta * lambda_cm)
+        * R_theta
+        * R_w
+        * H_beta
+        * (E_beta * D2 + (1 + t) ** (nu - sigma)),
+        "variance": 3 * q**2 * (V_z + K_r1**2) * beta * H_beta * (E_beta * D3 + beta_at(t)),
+    },
+)
+
+display_25 = Claim(
+    "error",
+    "(25)",
+    {
+        "start": E_alpha**2 * norm_e0**2,
+        "early bias": 2 * Z_theta * J_alpha * F_alpha,
+        "mixing": 4 * Z_theta * J_alpha * alpha_at(t),
+        "bias": 2 * L_f1theta * K * tau_alpha * H_alpha * (E_alpha * D4_prime + alpha_at(t - tau_alpha)),
+        "variance": 2 * V_theta * H_alpha * (alpha * E_alpha * D4 + alpha_at(t)),
+        "tracking": Gamma,
+    },
+    CORRECTED,
+    case=sigma < 1,
+    assumptions=(*display_18.assumptions, slow_contracts),
+    at=one_step_earlier,
+)
+printed_25 = replace(
+    display_25,
+    editions=PRINTED,
+    terms={
+        "start": display_25.terms["start"],
+        "early bias": 2 * alpha * L_f1theta * K * tau_alpha * J_alpha * F_alpha,
+        "mixing": display_25.terms["mixing"],
+        "bias": 2
+        * L_f1theta
+        * K
+        * tau_alpha
+        * H_alpha
+        * (E_alpha * D4_prime * _if_before(tau_alpha, i_alpha) + alpha_at(t - tau_alpha)),
+        "variance": 2 * V_theta * alpha * H_alpha * (E_alpha * D4 + alpha_at(t)),
+    },
+    remainder=order,
+)
+
+# The paper sets c_α = 1/|λ_θ| and writes (28) in λ_θ. Written in c_α, it covers every larger c_α too.
+display_28 = Claim(
+    "error",
+    "(28)",
+    {
+        "early bias": 2 * alpha * Z_theta * (1 + tau_alpha) / (1 + t),
+        "mixing": 4 * alpha**2 * Z_theta / (1 + t),
+        "bias": 2 * alpha**2 * L_f1theta * K * tau_alpha * log(1 + t) / (1 + t),
+        "variance": 2 * alpha**2 * V_theta * (1 + log(1 + t)) / (1 + t),
+        "tracking": Gamma,
+    },
+    CORRECTED,
+    case=sigma >= 1,
+    assumptions=(*display_18.assumptions, large_c_alpha),
+    at=one_step_earlier,
+)
+printed_28 = replace(
+    display_28,
+    editions=PRINTED,
+    terms={
+        "early bias": 4 * alpha**2 * L_f1theta * K * tau_alpha**2 / (1 + t),
+        "mixing": display_28.terms["mixing"],
+        "bias": 2 * alpha * L_f1theta * K * tau_alpha * log(1 + t) / (1 + t),
+        "variance": display_28.terms["variance"],
+    },
+    remainder=order,
+)
+
+theorem_1_displays = Theorem(
+    "1-displays",
+    "Theorem 1, as displayed",
+    "Decaying stepsizes, in the form that the paper derives, for comparison with it.",
+    "(18), (25) and (28)",
+    claims=(display_25, display_28, display_18, printed_25, printed_28, printed_18),
+    assumptions=(*two_time_scale, decaying_stepsizes),
+    lacks={Edition.SHARP: "The displays have no sharp edition. The closed forms, --theorem 1, have one."},
+)

@@ -1,0 +1,60 @@
+"""What the theorems assume. ‖φ‖ ≤ 1 and coverage are secured before any symbol is measured."""
+
+from sympy import Eq, Gt, Lt
+
+from bounds.core.assumption import Assumption
+from bounds.tdc.symbols import (
+    R_theta,
+    R_w,
+    alpha,
+    beta,
+    blocks,
+    lambda_cm,
+    lambda_theta,
+    max_w_star,
+    norm_theta_star,
+    nu,
+    roles,
+    sigma,
+    theta_bar,
+    w_bar,
+)
+
+solution_inside = Assumption(
+    "θ* inside the θ-ball", norm_theta_star <= R_theta, "Raise --r-theta.", fatal=True, degree=1
+)
+ideal_w_inside = Assumption(
+    "w*(θ) inside the w-ball for every θ in the θ-ball",
+    max_w_star <= R_w,
+    "Raise --r-w.",
+    fatal=True,
+    degree=1,
+)
+common = (
+    Assumption("a nonsingular C", Gt(lambda_cm, 0, evaluate=False)),
+    Assumption("a nonsingular A", Lt(lambda_theta, 0, evaluate=False)),
+    roles.mixing,
+    solution_inside,
+    *roles.start_inside,
+)
+two_time_scale = (*common, ideal_w_inside)
+
+no_blocks = Assumption("stepsizes without blocks", Eq(blocks, 1), "The recursion covers blocks.")
+constant_stepsizes = Assumption(
+    "constant stepsizes",
+    Eq(sigma, 0) & Eq(nu, 0) & Eq(blocks, 1),
+    "Theorem 1 covers decay, and the recursion covers any stepsizes.",
+)
+decaying_stepsizes = Assumption(
+    "stepsizes that decay, with 0 < ν < σ ≤ 1",
+    (nu > 0) & (nu < sigma) & (sigma <= 1),
+    "Set --alpha-decay and --beta-decay, or use the recursion, which covers any stepsizes.",
+)
+sigma_below_one = Assumption("σ < 1", sigma < 1)
+slow_contracts = Assumption("|λ_θ|·α < 1", theta_bar * alpha < 1, "Lower --alpha, or use the recursion.")
+fast_contracts = Assumption("|λ_w|·β < 1", w_bar * beta < 1, "Lower --beta, or use the recursion.")
+large_c_alpha = Assumption(
+    "|λ_θ|·c_α ≥ 1 when σ = 1",
+    theta_bar * alpha >= 1,
+    lambda values: f"Raise --alpha to {values.for_user(1 / theta_bar, 2):.15g}, or use the recursion.",
+)

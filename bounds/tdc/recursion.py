@@ -1,0 +1,148 @@
+"""The one-step inequalities (11) and (19), iterated as they stand.
+
+Both maps increase in X and in Y, so by induction E‖θ_i − θ*‖² ≤ X_i and E‖z_i‖² ≤ Y_i. This holds for any
+deterministic positive stepsizes, and every theorem but the third is a summary of it.
+"""
+
+from sympy import Expr, sqrt
+
+from bounds.core.constant import Absent, Edition, Iterated, Recursion
+from bounds.core.functions import Max, Min, RecentStepsizes, Stepsize
+from bounds.core.theorem import Claim, Theorem
+from bounds.tdc.constants import (
+    N_B,
+    K,
+    K_f2,
+    K_g2,
+    K_r1,
+    L_f1theta,
+    L_f2theta,
+    L_f2z,
+    L_g2z,
+    R_z,
+    V_theta,
+    V_z,
+    Z_theta,
+    Z_z,
+    tau,
+    trivial_error,
+)
+from bounds.tdc.hypotheses import two_time_scale
+from bounds.tdc.symbols import (
+    alpha,
+    beta,
+    blocks,
+    m,
+    norm_e0,
+    norm_z0,
+    nu,
+    rho,
+    sheet,
+    sigma,
+    span,
+    t,
+    theta_bar,
+    w_bar,
+)
+
+NOT_PRINTED = "The paper prints no explicit recursion."
+
+section = sheet.section("The recursion", listed=False)
+i = section.given("i", "i", "Index of a step.", "(12)", local=True, integer=True)
+X_i = section.given("X_i", "X_i", "Bound on E‖θ_i − θ*‖².", "(19)", local=True)
+Y_i = section.given("Y_i", "Y_i", "Bound on E‖z_i‖².", "(11)", local=True)
+
+alpha_i = Stepsize(i, alpha, sigma, blocks, span)
+beta_i = Stepsize(i, beta, nu, blocks, span)
+
+
+def recent(stepsize: Expr, lag: Expr) -> Expr:
+    return RecentStepsizes(lag, *stepsize.args)
+
+
+lag_theta = section.constant(
+    "lag_theta",
+    r"j_\theta",
+    "How far back the slow bias is traced.",
+    "Lemma 15",
+    formula=Min(i, tau(alpha_i)),
+)
+lag_z = section.constant(
+    "lag_z", "j_z", "How far back the fast bias is traced.", "Lemmas 4 and 8", formula=Min(i, tau(beta_i))
+)
+e_theta = section.constant(
+    "e_theta",
+    r"e_\theta",
+    "Bias of the slow noise: E ζ_f1 ≤ e_θ at step i.",
+    "Lemma 15",
+    formula=Min(Z_theta, 2 * Z_theta * m * rho**lag_theta + L_f1theta * K * recent(alpha_i, lag_theta)),
+)
+e_z = section.constant(
+    "e_z",
+    "e_z",
+    "Bias of the fast noise: E(ζ_f2 + ζ_g2) ≤ e_z at step i.",
+    "Lemmas 4 and 8",
+    formula=Min(
+        Z_z,
+        2 * Z_z * m * rho**lag_z
+        + (L_f2theta * K + (L_f2z + L_g2z) * K_r1) * recent(alpha_i, lag_z)
+        + (L_f2z + L_g2z) * (K_f2 + K_g2) * recent(beta_i, lag_z),
+    ),
+)
+Y_next = section.constant(
+    "Y_next",
+    "Y_{i+1}",
+    "One step of the bound on the tracking error.",
+    "(11)",
+    formula=Min(
+        R_z**2,
+        Max(0, 1 - w_bar * beta_i) * Y_i
+        + 2 * beta_i * e_z
+        + 2 * alpha_i * K_r1 * sqrt(Y_i)
+        + 3 * beta_i**2 * V_z
+        + 3 * alpha_i**2 * K_r1**2,
+    ),
+)
+X_next = section.constant(
+    "X_next",
+    "X_{i+1}",
+    "One step of the bound on the error.",
+    "(19)",
+    formula=Min(
+        trivial_error,
+        Max(0, 1 - theta_bar * alpha_i) * X_i
+        + 2 * alpha_i * e_theta
+        + 2 * alpha_i * N_B * sqrt(X_i * Y_i)
+        + 2 * alpha_i**2 * V_theta,
+    ),
+)
+
+errors = Recursion(i, start={X_i: norm_e0**2, Y_i: norm_z0**2}, next={X_i: X_next, Y_i: Y_next})
+
+X_t = section.constant(
+    "X_t",
+    "X_t",
+    "The recursion's bound on E‖θ_t − θ*‖².",
+    "(19)",
+    formula=Iterated(errors, X_i, t),
+    printed=Absent(NOT_PRINTED),
+)
+Y_t = section.constant(
+    "Y_t",
+    "Y_t",
+    "The recursion's bound on E‖z_t‖².",
+    "(11)",
+    formula=Iterated(errors, Y_i, t),
+    printed=Absent(NOT_PRINTED),
+)
+
+recursion = Theorem(
+    "recursion",
+    "The recursion",
+    "The one-step inequalities, iterated numerically. It covers any stepsizes, is usually the tightest "
+    "bound, and never exceeds what projection guarantees.",
+    "(11) and (19)",
+    claims=(Claim("error", "(19)", {"recursion": X_t}), Claim("tracking", "(11)", {"recursion": Y_t})),
+    assumptions=two_time_scale,
+    lacks={Edition.PRINTED: NOT_PRINTED},
+)

@@ -1,0 +1,116 @@
+"""What the analysis of TDC starts from: the symbols that are given, or measured on the problem."""
+
+from bounds.core.constant import Sheet
+from bounds.core.roles import Roles
+
+sheet = Sheet("tdc")
+
+# The problem
+problem = sheet.section("The problem")
+gamma = problem.given("gamma", r"\gamma", "Discount factor.", "Lemma 2")
+r_max = problem.given("r_max", r"r_{\max}", "Largest absolute reward of any transition.", "Lemma 2")
+rho_max = problem.given("rho_max", r"\rho_{\max}", "Largest importance ratio.", "Lemma 2", sign="positive")
+lambda_cm = problem.given(
+    "lambda_cm", r"\lambda_{cm}", "Smallest eigenvalue of −C = E[φφᵀ].", "Lemma 2", sign="positive"
+)
+lambda_w = problem.constant(
+    "lambda_w",
+    r"\lambda_w",
+    "Largest eigenvalue of 2C: the contraction of the fast iterate.",
+    "before (11)",
+    formula=-2 * lambda_cm,
+    sign="negative",
+)
+lambda_theta = problem.given(
+    "lambda_theta",
+    r"\lambda_\theta",
+    "Largest eigenvalue of 2AᵀC⁻¹A: the contraction of the slow iterate.",
+    "after (19)",
+    sign="negative",
+)
+m = problem.given(
+    "m", "m", "Mixing factor: the chain is within m·ρ^t of its law after t steps.", "Lemma 4", sign="positive"
+)
+rho = problem.given("rho", r"\rho", "Mixing rate; never an importance ratio.", "Lemma 4", sign="positive")
+
+# The run
+run = sheet.section("The run")
+R_theta = run.given("R_theta", r"R_\theta", "Radius of the ball that θ is projected on.", "(9)", degree=1)
+R_w = run.given("R_w", "R_w", "Radius of the ball that w is projected on.", "(10)", degree=1)
+alpha = run.given(
+    "alpha", r"\alpha", "Slow stepsize, or the first one: c_α in Theorem 1.", "(9)", sign="positive", degree=2
+)
+beta = run.given(
+    "beta", r"\beta", "Fast stepsize, or the first one: c_β in Theorem 1.", "(10)", sign="positive", degree=2
+)
+sigma = run.given("sigma", r"\sigma", "Decay of the slow stepsize: α_t = c_α/(1+t)^σ.", "Lemma 10")
+nu = run.given("nu", r"\nu", "Decay of the fast stepsize: β_t = c_β/(1+t)^ν.", "Lemma 10")
+t = run.given("t", "t", "Number of steps.", "(9)", integer=True)
+
+# What the formulas need besides
+details = sheet.section("Norms and other measurements", listed=False)
+blocks = details.given("blocks", "N", "Number of blocks that halve the stepsizes.", "--blocks", integer=True)
+span = details.given("span", "t_N", "Number of steps that those blocks fill.", "--steps", integer=True)
+norm_theta_star = details.given(
+    "norm_theta_star", r"\|\theta^*\|", "Length of θ* = −A⁻¹b.", "Lemma 14", degree=1
+)
+norm_theta0 = details.given("norm_theta0", r"\|\theta_0\|", "Length of the first θ.", "(9)", degree=1)
+norm_w0 = details.given("norm_w0", r"\|w_0\|", "Length of the first w.", "(10)", degree=1)
+norm_e0 = details.given(
+    "norm_e0", r"\|\theta_0 - \theta^*\|", "Distance from the first θ to θ*.", "(20)", degree=1
+)
+norm_z0 = details.given("norm_z0", r"\|z_0\|", "First tracking error, z = w − w*(θ).", "(12)", degree=1)
+norm_A = details.given("norm_A", r"\|A\|", "Spectral norm of A.", "before (11)")
+norm_CA = details.given("norm_CA", r"\|C^{-1}A\|", "Spectral norm of C⁻¹A, the slope of w*(θ).", "(29)")
+norm_Cb = details.given("norm_Cb", r"\|C^{-1}b\|", "Length of C⁻¹b = −w*(0).", "(10)", degree=1)
+max_w_star = details.given(
+    "max_w_star",
+    r"\max\|w^*\|",
+    "Largest ‖w*(θ)‖ on the θ-ball.",
+    "Step 2 of Theorem 1",
+    degree=1,
+    measured_at=(R_theta,),
+)
+w_bar = details.constant(
+    "w_bar", r"|\lambda_w|", "|λ_w|, as the bounds use it.", "(11)", formula=-lambda_w, sign="positive"
+)
+theta_bar = details.constant(
+    "theta_bar",
+    r"|\lambda_\theta|",
+    "|λ_θ|, as the bounds use it.",
+    "(19)",
+    formula=-lambda_theta,
+    sign="positive",
+)
+
+# The sharp edition measures these over every transition o. There f₁ = M1_o θ + v1_o and f₂ = M2_o θ + v2_o,
+# and a bar marks the mean.
+maxima = sheet.section("Maxima over the transitions, for the sharp edition", listed=False)
+max_B = maxima.given("max_B", r"\max_o\|B_o\|", "Largest ‖B_o‖.", "Lemma 13")
+max_C = maxima.given("max_C", r"\max_o\|C_o\|", "Largest ‖C_o‖.", "Lemma 6")
+max_M2 = maxima.given("max_M2", r"\max_o\|M_{2,o}\|", "Largest slope of f₂ in θ.", "Lemma 3")
+N_C = maxima.given("N_C", "N_C", "At least the largest ‖C_o − C‖.", "Lemma 7")
+N_M = maxima.given("N_M", "N_M", "At least the largest ‖M1_o − M̄1‖, the slope of f₁ − f̄₁.", "Lemma 14")
+max_f1 = maxima.given(
+    "max_f1",
+    r"\hat K_{f_1}",
+    "Largest ‖M1_o‖·R_θ + ‖v1_o‖, where f₁ = M1_o θ + v1_o.",
+    "Lemma 12",
+    measured_at=(R_theta,),
+)
+max_f2 = maxima.given(
+    "max_f2",
+    r"\hat K_{f_2}",
+    "Largest ‖M2_o‖·R_θ + ‖v2_o‖, where f₂ = M2_o θ + v2_o.",
+    "Lemma 2",
+    measured_at=(R_theta,),
+)
+K_c = maxima.given(
+    "K_c",
+    "K_c",
+    "At least the largest ‖M1_o − M̄1‖·R_θ + ‖v1_o − v̄1‖, which bounds ‖f₁ − f̄₁‖.",
+    "Lemma 14",
+    measured_at=(R_theta,),
+)
+
+roles = Roles(gamma, r_max, m, rho, R_theta, R_w, norm_theta0, norm_w0, norm_z0, alpha, beta, sigma, nu, t)

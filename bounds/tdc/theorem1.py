@@ -1,0 +1,183 @@
+"""Theorem 1 in closed form: α_t = c_α/(1+t)^σ and β_t = c_β/(1+t)^ν, with 0 < ν < σ ≤ 1.
+
+The paper ends in O(·). These explicit bounds follow from the recursion by Young's inequality on its square
+roots, and by restarting it from the trivial bound part of the way to the horizon. Their rate is
+log t/t^ν + t^(−2(σ−ν)), without the paper's losses ε and ε′.
+"""
+
+from sympy import Add, Expr, Piecewise, Rational, exp, floor, log, sqrt
+from sympy.logic.boolalg import Boolean
+
+from bounds.core.assumption import Assumption
+from bounds.core.constant import Edition
+from bounds.core.functions import FloatSum, Min
+from bounds.core.theorem import Claim, Theorem
+from bounds.tdc.constants import (
+    N_B,
+    K,
+    K_r1,
+    L_f1theta,
+    Lambda,
+    R_e,
+    R_z,
+    V_theta,
+    V_z,
+    Z_theta,
+    Z_z,
+    alpha_at,
+    beta_at,
+    tau,
+    tau_alpha,
+)
+from bounds.tdc.hypotheses import decaying_stepsizes, large_c_alpha, two_time_scale
+from bounds.tdc.symbols import alpha, nu, sheet, sigma, t, theta_bar, w_bar
+
+
+def tracking_terms(n: Expr) -> dict[str, Expr]:
+    """A bound on E‖z_k‖² for ⌊n/2⌋ ≤ k ≤ n, from a restart at ⌊n/4⌋."""
+    half, quarter, lag = floor(n / 2), floor(n / 4), tau(beta_at(n))
+    U = (K_r1 * alpha_at(quarter) / beta_at(quarter)) ** 2
+    return {
+        "start": R_z**2 * exp(-w_bar * (half - quarter) * beta_at(half) / 2),
+        "drift": 4 * U / w_bar**2,
+        "bias": (8 * Z_z * beta_at(n) + 4 * Lambda * lag * beta_at(quarter - lag)) / w_bar,
+        "variance": 6 * beta_at(quarter) * (V_z + U) / w_bar,
+    }
+
+
+def tracking_settled(n: Expr) -> Boolean:
+    return (floor(n / 4) >= tau(beta_at(n))) & (w_bar * beta_at(floor(n / 4)) <= 1)
+
+
+def tracking_bound(n: Expr) -> Expr:
+    return Piecewise((Add(*tracking_terms(n).values()), tracking_settled(n)), (R_z**2, True))
+
+
+def error_terms(restart: Expr, first: Expr, tracking: Expr) -> dict[str, Expr]:
+    """A bound on E‖θ_k − θ*‖² for first ≤ k ≤ t, where `tracking` bounds E‖z‖² from the restart on."""
+    return {
+        "start": R_e**2 * exp(-theta_bar * (first - restart) * alpha_at(first) / 2),
+        "tracking": 4 * (N_B / theta_bar) ** 2 * tracking,
+        "bias": 4
+        * (2 * Z_theta * alpha_at(t) + L_f1theta * K * tau_alpha * alpha_at(restart - tau_alpha))
+        / theta_bar,
+        "variance": 4 * alpha_at(restart) * V_theta / theta_bar,
+    }
+
+
+def error_settled(restart: Expr) -> Boolean:
+    return (restart >= tau_alpha) & (theta_bar * alpha_at(restart) <= 1)
+
+
+section = sheet.section("Theorem 1: the closed forms", requires=(decaying_stepsizes,), listed=False)
+k = section.given(
+    "k", "k", "Number of times that the horizon is halved.", "Theorem 1", local=True, integer=True
+)
+Y_bar = section.constant(
+    "Y_bar",
+    r"\bar Y",
+    "Bound on E‖z‖² over the second half of the run.",
+    "Step 3 of Theorem 1",
+    formula=tracking_bound(t),
+)
+Q = section.constant(
+    "Q",
+    "Q",
+    "For σ = 1: all that the start, the bias and the variance add to t·E‖θ_t − θ*‖².",
+    "(26) and Lemma 19",
+    formula=R_e**2
+    + 2 * alpha * tau_alpha * Z_theta
+    + alpha**2 * (4 * Z_theta + 2 * (L_f1theta * K * tau_alpha + V_theta) * (1 + log(t))),
+)
+S_z = section.constant(
+    "S_z",
+    "S_z",
+    "For σ = 1: what the tracking error adds to the root of t·E‖θ_t − θ*‖².",
+    "Lemma 21",
+    formula=2
+    * alpha
+    * N_B
+    * FloatSum(
+        (sqrt(floor(t / 2**k)) - sqrt(floor(t / 2 ** (k + 1))))
+        * sqrt(Min(R_z**2, tracking_bound(floor(t / 2**k)))),
+        (k, 0, floor(log(t) / log(2)) + 1),  # a term past the last is 0, and guards against rounding
+    ),
+)
+
+orders = sheet.section(
+    "Theorem 1: orders, which hold up to unknown factors", requires=(decaying_stepsizes,), listed=False
+)
+epsilon = orders.constant(
+    "epsilon",
+    r"\epsilon",
+    "A loss in the exponent of h. Any number in (0, σ − ν] will do.",
+    "Lemma 11",
+    formula=(sigma - nu) / 100,
+)
+epsilon_prime = orders.constant(
+    "epsilon_prime",
+    r"\epsilon'",
+    "A loss in the exponent of the rate. Any number in (0, 1/2] will do.",
+    "Lemma 18",
+    formula=Rational(1, 100),
+)
+h = orders.constant(
+    "h",
+    r"h(\sigma, \nu)",
+    "Order of what the drift of θ adds to E‖z_t‖².",
+    "Step 3 of Theorem 1",
+    formula=Piecewise((t**-nu, sigma > 3 * nu / 2), (t ** -(2 * (sigma - nu) - epsilon), True)),
+)
+order = orders.constant(
+    "order",
+    r"\mathrm{order}",
+    "Order of E‖θ_t − θ*‖².",
+    "(25) and (28)",
+    formula=log(t) / t**nu + t ** (-2 * (sigma - nu)),
+    printed=(log(t) / t**nu + h) ** (1 - epsilon_prime),
+)
+rate = sheet.section("Theorem 1: the rate", requires=(decaying_stepsizes,)).constant(
+    "rate",
+    r"\mathrm{rate}",
+    "The error falls as t^(−rate), up to a logarithm.",
+    "Step 3 of Theorem 1",
+    formula=Min(nu, 2 * (sigma - nu)),
+)
+
+theorem_1 = Theorem(
+    "1",
+    "Theorem 1",
+    "Decaying stepsizes, with every constant explicit. The error falls at the rate min{ν, 2(σ − ν)}, which "
+    "is best at σ = 1 and ν = 2/3.",
+    "Appendix A",
+    claims=(
+        Claim(
+            "error",
+            "closed form of (25)",
+            error_terms(floor(t / 2), t, Y_bar),
+            case=sigma < 1,
+            assumptions=(
+                Assumption(
+                    "⌊t/2⌋ ≥ τ_α, and |λ_θ|·α ≤ 1 by step ⌊t/2⌋",
+                    error_settled(floor(t / 2)),
+                    "Raise --steps, or use the recursion.",
+                ),
+            ),
+            related=(rate,),
+        ),
+        Claim(
+            "error",
+            "closed form of (28)",
+            {"start, bias and variance": Q / t, "tracking": S_z * (2 * sqrt(Q) + S_z) / t},
+            case=sigma >= 1,
+            assumptions=(large_c_alpha, Assumption("at least one step", t >= 1)),
+            related=(rate,),
+        ),
+        Claim(
+            "tracking", "closed form of (18)", tracking_terms(t), case=tracking_settled(t), related=(rate,)
+        ),
+        Claim("tracking", "the radii, while the horizon is too short for (18)", {"projection": R_z**2}),
+    ),
+    assumptions=(*two_time_scale, decaying_stepsizes),
+    lacks={Edition.PRINTED: "The paper prints no closed form of Theorem 1. Try --theorem 1-displays."},
+)

@@ -1,0 +1,177 @@
+"""Theorem 2: constant stepsizes. The error falls geometrically to a floor. ℓ(y) is max{y, y ln(1/y)}."""
+
+from sympy import ceiling, log, sqrt
+
+from bounds.core.assumption import Assumption
+from bounds.core.constant import EVERY_EDITION, Absent, Edition
+from bounds.core.functions import Decay, DecayRate, Growth, Max, Min, ell
+from bounds.core.theorem import Claim, Theorem
+from bounds.tdc.constants import (
+    N_B,
+    K,
+    K_d,
+    K_f2,
+    K_g2,
+    K_r1,
+    L_f1theta,
+    Lambda,
+    R_e,
+    R_z,
+    V_theta,
+    V_z,
+    Z_theta,
+    Z_z,
+    kappa,
+    q,
+)
+from bounds.tdc.hypotheses import constant_stepsizes, fast_contracts, slow_contracts, two_time_scale
+from bounds.tdc.symbols import (
+    R_theta,
+    R_w,
+    alpha,
+    beta,
+    gamma,
+    norm_e0,
+    norm_z0,
+    rho_max,
+    sheet,
+    t,
+    theta_bar,
+    w_bar,
+)
+
+divides_by_z0 = Assumption(
+    "z_0 ≠ 0, since the printed T divides by it", norm_z0 > 0, editions=(Edition.PRINTED,)
+)
+
+section = sheet.section("Theorem 2", requires=(constant_stepsizes,))
+eta = section.constant("eta", r"\eta", "Ratio of the stepsizes.", "(54)", formula=alpha / beta)
+C5 = section.constant(
+    "C5",
+    "C_5",
+    "Bias and variance of the tracking error, per unit of ℓ(β).",
+    "(59)",
+    formula=(2 * kappa * Lambda + 16 * R_w * (K_f2 + K_g2) + 3 * V_z + 3 * q**2 * K_r1**2) / w_bar,
+    printed=(2 * kappa * Lambda + 16 * R_w * (K_f2 + K_g2) + 3 * V_z + 3 * K_r1**2) / w_bar,
+    sharp=2 * kappa * Max(Lambda / w_bar, Z_z) + (4 * Z_z + 3 * V_z + 3 * q**2 * K_r1**2) / w_bar,
+)
+C6 = section.constant(
+    "C6",
+    "C_6",
+    "What the drift of θ adds to the tracking error, per unit of η.",
+    "(60)",
+    formula=4 * R_w * K_d / w_bar,
+    printed=2 * R_w * K_d / w_bar,
+    sharp=2 * R_z * K_d / w_bar,
+)
+C2 = section.constant(
+    "C2",
+    "C_2",
+    "Bias and variance of the error, per unit of ℓ(α).",
+    "(67)",
+    formula=2 * kappa * Max(L_f1theta * K / theta_bar, Z_theta) + (4 * Z_theta + 2 * V_theta) / theta_bar,
+    printed=2 * kappa * L_f1theta * K / theta_bar + (4 * Z_theta + 2 * V_theta) / theta_bar,
+)
+C3 = section.constant(
+    "C3",
+    "C_3",
+    "C5, as it reaches the error.",
+    "(68)",
+    formula=32 * (gamma * rho_max * R_theta / theta_bar) ** 2 * C5,
+    sharp=8 * (N_B * R_e / theta_bar) ** 2 * C5,
+)
+C4 = section.constant(
+    "C4",
+    "C_4",
+    "C6, as it reaches the error.",
+    "(69)",
+    formula=16 * (gamma * rho_max * R_theta / theta_bar) ** 2 * C6,
+    sharp=4 * (N_B * R_e / theta_bar) ** 2 * C6,
+)
+T = section.constant(
+    "T",
+    "T",
+    "Burn-in: the steps until the first tracking error has decayed to C5·ℓ(β).",
+    "before (61)",
+    formula=ceiling(log(Max(1, norm_z0**2 / (C5 * ell(beta)))) / DecayRate(w_bar * beta)),
+    printed=ceiling(log(C5 * ell(beta) / norm_z0**2) / DecayRate(w_bar * beta)),
+    requires=(fast_contracts, divides_by_z0),
+    sign="real",
+    integer=True,
+)
+C1 = section.constant(
+    "C1",
+    "C_1",
+    "What the burn-in adds to the first error.",
+    "after (70)",
+    formula=8 * gamma * rho_max * R_theta * R_w / theta_bar * Growth(theta_bar * alpha, T + 1),
+    sharp=2 * N_B * R_e * R_z / theta_bar * Growth(theta_bar * alpha, T + 1),
+    requires=(slow_contracts,),
+    sign="real",
+)
+
+error = {
+    "start": Decay(theta_bar * alpha, t) * (norm_e0**2 + C1),
+    "bias and variance": C2 * ell(alpha),
+    "tracking": sqrt(C3 * ell(beta) + C4 * eta),
+}
+tracking = {
+    "start": Decay(w_bar * beta, t) * norm_z0**2,
+    "bias and variance": C5 * ell(beta),
+    "drift": C6 * eta,
+}
+
+floors = sheet.section(
+    "Theorem 2: the floor", requires=(constant_stepsizes, slow_contracts, fast_contracts), listed=False
+)
+u_z = floors.constant(
+    "u_z",
+    "u_z",
+    "What the drift adds to the root of the tracking error, in the limit.",
+    "fixed point of (11)",
+    formula=eta * K_r1 / w_bar,
+)
+u_theta = floors.constant(
+    "u_theta",
+    r"u_\theta",
+    "What tracking adds to the root of the error, in the limit.",
+    "fixed point of (19)",
+    formula=N_B * (u_z + sqrt(u_z**2 + C5 * ell(beta))) / theta_bar,
+)
+floor_70 = floors.constant(
+    "floor_70",
+    r"X_\infty",
+    "Limit of the bound as t grows.",
+    "(70)",
+    formula=error["bias and variance"] + error["tracking"],
+    degree=2,
+)
+floor_refined = floors.constant(
+    "floor_refined",
+    r"X_\infty^{\mathrm{ref}}",
+    "Bound on the error's limit, of order ℓ(α) + ℓ(β) + η²: the better one at small stepsizes.",
+    "fixed point of (19)",
+    formula=(u_theta + sqrt(u_theta**2 + C2 * ell(alpha))) ** 2,
+    printed=Absent("The paper has no refined floor."),
+    degree=2,
+)
+floor_best = floors.constant(
+    "floor_best",
+    r"X_\infty^{\min}",
+    "The smaller of the two bounds on the error's limit.",
+    "(70)",
+    formula=Min(floor_70, floor_refined),
+    degree=2,
+)
+
+theorem_2 = Theorem(
+    "2",
+    "Theorem 2",
+    "Constant stepsizes. The error falls geometrically to a floor, which shrinks with α, β and α/β.",
+    "Appendix B",
+    claims=(
+        Claim("error", "(70)", error, EVERY_EDITION, related=(floor_70, floor_refined, floor_best)),
+        Claim("tracking", "(58) to (60)", tracking, EVERY_EDITION),
+    ),
+    assumptions=(*two_time_scale, constant_stepsizes, slow_contracts, fast_contracts),
+)

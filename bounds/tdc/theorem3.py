@@ -1,0 +1,219 @@
+"""Theorem 3: blocks of constant stepsizes with β = ξα, each of which halves the error.
+
+It treats x = (θ, w) as one iterate, with the mean matrix G = [[A, B], [ξA, ξC]]. The proof needs G + Gᵀ to
+be negative definite. G can be stable without that, and on most problems it is.
+"""
+
+from sympy import Expr, Sum, ceiling, log, sqrt
+
+from algorithms.stepsizes import Blockwise
+from bounds.core.assumption import Assumption
+from bounds.core.constant import VALID_EDITIONS, Absent, Edition, NotApplicableError
+from bounds.core.functions import DecayRate, InverseEll, Max
+from bounds.core.numbers import text
+from bounds.core.theorem import Claim, OwnSchedule, Theorem
+from bounds.core.values import Values
+from bounds.tdc.constants import kappa
+from bounds.tdc.hypotheses import common, constant_stepsizes
+from bounds.tdc.symbols import (
+    R_theta,
+    R_w,
+    alpha,
+    beta,
+    gamma,
+    norm_CA,
+    norm_e0,
+    norm_w0,
+    r_max,
+    rho_max,
+    sheet,
+)
+
+NOT_GIVEN = "The paper says only that C_G and C_g exist, so its Theorem 3 has no value."
+NOT_SHARPENED = "Theorem 3 has no sharp edition."
+
+section = sheet.section("Theorem 3", requires=(constant_stepsizes,))
+working = sheet.section("Theorem 3: the schedule", requires=(constant_stepsizes,), listed=False)
+
+xi = section.constant("xi", r"\xi", "Ratio β/α, which Appendix C calls η.", "(71)", formula=beta / alpha)
+lambda_G = working.given(
+    "lambda_G",
+    r"\lambda_{\max}(G + G^\top)",
+    "With G = [[A, B], [ξA, ξC]].",
+    "(71)",
+    sign="real",
+    measured_at=(xi,),
+)
+lambda_G_printed = working.given(
+    "lambda_G_printed",
+    r"\lambda_{\max}(\tilde G + \tilde G^\top)",
+    "With the printed G = [[A, B], [ξA, ξB]].",
+    "(71)",
+    sign="real",
+    measured_at=(xi,),
+)
+xi_low = working.given("xi_low", r"\xi_{-}", "λ_x < 0 only for ξ above this.", "after (72)")
+xi_high = working.given("xi_high", r"\xi_{+}", "λ_x < 0 only for ξ below this.", "after (72)")
+lambda_x = section.constant(
+    "lambda_x",
+    r"\lambda_x",
+    "Largest eigenvalue of G + Gᵀ. Theorem 3 needs it to be negative.",
+    "after (72)",
+    formula=lambda_G,
+    printed=lambda_G_printed,
+    sign="real",
+)
+
+
+def _ratios_that_work(values: Values) -> str:
+    try:
+        return (
+            f"It holds for {text(values[xi_low])} < beta/alpha < {text(values[xi_high])}, and no other ratio."
+        )
+    except NotApplicableError as reason:
+        return str(reason)
+
+
+contraction = Assumption(
+    "λ_x < 0, so that θ and w contract together", lambda_x < 0, _ratios_that_work, editions=VALID_EDITIONS
+)
+
+R_x = section.constant(
+    "R_x", "R_x", "Largest ‖x‖ on the two balls.", "item (b) of Appendix C", formula=sqrt(R_theta**2 + R_w**2)
+)
+C_G = section.constant(
+    "C_G",
+    "C_G",
+    "Largest joint matrix: ‖G_t‖ ≤ C_G.",
+    "item (a) of Appendix C",
+    formula=sqrt((1 + xi**2) * (1 + gamma) ** 2 * rho_max**2 + gamma**2 * rho_max**2 + xi**2),
+    printed=Absent(NOT_GIVEN),
+    sharp=Absent(NOT_SHARPENED),
+)
+C_g = section.constant(
+    "C_g",
+    "C_g",
+    "Largest joint offset: ‖g_t‖ ≤ C_g.",
+    "item (a) of Appendix C",
+    formula=sqrt(1 + xi**2) * rho_max * r_max,
+    printed=Absent(NOT_GIVEN),
+    sharp=Absent(NOT_SHARPENED),
+)
+K_h = section.constant(
+    "K_h",
+    "K_h",
+    "Largest joint update: ‖G_t x + g_t‖ ≤ K_h.",
+    "item (b) of Appendix C",
+    formula=C_G * R_x + C_g,
+)
+L_h = section.constant(
+    "L_h",
+    "L_h",
+    "Lipschitz constant of the joint noise ζ_h.",
+    "item (d) of Appendix C",
+    formula=4 * C_G * R_x + 2 * K_h,
+)
+C7 = section.constant(
+    "C7",
+    "C_7",
+    "Floor of a block, per unit of ℓ(α).",
+    "(75)",
+    formula=2 * kappa * Max(L_h * K_h / abs(lambda_x), 4 * R_x * K_h)
+    + (16 * K_h * R_x + K_h**2) / abs(lambda_x),
+    printed=(2 * kappa * L_h * K_h + 16 * K_h * R_x + K_h**2) / abs(lambda_x),
+    requires=(contraction,),
+)
+
+goal = working.given(
+    "goal",
+    r"\epsilon",
+    "The error to reach: --error, or else 1% of the trivial bound.",
+    "end of Appendix C",
+    sign="positive",
+    degree=2,
+)
+epsilon_0 = working.constant(
+    "epsilon_0",
+    r"\epsilon_0",
+    "The first joint error.",
+    "end of Appendix C",
+    formula=norm_e0**2 + norm_w0**2,
+    degree=2,
+)
+n = working.given("n", "n", "Number of a block, from 1.", "(73)", local=True, integer=True)
+n_blocks = working.constant(
+    "n_blocks",
+    "S",
+    "Number of blocks.",
+    "end of Appendix C",
+    formula=ceiling(log(Max(1, epsilon_0 / goal)) / log(2)),
+    integer=True,
+)
+
+
+def _length(stepsize: Expr) -> Expr:
+    return ceiling(log(4) / DecayRate(abs(lambda_x) * stepsize))
+
+
+# |λ_x|·α_n < 1 follows from ε_0 ≤ 4·R_x² and |λ_x| ≤ min{4, 2·C_G}.
+alpha_n = working.constant(
+    "alpha_n",
+    r"\alpha_n",
+    "Slow stepsize of block n: its floor is a quarter of the error that it starts from.",
+    "after (75)",
+    formula=InverseEll(epsilon_0 / 2 ** (n - 1) / (4 * C7)),
+    degree=2,
+)
+T_n = working.constant(
+    "T_n",
+    "T_n",
+    "Length of block n: the error that it starts from decays to a quarter.",
+    "after (75)",
+    formula=_length(alpha_n),
+    integer=True,
+)
+samples = working.constant(
+    "samples",
+    r"\mathrm{samples}",
+    "Steps in all the blocks.",
+    "end of Appendix C",
+    formula=Sum(_length(alpha_n.formula()), (n, 1, n_blocks)),
+    integer=True,
+)
+
+
+def _schedule(values: Values) -> Blockwise:
+    blocks = [values.given({n: number + 1}) for number in range(int(values[n_blocks]))]
+    return Blockwise(
+        tuple(int(block[T_n]) for block in blocks),
+        tuple(float(block.for_user(alpha_n)) for block in blocks),
+        tuple(float(block.for_user(xi * alpha_n, 2)) for block in blocks),
+    )
+
+
+theorem_3 = Theorem(
+    "3",
+    "Theorem 3",
+    "Blocks of constant stepsizes, with the ratio beta/alpha, chosen to reach --error. Each block halves "
+    "E(‖θ − θ*‖² + ‖w‖²). Its premise λ_x < 0 fails on most problems.",
+    "Appendix C",
+    claims=(
+        Claim(
+            "error",
+            "(74)",
+            {"halved start": epsilon_0 / 2**n_blocks},
+            (Edition.CORRECTED,),
+            related=(goal, n_blocks, samples),
+        ),
+        Claim(
+            "tracking",
+            "(74), with z = w + C⁻¹A(θ − θ*)",
+            {"halved start": (1 + norm_CA**2) * epsilon_0 / 2**n_blocks},
+            (Edition.CORRECTED,),
+            related=(goal, n_blocks, samples),
+        ),
+    ),
+    assumptions=(*common, constant_stepsizes, contraction),
+    lacks={Edition.PRINTED: NOT_GIVEN, Edition.SHARP: NOT_SHARPENED},
+    own_schedule=OwnSchedule(n_blocks, samples, _schedule),
+)
