@@ -1,0 +1,5 @@
+"""The errata of the paper."""
+
+from bounds.core.erratum import Erratum
+
+ERRATA: tuple[Erratum, ...] = ()

@@ -1,0 +1,109 @@
+"""Greedy-GQ and its analysis, as the frame sees them."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+
+from algorithms import simulation
+from algorithms.greedy_gq import GreedyGQ
+from algorithms.model import Radii
+from algorithms.problem import Problem
+from bounds.core.constant import Edition
+from bounds.core.numbers import text
+from bounds.core.paper import Paper, Quantity
+from bounds.core.theorem import Theorem
+from bounds.core.values import Measurements, Values
+from bounds.greedy_gq import symbols as s
+from bounds.greedy_gq.averaged import N
+from bounds.greedy_gq.constants import W
+from bounds.greedy_gq.measure import flow_radius, measure
+from bounds.greedy_gq.orders import BEST
+from bounds.greedy_gq.theorem1 import theorem_1
+from bounds.settings import Settings
+
+if TYPE_CHECKING:
+    from bounds.study import Study
+
+ON_THE_BALLS = "is the largest value found on the balls"
+
+
+class WangZou(Paper):
+    title = "Greedy-GQ"
+    quantities = {
+        "error": Quantity(
+            "avg E‖∇J(θ_t)‖²",
+            r"\operatorname{avg}\,\mathbb{E}\|\nabla J(\theta_t)\|^2",
+            s.trivial_error,
+            ON_THE_BALLS,
+        ),
+        "tracking": Quantity(
+            "avg E‖z_t‖²", r"\operatorname{avg}\,\mathbb{E}\|z_t\|^2", s.trivial_tracking, ON_THE_BALLS
+        ),
+        "pointwise-tracking": Quantity("E‖z_T‖²", r"\mathbb{E}\|z_T\|^2", s.trivial_tracking, ON_THE_BALLS),
+    }
+    own_options = frozenset({"softmax", "beta", "beta_decay", "r_theta", "r_w"})
+    edge = "exited"
+    authors = "Wang and Zou (2020)"
+    reference = (
+        'Yue Wang and Shaofeng Zou, "Finite-sample Analysis of Greedy-GQ with Linear Function Approximation '
+        'under Markovian Noise", UAI 2020'
+    )
+    sheet = s.sheet
+    roles = s.roles
+    theorems = (theorem_1,)
+
+    def model(self, problem: Problem, settings: Settings) -> GreedyGQ:
+        return GreedyGQ(problem, settings.softmax or 1.0)
+
+    def default_stepsizes(self, settings: Settings) -> tuple[float, float]:
+        best, horizon = BEST[Edition.PRINTED], max(settings.steps, 1)
+        return (
+            1.0 if settings.alpha_decay else horizon ** -float(best.a),
+            1.0 if settings.beta_decay else horizon ** -float(best.b),
+        )
+
+    def radii(self, study: "Study") -> Radii:
+        """Twice as far as the noise-free flow goes, with room for noise; and an ω-ball that holds ω*."""
+        model, settings = cast(GreedyGQ, study.model), study.settings
+        eigenvalue, w0 = model.regression.smallest_eigenvalue, float(np.linalg.norm(model.w0))
+        known = Values(
+            Edition.SHARP,
+            study.run_numbers
+            | {
+                s.alpha_decay: settings.alpha_decay,
+                s.gamma: model.gamma,
+                s.r_max: model.r_max,
+                s.lambda_: eigenvalue,
+            },
+        )
+        if settings.r_theta:
+            theta = settings.r_theta * model.scale
+        else:
+            theta = (
+                2 * flow_radius(model, float(known[s.alpha * N])) + model.r_max / eigenvalue**0.5
+                or model.scale
+            )
+        # The paper has one radius for both.
+        w = (
+            max(theta, w0)
+            if settings.edition == Edition.PRINTED
+            else w0 + float(known.given({s.R: theta})[W])
+        )
+        return Radii(settings.r_theta or theta / model.scale, settings.r_w or w / model.scale)
+
+    def simulator(self) -> Callable[..., "simulation.Simulation"]:
+        return simulation.simulate_greedy_gq
+
+    def default_theorem(self, settings: Settings) -> Theorem:
+        return theorem_1
+
+    def measure(self, study: "Study") -> Measurements:
+        return measure(cast(GreedyGQ, study.model))
+
+    def caveat(self, study: "Study") -> str:
+        return (
+            f"This covers only the runs that stay within ‖θ‖ ≤ {text(study.radii.theta)} and "
+            f"‖ω‖ ≤ {text(study.radii.w)}. Nothing enforces those radii, and the theorem does not bound the "
+            "probability of leaving."
+        )

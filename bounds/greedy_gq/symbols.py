@@ -1,0 +1,74 @@
+"""What the analysis of Greedy-GQ starts from: the symbols that are given, or measured on the problem."""
+
+from bounds.core.constant import Sheet
+from bounds.core.roles import Roles
+
+sheet = Sheet("greedy-gq")
+
+problem = sheet.section("The problem")
+gamma = problem.given("gamma", r"\gamma", "Discount factor.", "(39)")
+r_max = problem.given("r_max", r"r_{\max}", "Largest absolute reward of any transition.", "(43)")
+n_A = problem.given(
+    "n_A", r"|\mathcal{A}|", "Most actions available in one state.", "Lemma 2", sign="positive", integer=True
+)
+sigma = problem.given(
+    "sigma", r"\sigma", "Inverse temperature of the softmax policy.", "(120)", sign="positive"
+)
+lambda_ = problem.given(
+    "lambda", r"\lambda", "Smallest eigenvalue of C = E[φφᵀ].", "start of Appendix A", sign="positive"
+)
+m = problem.given(
+    "m", "m", "Mixing factor: the chain is within m·ρ^t of its law after t steps.", "(75)", sign="positive"
+)
+rho = problem.given("rho", r"\rho", "Mixing rate.", "(75)", sign="positive")
+
+run = sheet.section("The run")
+R = run.given(
+    "R_theta", "R", "Radius of the θ-ball. Nothing keeps θ inside it.", "start of Appendix A", degree=1
+)
+R_w = run.given(
+    "R_w", r"R_\omega", "Radius of the ω-ball. The paper takes it to be R.", "start of Appendix A", degree=1
+)
+alpha = run.given("alpha", r"\alpha", "Slow stepsize, or the first one.", "(66)", sign="positive", degree=2)
+beta = run.given("beta", r"\beta", "Fast stepsize, or the first one.", "(67)", sign="positive", degree=2)
+alpha_decay = run.given(
+    "alpha_decay", r"\eta_\alpha", "Decay of the slow stepsize: α_t = α/(1+t)^η_α.", "Lemma 6"
+)
+beta_decay = run.given(
+    "beta_decay", r"\eta_\beta", "Decay of the fast stepsize: β_t = β/(1+t)^η_β.", "Lemma 8"
+)
+T = run.given("T", "T", "The horizon: the output is one of θ_0 to θ_T.", "(57)", integer=True)
+J0 = run.given("J0", r"J(\theta_0)", "The objective at the start.", "(57)")
+
+details = sheet.section("Norms and other measurements", listed=False)
+norm_theta0 = details.given("norm_theta0", r"\|\theta_0\|", "Length of the first θ.", "(66)", degree=1)
+norm_w0 = details.given("norm_w0", r"\|\omega_0\|", "Length of the first ω.", "(67)", degree=1)
+norm_z0 = details.given("norm_z0", r"\|z_0\|", "First tracking error, z = ω − ω*(θ).", "(91)", degree=1)
+trivial_error = details.given(
+    "trivial_error",
+    r"\bar X",
+    "Largest ‖∇J‖² that a seeded search finds on the θ-ball.",
+    "before (102)",
+    degree=-2,
+    measured_at=(R,),
+)
+max_w_star = details.given(
+    "max_w_star",
+    r"\max\|\omega^*\|",
+    "Largest ‖ω*(θ)‖ that a seeded search finds on the θ-ball.",
+    "(55)",
+    degree=1,
+    measured_at=(R,),
+)
+trivial_tracking = details.constant(
+    "trivial_tracking",
+    r"\bar Z",
+    "Largest ‖z‖² found on the two balls.",
+    "Lemma 5",
+    formula=(R_w + max_w_star) ** 2,
+    degree=2,
+)
+
+roles = Roles(
+    gamma, r_max, m, rho, R, R_w, norm_theta0, norm_w0, norm_z0, alpha, beta, alpha_decay, beta_decay, T
+)

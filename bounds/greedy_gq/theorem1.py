@@ -1,0 +1,45 @@
+"""Theorem 1, with the tracking bounds that it rests on."""
+
+from bounds.core.constant import Edition
+from bounds.core.iteration import QUICK_STEPS
+from bounds.core.theorem import Claim, Theorem
+from bounds.greedy_gq import averaged, pointwise
+from bounds.greedy_gq.constants import tau_beta
+from bounds.greedy_gq.hypotheses import common, lemma_4, no_decay, ratio_never_rises
+from bounds.greedy_gq.symbols import T, beta, lambda_
+
+PRINTED = (Edition.PRINTED,)
+too_long_to_iterate = no_decay & (T > QUICK_STEPS) & (T > tau_beta) & (2 * beta * lambda_ <= 1)
+
+theorem_1 = Theorem(
+    "1",
+    "Theorem 1",
+    "The output θ_M, drawn with probability in proportion to α_M, has a small gradient on the runs that stay "
+    "inside the balls. It does not say that J is small, or that the policy is good.",
+    "Appendix B",
+    claims=(
+        Claim("error", "(99)", averaged.descent | averaged.from_tracking, assumptions=(ratio_never_rises,)),
+        Claim(
+            "error",
+            "(99)",
+            averaged.printed_descent | averaged.from_tracking,
+            PRINTED,
+            assumptions=(lemma_4,),
+        ),
+        Claim("tracking", "(90)", averaged.tracking, assumptions=(ratio_never_rises,)),
+        Claim("tracking", "(104) and (105)", averaged.printed_tracking, PRINTED, assumptions=(lemma_4,)),
+        Claim(
+            "pointwise-tracking",
+            "(90), summed",
+            pointwise.summed,
+            case=too_long_to_iterate,
+            at=pointwise.wide_enough,
+        ),
+        Claim("pointwise-tracking", "(90)", {"recursion": pointwise.y_T}, at=pointwise.wide_enough),
+        Claim(
+            "pointwise-tracking", "(92), summed", pointwise.printed_summed, PRINTED, case=too_long_to_iterate
+        ),
+        Claim("pointwise-tracking", "(92)", {"recursion": pointwise.y_T}, PRINTED),
+    ),
+    assumptions=common,
+)
