@@ -1,0 +1,16 @@
+from .errors import InputError as InputError
+from .errors import LimitError as LimitError
+from .greedy_gq import GreedyGQ as GreedyGQ
+from .model import Radii as Radii
+from .problem import Problem as Problem
+from .sources import from_arrays as from_arrays
+from .sources import from_gymnasium as from_gymnasium
+from .sources import from_mdptoolbox as from_mdptoolbox
+from .sources import from_outcomes as from_outcomes
+from .sources import from_quantecon as from_quantecon
+from .sources import from_sparse as from_sparse
+from .sources import load as load
+from .sources import save as save
+from .stepsizes import Blockwise as Blockwise
+from .stepsizes import Polynomial as Polynomial
+from .tdc import TDC as TDC

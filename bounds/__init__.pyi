@@ -1,0 +1,17 @@
+from .core.constant import Edition as Edition
+from .core.constant import NotApplicableError as NotApplicableError
+from .core.constant import expand as expand
+from .questions.audit import audit as audit
+from .questions.bound import Verdict as Verdict
+from .questions.bound import bound as bound
+from .questions.check import check as check
+from .questions.constants import constants as constants
+from .questions.errata import errata as errata
+from .questions.exact import exact as exact
+from .questions.explain import explain as explain
+from .questions.plan import plan as plan
+from .questions.problems import problems as problems
+from .questions.simulate import simulate as simulate
+from .questions.stepsize_map import stepsize_map as stepsize_map
+from .statements import latex as latex
+from .study import Study as Study

@@ -1,0 +1,3 @@
+from bounds.cli import main
+
+main(prog_name="tdbounds")

@@ -1,0 +1,145 @@
+"""The inverse questions: at what horizon, and with what stepsizes, does a bound come down to a level?
+
+Every answer is checked by evaluating the bound afresh, under the settings that a user would type.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bounds.core.iteration import QUICK_STEPS
+from bounds.core.numbers import Number, mp, precise, text
+from bounds.core.solve import least
+from bounds.core.values import Values
+from bounds.settings import MAX_STEPS
+from bounds.study import Study
+
+Level = Callable[[Study, Values], Number]  # in the model's coordinates; it may depend on the radii
+
+FLOOR_SHARE = 0.95  # of the level, for the limit of the bound; the decaying start gets the rest
+RUNGS_PER_DECADE = 20
+DECADES = 250
+
+
+@dataclass(frozen=True)
+class Guarantee:
+    """Settings under which a theorem's bound is `bound`."""
+
+    theorem: str
+    steps: int
+    alpha: float
+    beta: float
+    bound: Number
+
+    def as_remedy(self, study: Study) -> str:
+        subject = (
+            "It" if self.theorem == study.theorem.name else study.but(theorem=self.theorem).theorem.title
+        )
+        if (self.alpha, self.beta) == study.but(steps=self.steps).stepsizes and not study.settings.blocks:
+            return f"{subject} becomes informative at {text(self.steps)} steps."
+        return (
+            f"{subject} becomes informative with the stepsizes alpha = {text(self.alpha)} and "
+            f"beta = {text(self.beta)}, after {text(self.steps)} steps."
+        )
+
+
+def informative_level(study: Study, values: Values) -> Number:
+    """Just under the trivial bound, so that a bound which is capped there does not pass by rounding."""
+    return values[study.quantity.trivial] * (1 - 1e-9)
+
+
+def nearest_informative(study: Study) -> Guarantee | None:
+    """A longer run if that is enough, and else smaller stepsizes."""
+    if study.theorem.own_schedule:
+        return None
+    if not study.settings.blocks and (found := fewest_steps(study, informative_level, study.settings.steps)):
+        return found
+    return with_best_stepsizes(summarised(study), informative_level, start=study.settings.steps)
+
+
+def summarised(study: Study) -> Study:
+    """A recursion reaches only so far. This is the study under the theorem that sums it up."""
+    iterated = study.theorem.claim(study.settings.quantity, study.values()).is_iterated
+    return study.but(theorem=None, blocks=None) if iterated else study
+
+
+def fewest_steps(study: Study, level: Level, start: int = 0) -> Guarantee | None:
+    """Default stepsizes and radii follow the horizon, as they do when a user changes --steps."""
+    for _ in range(8):
+        steps = _fewest_at_these_radii(study, level, start)
+        if steps is None:
+            return None
+        study, start = study.but(steps=steps), steps
+        values = study.values()
+        if (value := _value(study, values)) <= level(study, values):
+            return Guarantee(study.theorem.name, steps, *study.stepsizes, study.in_user_units(value))
+    return None
+
+
+def with_best_stepsizes(
+    study: Study, level: Level, *, alpha: float | None = None, beta: float | None = None, start: int = 0
+) -> Guarantee | None:
+    """The largest constant α whose limit is below the level, at the best β. A given stepsize is kept."""
+    if not study.schedule.is_constant:
+        return fewest_steps(study, level, start)
+    values, unit = study.values(), study.model.scale**-2
+    goal = FLOOR_SHARE * level(study, values)
+
+    def limit(alpha: float, beta: float) -> Number:
+        return _value(study, values.given(study.but(alpha=alpha, beta=beta, steps=MAX_STEPS).run_numbers))
+
+    def stepsizes(rung: int) -> tuple[float, float]:
+        slow = alpha or _rounded(unit * 10 ** (-rung / RUNGS_PER_DECADE))
+        return slow, beta or _rounded(
+            _minimiser(lambda fast: limit(slow, fast), min(slow, unit / 4), unit / 2.1)
+        )
+
+    rung = least(lambda rung: limit(*stepsizes(rung)) <= goal, 0, 0 if alpha else RUNGS_PER_DECADE * DECADES)
+    if rung is None:
+        return None
+    slow, fast = stepsizes(rung)
+    return fewest_steps(study.but(alpha=slow, beta=fast), level, start)
+
+
+def level_of(error: float) -> Level:
+    return lambda study, _: precise(error) / precise(study.in_user_units(1))
+
+
+def _fewest_at_these_radii(study: Study, level: Level, start: int) -> int | None:
+    values = study.values()
+    goal = level(study, values)
+    return least(
+        lambda steps: _value(study, values.given(study.but(steps=steps).run_numbers)) <= goal,
+        start,
+        MAX_STEPS,
+    )
+
+
+def _value(study: Study, values: Values) -> Number:
+    """The bound; infinite where there is none, or where it would take long to iterate."""
+    theorem, quantity = study.theorem, study.settings.quantity
+    if values.edition in theorem.lacks:
+        return mp.inf
+    if values[study.paper.roles.steps] > QUICK_STEPS and theorem.claim(quantity, values).is_iterated:
+        return mp.inf
+    value = theorem.value(quantity, values)
+    return mp.inf if value is None else value
+
+
+def _minimiser(function: Callable[[float], Number], low: float, high: float) -> float:
+    """Golden-section search in the logarithm. It only compares values, which may be beyond float64."""
+    share = (math.sqrt(5) - 1) / 2
+    near, far = math.log(low), math.log(high)
+    inner = near + share * (far - near)
+    best = function(math.exp(inner))
+    while abs(far - near) > 0.05:
+        trial = far + share * (near - far)
+        if (value := function(math.exp(trial))) < best:
+            far, inner, best = inner, trial, value
+        else:
+            near, far = far, trial
+    return math.exp(inner)
+
+
+def _rounded(stepsize: float) -> float:
+    return float(f"{stepsize:.1e}")

@@ -1,0 +1,25 @@
+"""The catalogue."""
+
+from dataclasses import dataclass
+
+from algorithms.sources import CATALOGUE
+from bounds.questions.result import Result
+
+
+@dataclass(frozen=True)
+class Listed:
+    """`algorithms` are those that the problem's own features suit."""
+
+    name: str
+    description: str
+    algorithms: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Problems(Result):
+    problems: list[Listed]
+
+
+def problems() -> Problems:
+    """The problems that can be asked for by name."""
+    return Problems([Listed(name, entry.description, entry.algorithms) for name, entry in CATALOGUE.items()])

@@ -1,0 +1,134 @@
+"""What all results share. Their fields are the keys of their JSON, except those marked `repr=False`."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, is_dataclass
+from importlib import import_module
+from importlib.metadata import version
+from os import PathLike
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from algorithms.errors import InputError, SeveralClassesError
+from bounds.core.numbers import mp, plain
+from bounds.settings import flag_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from bounds.study import Study
+
+
+class Result:
+    """Prints as tables, renders in Jupyter, and plots. The view is the like-named module of `bounds.show`."""
+
+    def to_json(self) -> dict[str, Any]:
+        """Strict JSON: a number outside the range of float64 is a decimal string."""
+        return {**_json_fields(self), "version": version("tdbounds")}
+
+    def plot(self, path: str | PathLike[str] | None = None) -> "Figure":
+        """The result's figure. It is also written to `path`, if one is given."""
+        from bounds.show import figures
+
+        if not hasattr(self.view, "figure"):
+            raise InputError("This result has no figure.")
+        with figures.style():
+            figure = self.view.figure(self)
+            if path is not None:
+                figures.save(figure, path)
+        return figure
+
+    @property
+    def view(self) -> ModuleType:
+        return import_module(type(self).__module__.replace(".questions.", ".show.views."))
+
+    @property
+    def contradicts_paper(self) -> bool:
+        """Whether something measured contradicts a claim of the chosen edition."""
+        return False
+
+    def __repr__(self) -> str:
+        from bounds.show import terminal
+
+        return terminal.as_text(self.view.document(self))
+
+    def _repr_html_(self) -> str | None:
+        from bounds.show import html
+
+        return html.fragment(self.view.document(self))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Answer(Result):
+    """A result about one problem, with the settings that reproduce it."""
+
+    study: "Study" = field(repr=False)
+
+    @property
+    def changes(self) -> list[str]:
+        """What was done to the problem, as sentences."""
+        return list(self.study.model.changes if self._has_model else self.study.problem.changes)
+
+    @property
+    def caveat(self) -> str | None:
+        return self.study.algorithm.caveat(self.study) if self._has_model else None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Every option, with the stepsizes and radii that were used."""
+        study = self.study
+        settings = vars(study.settings) | dict(zip(("alpha", "beta"), study.stepsizes, strict=True))
+        if self._has_model and np.isfinite(study.radii.theta):
+            settings |= {"r_theta": study.radii.theta, "r_w": study.radii.w}
+        return {
+            "problem": _source_word(study) or study.problem.name,
+            **settings,
+            "gamma": study.problem.mdp.gamma,
+        }
+
+    def command(self, name: str) -> str:
+        """The command line that asks this question again. A problem built in Python must be saved first."""
+        words = ["tdbounds", name, _source_word(self.study) or "PROBLEM.npz"]
+        for option, value in self.study.settings.chosen().items():
+            arguments = [] if value is False else list(value) if option == "mixing" else [to_json(value)]
+            words += [flag_of(option), *map(str, arguments)]
+        return shlex.join(words)
+
+    def to_json(self) -> dict[str, Any]:
+        context = {"changes": self.changes, "caveat": self.caveat, "settings": self.settings}
+        return super().to_json() | to_json(context)
+
+    @property
+    def _has_model(self) -> bool:
+        try:
+            return self.study.model is not None
+        except SeveralClassesError:
+            return False
+
+
+def to_json(value: Any) -> Any:
+    if isinstance(value, Result):
+        return value.to_json()
+    if is_dataclass(value):
+        return _json_fields(value)
+    if isinstance(value, Mapping):
+        return {str(key): to_json(each) for key, each in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return to_json(value.tolist())
+    if isinstance(value, list | tuple):
+        return [to_json(each) for each in value]
+    if isinstance(value, mp.mpf):
+        return plain(value) if isinstance(plain(value), float) else mp.nstr(value, 12)
+    if isinstance(value, float) and not np.isfinite(value):
+        return None
+    return value if value is None or isinstance(value, str | int | float) else str(value)
+
+
+def _json_fields(record: Any) -> dict[str, Any]:
+    return {each.name: to_json(getattr(record, each.name)) for each in fields(record) if each.repr}
+
+
+def _source_word(study: "Study") -> str | None:
+    return str(study.source) if isinstance(study.source, str | PathLike) else None

@@ -1,0 +1,116 @@
+"""What all figures share. They are made without pyplot, so they need no screen and leave no global state."""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from os import PathLike
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from algorithms.arrays import Floats
+from algorithms.files import replacing
+from bounds.core.numbers import Number, mp, precise
+from bounds.show.document import printable
+from bounds.show.outputs import require_writable
+
+# Okabe and Ito's colours, which stay apart under colour blindness.
+COLOURS = {
+    "printed": "#CC79A7",
+    "corrected": "#D55E00",
+    "sharp": "#E69F00",
+    "recursion": "#009E73",
+    "trivial": "#666666",
+    "simulated": "#0072B2",
+    "exact": "#000000",
+}
+CYCLE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"]
+LEGEND_BELOW = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15), "ncols": 2}
+
+
+class Drawing(Figure):
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png", dpi=90)
+        return picture.getvalue()
+
+
+@contextmanager
+def style() -> Iterator[None]:
+    settings: Any = {
+        "axes.prop_cycle": matplotlib.cycler(color=CYCLE),
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.grid": True,
+        "axes.axisbelow": True,
+        "axes.titlesize": "medium",
+        "grid.color": "#e8e8e8",
+        "legend.frameon": False,
+        "legend.fontsize": "small",
+        "savefig.dpi": 130,
+        "svg.hashsalt": "tdbounds",
+    }
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")  # a label in another script
+        yield
+
+
+def new_figure(
+    title: str, widths: Sequence[float] = (7.5,), height: float = 4.8
+) -> tuple[Figure, list[Axes]]:
+    """Panels side by side. The title may hold a user's text, so it is never read as mathematics."""
+    figure = Drawing(figsize=(sum(widths), height), layout="constrained")
+    if title:
+        lines = textwrap.wrap(printable(title), int(11 * sum(widths)), max_lines=3)
+        figure.suptitle("\n".join(lines), parse_math=False, fontsize="medium", fontweight="bold")
+    return figure, list(figure.subplots(1, len(widths), width_ratios=widths, squeeze=False)[0])
+
+
+def save(figure: Figure, path: str | PathLike[str]) -> None:
+    require_writable(path)
+    with replacing(str(path)) as draft:
+        figure.savefig(draft)
+
+
+def drawable(values: Sequence[Number | None] | Floats) -> Floats:
+    """What a logarithmic axis can show. The rest becomes a gap."""
+    return np.array(
+        [float(each) if each is not None and 1e-150 < each < 1e150 else np.nan for each in values]
+    )
+
+
+def against_steps(axes: Axes, quantity_latex: str, last: int) -> None:
+    """Finish a panel of curves."""
+    if not any(np.isfinite(np.asarray(line.get_ydata(), dtype=float)).any() for line in axes.lines):
+        axes.set_ylim(0.1, 10)
+        axes.text(0.5, 0.5, "There is no positive value to draw.", ha="center", transform=axes.transAxes)
+    axes.set_xlim(1, min(max(float(last), 10), 1e150))
+    axes.set(xscale="log", yscale="log", xlabel="steps", ylabel=f"${quantity_latex}$")
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(**LEGEND_BELOW)
+
+
+def exponent(value: Number) -> float:
+    """log₁₀, so that numbers beyond float64 have a place on an axis of `decades`."""
+    return float(mp.log10(precise(value)))
+
+
+def decades(axes: Axes) -> None:
+    """Label a linear x axis of exponents as powers of ten."""
+    low, high = axes.get_xlim()
+    axes.set_xlim(min(low, np.floor(high) - 1), high)
+    axes.xaxis.set_major_locator(MaxNLocator(7, integer=True))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda power, _: f"$10^{{{power + 0:.0f}}}$"))
+
+
+def label_ticks(axes: Axes, labels: Sequence[str]) -> None:
+    """Users' labels along the x axis, as text."""
+    short = [each if len(each) <= 16 else each[:15] + "…" for each in map(printable, labels)]
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if sum(map(len, short)) > 60 else {}
+    axes.set_xticks(range(len(short)), short, parse_math=False, **slant)

@@ -1,0 +1,96 @@
+"""LaTeX to paste into a paper."""
+
+from typing import TYPE_CHECKING
+
+from bounds.core.numbers import Number, text
+from bounds.show.document import printable
+
+if TYPE_CHECKING:
+    from bounds.questions.constants import Constants
+    from bounds.questions.explain import Explanation
+
+ESCAPES = {
+    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"},
+}
+LAST_LATIN_1 = 0xFF  # pdflatex stops at most characters beyond it
+
+
+def constants_table(result: "Constants") -> str:
+    """A float with the constants in two halves side by side, so that it fits one page."""
+    study = result.study
+    rows = [
+        [
+            f"${study.paper.sheet[name].definition.latex}$",
+            _number(value),
+            *([_number(result.printed[name]) if name in result.printed else ""] if result.printed else []),
+        ]
+        for name, value in result.constants.items()
+    ]
+    head = ["", result.edition.capitalize(), *(["Printed"] if result.printed else [])]
+    half = (len(rows) + 1) // 2
+    rows += [[""] * len(head)] * (2 * half - len(rows))
+    columns = "l" + "r" * (len(head) - 1)
+    caption = f"Constants of {study.paper.authors} for {study.paper.title} on {escaped(study.problem.name)}."
+    if result.printed:
+        caption += " Printed values are shown where they differ."
+    if result.printed or result.edition == "printed":
+        caption += " Printed values are no guarantee."
+    if result.feature_scale != 1:
+        caption += (
+            f" All but radii and stepsizes are for the features divided by {text(result.feature_scale)}."
+        )
+    if result.caveat:
+        caption += " They hold only for runs that stay within the radii."
+    return "\n".join(
+        [
+            r"\begin{table}",
+            r"\centering\small",
+            rf"\caption{{{caption}}}",
+            rf"\begin{{tabular}}{{{columns}@{{\qquad}}{columns}}}",
+            r"\hline",
+            " & ".join(head * 2) + r" \\ \hline",
+            *(
+                " & ".join(left + right) + r" \\"
+                for left, right in zip(rows[:half], rows[half:], strict=True)
+            ),
+            r"\hline",
+            r"\end{tabular}",
+            r"\end{table}",
+        ]
+    )
+
+
+def formulas(explanation: "Explanation") -> str:
+    lines = []
+    for entry in explanation.entries:
+        origin = f"% {entry.name}, {entry.paper.authors}"
+        if not entry.formulas:
+            lines += [f"{origin}: given or measured", rf"\[ {entry.subject.definition.latex} \]"]  # type: ignore[union-attr]
+        for formula in entry.formulas:
+            lines += [
+                f"{origin}: {formula.label}",
+                rf"\[ {formula.latex} \]" if formula.latex else f"% {formula.text}",
+            ]
+    return "\n".join(lines)
+
+
+def escaped(label: str) -> str:
+    return "".join(
+        ESCAPES.get(each, each if each.isascii() or _is_latin(each) else f"[U+{ord(each):04X}]")
+        for each in printable(label)
+    )
+
+
+def _is_latin(character: str) -> bool:
+    return character.isalpha() and ord(character) <= LAST_LATIN_1 and character not in "ÐÞðþ"
+
+
+def _number(value: Number | None) -> str:
+    if value is None:
+        return "--"
+    mantissa, _, power = text(value).replace(",", r"\,").partition("e")
+    if "^" in mantissa:
+        return rf"\texttt{{{escaped(text(value))}}}"
+    return f"${mantissa}" + (rf" \times 10^{{{power}}}$" if power else "$")

@@ -1,0 +1,128 @@
+"""The full report of `check`: one page to share, which needs no network."""
+
+from importlib.metadata import version
+from os import PathLike
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from algorithms.files import replacing
+from bounds.core.constant import NotApplicableError
+from bounds.core.numbers import text
+from bounds.core.paper import Approximation
+from bounds.questions.audit import audit_of
+from bounds.questions.check import Check
+from bounds.questions.constants import constants_of
+from bounds.show import figures, html
+from bounds.show.document import Code, Document, Heading, Math, Paragraph, Picture, Table
+from bounds.show.views import audit, bound, check, constants
+from bounds.show.views.common import closing, number, opening, title_of
+from bounds.statements import claim_statement
+from bounds.study import Study
+
+STATES_LISTED = 25
+
+
+def write_report(result: Check, path: str | PathLike[str]) -> None:
+    with figures.style():
+        page = html.page(title_of(result), _document(result))
+    with replacing(str(path)) as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
+def _document(result: Check) -> Document:
+    study = result.study
+    blocks = [*opening(result), bound.verdict(result.verdict, result.reason), *check.remarks(result)]
+    if result.ladder:
+        blocks += [Picture(check.figure(result, titled=False), "The error curves, and the slack ladder.")]
+    blocks += [*check.ladder(result), *_theorem(result), *bound.assumptions(result.bound), *closing(result)]
+    if result.bound.values is not None:
+        found = constants_of(study)
+        blocks += _values(found.approximation) if found.approximation else []
+        blocks += _mixing(study)
+        blocks += [Heading("Constants"), *constants.tables(found, typeset=True)]
+        blocks += [Heading("Audit of the lemmas"), *audit.findings(audit_of(study))]
+    return [
+        *blocks,
+        Heading("To reproduce"),
+        Code(result.command("check")),
+        Paragraph(
+            f"Made by tdbounds {version('tdbounds')}. The analysis is that of {study.paper.reference}.",
+            "quiet",
+        ),
+    ]
+
+
+def _theorem(result: Check) -> Document:
+    blocks, claim = bound.terms(result.bound), result.bound.claim
+    if blocks and claim:
+        statement = claim_statement(claim, result.study.theorem, result.study.paper)
+        blocks.insert(1, Math(statement.text, statement.lines))
+    return blocks
+
+
+def _values(found: Approximation) -> Document:
+    drawing, (axes,) = figures.new_figure("", height=3.2)
+    true = np.array(found.true_values, dtype=float)
+    size = 6 if len(true) <= 100 else 2
+    axes.plot(true, "o", mfc="none", ms=1.5 * size, color=figures.COLOURS["exact"], label="true value")
+    axes.plot(found.approximate_values, "o", ms=0.7 * size, label="value under θ*")
+    axes.set(xlabel="state" if len(true) <= STATES_LISTED else "the states in use, in order", ylabel="value")
+    if len(true) <= STATES_LISTED:
+        figures.label_ticks(axes, found.states)
+    drawing.legend(loc="outside upper center", ncols=2)
+    rows = [
+        [state, number(value, 6), text(approximate, 6)]
+        for state, value, approximate in zip(
+            found.states, found.true_values, found.approximate_values, strict=True
+        )
+    ]
+    return [
+        Heading("True values and their approximation"),
+        Paragraph(
+            "The bounds measure the distance to θ*, not to the true values. This is how far apart those are."
+        ),
+        constants.solution(found),
+        Picture(drawing, "The true value of each state, and its value under θ*."),
+        *([Table(["State", "True value", "Under θ*"], "lrr", rows)] if len(rows) <= STATES_LISTED else []),
+    ]
+
+
+def _mixing(study: Study) -> Document:
+    try:
+        envelope = study.envelope
+    except NotApplicableError as reason:
+        return [Heading("Mixing"), Paragraph(str(reason))]
+    sentence = (
+        f"From any state, the chain is within m·ρ^t of its stationary law after t steps, in total variation, "
+        f"with m = {text(envelope.m)} and ρ = {constants.value_text(envelope.rho)}."
+    )
+    return [
+        Heading("Mixing"),
+        Paragraph(sentence),
+        Picture(mixing_figure(study), "The mixing curve under its envelope."),
+    ]
+
+
+def mixing_figure(study: Study) -> Figure:
+    curve, envelope = study.mixing_curve(), study.envelope
+    lags = np.array([point.lag for point in curve], dtype=float)
+    distances = np.array([point.to_stationary for point in curve])
+    drawing, (axes,) = figures.new_figure("", height=3.4)
+    axes.plot(
+        lags,
+        figures.drawable(envelope(lags)),
+        color=figures.COLOURS["corrected"],
+        label=r"envelope $m\rho^t$",
+    )
+    axes.plot(
+        lags,
+        figures.drawable(np.where(distances > 1e-15, distances, 0)),
+        "o",
+        ms=3,
+        label="from the worst state",
+    )
+    axes.set(yscale="log", xlabel="steps", ylabel="distance to the stationary law")
+    axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    axes.legend()
+    return drawing

@@ -1,0 +1,104 @@
+from typing import TYPE_CHECKING
+
+from bounds.core.numbers import precise, text
+from bounds.questions.check import Check
+from bounds.show.document import Document, Heading, Paragraph, Table
+from bounds.show.views import bound, exact, simulate
+from bounds.show.views.common import caveat, closing, number, opening, title_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+def document(result: Check) -> Document:
+    return [
+        *opening(result),
+        bound.verdict(result.verdict, result.reason),
+        *ladder(result),
+        *remarks(result),
+        *bound.terms(result.bound),
+        *bound.assumptions(result.bound),
+        *closing(result),
+    ]
+
+
+def ladder(result: Check) -> Document:
+    if not result.ladder:
+        return []
+    values = {rung.name: rung.value for rung in result.ladder}
+    truth = values.get("simulated")
+    rows = [
+        [
+            rung.name,
+            number(rung.value),
+            *([number(rung.value and precise(rung.value) / truth, 2)] if truth else []),
+            rung.note,
+        ]
+        for rung in result.ladder
+    ]
+    columns = ["", "Value", *(["× simulated"] if truth else []), ""]
+    return [
+        Heading(f"{result.study.quantity.label} after {text(result.run.steps)} steps"),
+        Table(columns, "krrl" if truth else "krl", rows),
+    ]
+
+
+def remarks(result: Check) -> Document:
+    simulated = result.simulation
+    blocks = (
+        simulate.remarks(simulated) if simulated else caveat(result, "Without a simulation it is unknown.")
+    )
+    if result.exact and simulated and simulated.edge_share:
+        blocks.append(
+            Paragraph(
+                "The exact error is that of plain TDC, so it differs from the runs where projection acted."
+            )
+        )
+    if result.exact and result.exact.stable is False:
+        blocks += exact.remarks(result.exact)
+    return blocks + [Paragraph(note) for note in result.notes]
+
+
+def figure(result: Check, titled: bool = True) -> "Figure":
+    from bounds.show.figures import COLOURS, against_steps, drawable, new_figure
+
+    drawing, (curves, rungs) = new_figure(
+        f"{title_of(result)}: {result.verdict}" if titled else "", (6.6, 4.4)
+    )
+    bound.draw(curves, result.bound, result.run.marks, result.bound_curve)
+    if result.simulation:
+        simulate.draw(curves, result.simulation)
+    if result.exact:
+        share = (
+            f" (projection acted in {result.simulation.edge_share:.0%} of runs)" if result.simulation else ""
+        )
+        steps, mean = drawable(result.exact.steps), drawable(result.exact.mean)
+        curves.plot(
+            steps, mean, color=COLOURS["exact"], lw=1, ls=(0, (4, 2)), label=f"exact, plain TDC{share}"
+        )
+    against_steps(curves, result.study.quantity.latex, result.run.steps)
+    _draw_ladder(rungs, result)
+    return drawing
+
+
+def _draw_ladder(axes: "Axes", result: Check) -> None:
+    from bounds.show.figures import COLOURS, decades, exponent
+
+    places = {rung.name: exponent(rung.value) for rung in result.ladder if rung.value and rung.value > 0}
+    low, high = min(places.values(), default=0), max(places.values(), default=0)
+    span = max(high - low, 1)
+    left = low - 0.08 * span
+    for row, rung in enumerate(result.ladder):
+        place, colour = places.get(rung.name, left), COLOURS.get(rung.name, "black")
+        if rung.name in places:
+            axes.plot([left, place], [row, row], "-o", color=colour, lw=2, markevery=[1])
+        label = "none" if rung.value is None else text(rung.value, 3)
+        axes.annotate(label, (place, row), (7, 0), textcoords="offset points", va="center", fontsize="small")
+    if "trivial" in places:
+        axes.axvline(places["trivial"], color=COLOURS["trivial"], ls="--", lw=0.8, zorder=1)
+    axes.set_yticks(range(len(result.ladder)), [rung.name for rung in result.ladder])
+    axes.set(xlim=(left, low + 1.3 * span), ylim=(len(result.ladder) - 0.4, -0.6))
+    axes.set_xlabel(f"value after {text(result.run.steps)} steps")
+    axes.grid(axis="y", visible=False)
+    decades(axes)

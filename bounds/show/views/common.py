@@ -1,0 +1,52 @@
+"""The parts that many views share."""
+
+from collections.abc import Sequence
+
+from bounds.core.numbers import Number, text
+from bounds.questions.result import Answer
+from bounds.show.document import Bullets, Document, Heading, Paragraph
+
+ROWS = 12  # of a curve, in a table
+
+
+def title_of(result: Answer) -> str:
+    return f"{result.study.algorithm.title} on {result.study.problem.name}"
+
+
+def opening(result: Answer, *, stepsizes: bool = True, radii: bool = True) -> Document:
+    """The title, and the settings in one line."""
+    study, settings = result.study, result.settings
+    parts = [f"γ = {text(settings['gamma'], 12)}"]
+    if stepsizes and settings["theorem"] and study.theorem.own_schedule:
+        parts.append(f"β/α = {text(settings['beta'] / settings['alpha'])}")
+    elif stepsizes:
+        parts.append(_stepsize("α", settings["alpha"], settings["alpha_decay"]))
+        if "beta" in study.algorithm.own_options:
+            parts.append(_stepsize("β", settings["beta"], settings["beta_decay"]))
+        if settings["blocks"]:
+            parts.append(f"halved over {settings['blocks']} blocks")
+    if radii and settings["r_theta"]:
+        parts.append(f"radii {text(settings['r_theta'])} for θ and {text(settings['r_w'])} for w")
+    return [Heading(title_of(result), 1), Paragraph(", ".join(parts), "quiet")]
+
+
+def closing(result: Answer) -> Document:
+    return [Heading("Changes made to the problem"), Bullets(result.changes)] if result.changes else []
+
+
+def caveat(result: Answer, more: str = "") -> Document:
+    return [Paragraph(f"{result.caveat} {more}".strip(), "warning", "Radii.")] if result.caveat else []
+
+
+def number(value: Number | None, digits: int = 4) -> str:
+    return "–" if value is None else text(value, digits)
+
+
+def table_rows(steps: Sequence[int]) -> list[int]:
+    """Which points of a curve to tabulate: the powers of ten, and the last."""
+    powers = [index for index, count in enumerate(steps[:-1]) if str(count).rstrip("0") == "1"]
+    return [*powers[:: 1 + len(powers) // ROWS], len(steps) - 1] if steps else []
+
+
+def _stepsize(letter: str, first: float, decay: float) -> str:
+    return f"{letter} = {text(first)}" + (f"/(1+t)^{text(decay)}" if decay else "")

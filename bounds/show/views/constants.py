@@ -1,0 +1,105 @@
+from typing import TYPE_CHECKING
+
+from bounds.core.numbers import text
+from bounds.core.paper import Approximation
+from bounds.questions.bound import NO_GUARANTEE
+from bounds.questions.constants import Constants
+from bounds.show.document import Bullets, Document, Heading, Math, Paragraph, Table
+from bounds.show.views.common import caveat, closing, number, opening, title_of
+from bounds.statements import latex
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+DIGITS = 6
+WEIGHTS_SHOWN = 12
+
+
+def document(result: Constants) -> Document:
+    return [
+        *opening(result),
+        *([Paragraph(NO_GUARANTEE, "warning", "Printed edition.")] if result.edition == "printed" else []),
+        *caveat(result),
+        *tables(result),
+        *([Heading("The solution"), solution(result.approximation)] if result.approximation else []),
+        *closing(result),
+    ]
+
+
+def tables(result: Constants, typeset: bool = False) -> Document:
+    """One table for each section. Typeset, it has the formulas and the sources too."""
+    blocks: Document = []
+    for section in result.study.paper.sheet.sections:
+        constants = [each for each in section.constants if each.name in result.constants]
+        differs = any(each.name in result.printed for each in constants)
+        columns = [("", "k"), (result.edition.capitalize(), "r"), *[("Printed", "r")] * differs, ("", "l")]
+        columns += [("Formula", "l"), ("Source", "l")] * typeset
+        rows = []
+        for each in constants:
+            printed = number(result.printed[each.name], DIGITS) if each.name in result.printed else ""
+            name = Math(each.name, (latex(each),)) if typeset else each.name
+            row = [
+                name,
+                value_text(result.constants[each.name]),
+                *[printed] * differs,
+                each.definition.meaning,
+            ]
+            if typeset:
+                formula = each.formula(result.edition)
+                row += [
+                    "" if formula is None else Math(str(formula), (latex(formula),)),
+                    each.definition.source,
+                ]
+            rows.append(row)
+        if rows:
+            names, aligns = zip(*columns, strict=True)
+            blocks += [Heading(section.title, 2 + typeset), Table(names, "".join(aligns), rows)]
+
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in result.unavailable.items():
+        by_reason.setdefault(reason, []).append(name)
+    if by_reason:
+        reasons = [f"{', '.join(names)}: {reason}" for reason, names in by_reason.items()]
+        blocks += [Heading("Without a value here", 2 + typeset), Bullets(reasons)]
+    return blocks
+
+
+def solution(found: Approximation) -> Paragraph:
+    weights = [text(each, DIGITS) for each in found.theta_star[:WEIGHTS_SHOWN]]
+    if len(found.theta_star) > WEIGHTS_SHOWN:
+        weights.append(f"and {len(found.theta_star) - WEIGHTS_SHOWN} more")
+    true = (
+        "has no finite true value"
+        if found.start_value is None
+        else f"is truly {text(found.start_value, DIGITS)}"
+    )
+    return Paragraph(
+        f"θ* = ({', '.join(weights)}). The target policy's value at the start {true}, and θ* gives "
+        f"{text(found.start_approximation, DIGITS)}."
+    )
+
+
+def figure(result: Constants) -> "Figure":
+    from bounds.show.figures import COLOURS, decades, exponent, new_figure
+
+    sheet = result.study.paper.sheet
+    names = [name for name, value in result.constants.items() if value and sheet[name].formula() is not None]
+    drawing, (axes,) = new_figure(f"Constants for {title_of(result)}", height=1.6 + 0.22 * len(names))
+    for edition, values, marker in (
+        (result.edition, result.constants, "o"),
+        ("printed", result.printed, "x"),
+    ):
+        points = [(exponent(abs(values[name])), row) for row, name in enumerate(names) if values.get(name)]
+        if points:
+            label = edition + (" (no guarantee)" if edition == "printed" else "")
+            axes.plot(*zip(*points, strict=True), marker, color=COLOURS[edition], label=label)
+    axes.set_yticks(range(len(names)), [f"${latex(sheet[name])}$" for name in names])
+    axes.set(xlabel="absolute value", ylim=(len(names), -1))
+    decades(axes)
+    drawing.legend(loc="outside lower center", ncols=2)
+    return drawing
+
+
+def value_text(value: float) -> str:
+    """A rate just below 1 keeps the digits that tell it from 1."""
+    return text(value, 15 if 0.9999 < value < 1 else DIGITS)

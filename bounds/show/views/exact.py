@@ -1,0 +1,64 @@
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bounds.core.numbers import text
+from bounds.questions.exact import Exact
+from bounds.show.document import Document, Paragraph, Table
+from bounds.show.views.common import closing, opening, table_rows, title_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def document(result: Exact) -> Document:
+    quantities = result.study.algorithm.quantities
+    curves = (result.squared_bias + result.variance, result.squared_bias, result.variance, result.tracking)
+    rows = [
+        [text(result.steps[row]), *(text(curve[row], 6) for curve in curves)]
+        for row in table_rows(result.steps)
+    ]
+    columns = ["Steps", quantities["error"].label, "Squared bias", "Variance", quantities["tracking"].label]
+    return [
+        *opening(result, radii=False),
+        Table(columns, "rrrrr", rows),
+        Paragraph("These are exact, and are those of plain TDC, which does not project.", "quiet"),
+        *remarks(result),
+        *closing(result),
+    ]
+
+
+def remarks(result: Exact) -> Document:
+    blocks: Document = []
+    if result.limit is not None:
+        limit = f"The limit of {result.study.quantity.label} is {text(result.limit, 6)}."
+        blocks.append(Paragraph(limit, "good", "Stable in mean square."))
+    elif result.stable is False:
+        blocks.append(
+            Paragraph(
+                "With these stepsizes the error of plain TDC has no limit.", "bad", "Unstable in mean square."
+            )
+        )
+    return blocks + [Paragraph(note) for note in result.notes]
+
+
+def figure(result: Exact) -> "Figure":
+    from bounds.show.figures import COLOURS, against_steps, drawable, new_figure
+
+    drawing, (axes,) = new_figure(
+        f"Exact error of plain {title_of(result)}" + (": unstable" if result.stable is False else "")
+    )
+    steps, mean = drawable(result.steps), drawable(result.mean)
+    axes.plot(steps, mean, color=COLOURS["exact"], lw=2, label="exact")
+    if result.quantity == "error":
+        for label, curve in (
+            ("squared bias", result.squared_bias),
+            ("variance", result.variance),
+            ("tracking error", result.tracking),
+        ):
+            visible = np.where(curve > 1e-6 * result.mean, curve, 0)  # or it would flatten the rest
+            axes.plot(steps, drawable(visible), "--", label=label)
+    if result.limit:
+        axes.axhline(result.limit, color=COLOURS["trivial"], ls=":", label="limit")
+    against_steps(axes, result.study.quantity.latex, max(result.steps, default=1))
+    return drawing

@@ -1,0 +1,14 @@
+from bounds.questions.problems import Problems
+from bounds.show.document import Document, Paragraph, Table
+
+
+def document(result: Problems) -> Document:
+    rows = [[each.name, ", ".join(each.algorithms), each.description] for each in result.problems]
+    return [
+        Table(["Problem", "For", ""], "kkl", rows),
+        Paragraph(
+            "A problem can also be a .toml, .json or .npz file, or gym:ENV_ID, such as gym:FrozenLake-v1. "
+            "With --features tabular, any problem suits either algorithm.",
+            "quiet",
+        ),
+    ]

@@ -1,0 +1,78 @@
+from typing import TYPE_CHECKING
+
+from bounds.core.numbers import text
+from bounds.questions.simulate import CONFIDENCE, Simulation
+from bounds.show.document import Document, Paragraph, Table
+from bounds.show.views.common import caveat, closing, opening, table_rows, title_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+def document(result: Simulation) -> Document:
+    quantities = result.study.algorithm.quantities
+    columns = ["Steps", *(name for key in result.curves for name in (quantities[key].label, "±"))]
+    rows = [
+        [
+            text(result.steps[row]),
+            *(
+                cell
+                for curve in result.curves.values()
+                for cell in (
+                    text(curve.mean[row]),
+                    "–" if curve.stderr is None else text(curve.stderr[row], 2),
+                )
+            ),
+        ]
+        for row in table_rows(result.steps)
+    ]
+    method = f"Means of {result.runs} runs and their standard errors. They took {result.seconds:.2f} s."
+    return [
+        *opening(result, radii=result.settings["projection"]),
+        Table(columns, "r" * len(columns), rows),
+        Paragraph(method, "quiet"),
+        *remarks(result),
+        *closing(result),
+    ]
+
+
+def remarks(result: Simulation) -> Document:
+    """Divergence, and what happened at the edges of the balls."""
+    blocks: Document = []
+    if result.diverged_at is not None:
+        overflow = (
+            f"A run left the range of float64 at step {result.diverged_at:,}, so the curve ends before it."
+        )
+        blocks.append(Paragraph(overflow, "bad", "Diverged."))
+    met = f"{round(result.edge_share * result.runs)} of {result.runs} runs"
+    if result.caveat:
+        most = text(result.edge_bound, 2)
+        blocks += caveat(result, f"Here {met} left: with {CONFIDENCE:.0%} confidence it is at most {most}.")
+    elif result.settings["projection"] and result.settings["r_theta"]:
+        often = (
+            f", on {text(100 * result.projected_step_share, 2)}% of all steps" if result.edge_share else ""
+        )
+        blocks.append(Paragraph(f"Projection acted in {met}{often}."))
+    return blocks
+
+
+def figure(result: Simulation) -> "Figure":
+    from bounds.show.figures import against_steps, new_figure
+
+    ending = "" if result.diverged_at is None else f": diverged at step {result.diverged_at:,}"
+    drawing, (axes,) = new_figure(title_of(result) + ending)
+    draw(axes, result)
+    against_steps(axes, result.study.quantity.latex, max(result.steps, default=1))
+    return drawing
+
+
+def draw(axes: "Axes", result: Simulation) -> None:
+    from bounds.show.figures import COLOURS, drawable
+
+    steps, mean, colour = drawable(result.steps), drawable(result.mean), COLOURS["simulated"]
+    band = "" if result.stderr is None else ", ± 2 standard errors"
+    axes.plot(steps, mean, color=colour, lw=2, label=f"mean of {result.runs} runs{band}")
+    if result.stderr is not None:
+        low = (mean - 2 * result.stderr).clip(min=mean / 10)
+        axes.fill_between(steps, low, mean + 2 * result.stderr, color=colour, alpha=0.2, lw=0)

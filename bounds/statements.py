@@ -1,0 +1,84 @@
+"""The formulas of a constant or a theorem, written out as text and as LaTeX."""
+
+from dataclasses import dataclass, field
+
+import sympy
+
+from bounds.core.constant import Absent, Constant, Edition, Formula, Iterated
+from bounds.core.paper import Paper
+from bounds.core.theorem import Claim, Theorem
+
+
+@dataclass(frozen=True)
+class Statement:
+    """`latex` is None where there are only words. `lines` is the same LaTeX, broken for a narrow page."""
+
+    label: str
+    text: str
+    latex: str | None = None
+    lines: tuple[str, ...] = field(default=(), repr=False)
+
+
+def latex(expression: sympy.Basic) -> str:
+    return sympy.latex(expression, ln_notation=True, parenthesize_super=False)
+
+
+def statements_of(subject: Constant | Theorem, paper: Paper) -> list[Statement]:
+    if isinstance(subject, Theorem):
+        lacking = [Statement(edition, reason) for edition, reason in subject.lacks.items()]
+        return [*(claim_statement(claim, subject, paper) for claim in subject.claims), *lacking]
+    editions: dict[Formula, list[str]] = {}
+    for edition, formula in subject.definition.formulas.items():
+        editions.setdefault(formula, []).append(edition)
+    return [_formula_statement(subject, formula, _label(names)) for formula, names in editions.items()]
+
+
+def inputs_of(subject: Constant | Theorem) -> list[Constant]:
+    if isinstance(subject, Theorem):
+        found = {symbol for claim in subject.claims for symbol in claim.expression.free_symbols}
+    else:
+        found = {symbol for edition in Edition for symbol in subject.inputs(edition)}
+    return sorted(found, key=lambda constant: constant.name.lower() + constant.name)
+
+
+def _label(editions: list[str] | tuple[Edition, ...]) -> str:
+    return "every edition" if len(editions) == len(Edition) else " and ".join(editions)
+
+
+def _formula_statement(constant: Constant, formula: Formula, label: str) -> Statement:
+    if isinstance(formula, Absent):
+        return Statement(label, formula.reason)
+    if isinstance(formula, Iterated):
+        start, step = formula.recursion.start[formula.state], formula.recursion.next[formula.state]
+        return Statement(
+            label, f"{formula.state} after {formula.steps} steps of {step}, starting from {start}."
+        )
+    written = f"{latex(constant)} = {latex(formula)}"
+    return Statement(label, f"{constant} = {_text(formula)}", written, (written,))
+
+
+def claim_statement(claim: Claim, theorem: Theorem, paper: Paper) -> Statement:
+    quantity = paper.quantities[claim.quantity]
+    texts, parts = (
+        [_text(term) for term in claim.terms.values()],
+        [latex(term) for term in claim.terms.values()],
+    )
+    if claim.remainder is not None:
+        order = claim.remainder.formula(claim.editions[0])
+        texts.append(f"O({_text(order)})")
+        parts.append(rf"O\left({latex(order)}\right)")
+    label = f"{claim.source}, {_label(claim.editions)}"
+    if claim.case is not sympy.true:
+        label += f", if {_text(claim.case)}"
+    elif len(theorem.claims_on(claim.quantity, claim.editions[0])) > 1:
+        label += ", otherwise"
+    label += "".join(f", with {_text(value)} for {symbol} on the right" for symbol, value in claim.at.items())
+    label += "".join(f"; it needs {assumption.statement}" for assumption in claim.assumptions)
+    lines = (rf"{quantity.latex} \le {parts[0]}", *(f"{{}} + {part}" for part in parts[1:]))
+    return Statement(
+        label, f"{quantity.label} ≤ {' + '.join(texts)}", rf"{quantity.latex} \le {' + '.join(parts)}", lines
+    )
+
+
+def _text(expression: sympy.Basic) -> str:
+    return str(expression).replace("**", "^")
