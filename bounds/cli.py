@@ -67,7 +67,7 @@ def about_a_problem(
                 details |= {"metavar": metavar, "nargs": len(metavar.split())}
                 details["help"] += "" if option.default is None else f" Default: {option.default}."
             function = click.option(flag_of(option.name), option.name, **details)(function)
-        function = click.argument("problem", **({"default": default} if default else {}))(function)
+        function = click.argument("problem", default=default, required=default is None)(function)
         return main.command(name, epilog=PROBLEM)(function)
 
     return decorate

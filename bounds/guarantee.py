@@ -29,6 +29,8 @@ class Guarantee:
     steps: int
     alpha: float
     beta: float
+    r_theta: float
+    r_w: float
     bound: Number
 
     def as_remedy(self, study: Study) -> str:
@@ -72,7 +74,9 @@ def fewest_steps(study: Study, level: Level, start: int = 0) -> Guarantee | None
         study, start = study.but(steps=steps), steps
         values = study.values()
         if (value := _value(study, values)) <= level(study, values):
-            return Guarantee(study.theorem.name, steps, *study.stepsizes, study.in_user_units(value))
+            return Guarantee(
+                study.theorem.name, steps, *study.stepsizes, *study.radii, study.in_user_units(value)
+            )
     return None
 
 

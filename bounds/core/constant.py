@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import sympy
 from sympy import Expr
@@ -65,7 +65,7 @@ class Iterated:
         return set().union(*(part.free_symbols for part in parts)) - self.recursion.variables
 
 
-Formula = Expr | Absent | Iterated
+Formula: TypeAlias = Expr | Absent | Iterated
 
 
 @dataclass(frozen=True, eq=False)

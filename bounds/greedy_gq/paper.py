@@ -25,7 +25,7 @@ from bounds.settings import Settings
 if TYPE_CHECKING:
     from bounds.study import Study
 
-ON_THE_BALLS = "is the largest value found on the balls"
+ON_THE_BALLS = "the worst point found on the balls gives"
 
 
 class WangZou(Paper):

@@ -119,7 +119,7 @@ def _judged(result: Bound, claim: Claim, values: Values) -> Bound:
         remainder = str(claim.remainder.formula(values.edition)).replace("**", "^")
         return replace(
             result,
-            reason=f"The printed {claim.source} is not a number: to its explicit terms it adds O({remainder}), "
+            reason=f"The printed {claim.source} is not a number: to its terms it adds O({remainder}), "
             f"whose constant the paper does not give. {NO_GUARANTEE}",
         )
 

@@ -76,15 +76,21 @@ def explain(name: Any, algorithm: str | None = None) -> Explanation:
 
 def entry_for(subject: Constant | Theorem, algorithm: str, paper: Paper) -> Entry:
     if isinstance(subject, Theorem):
-        name, about, assumptions = subject.title, subject, subject.assumptions
+        name, meaning, source, assumptions = (
+            subject.title,
+            subject.meaning,
+            subject.source,
+            subject.assumptions,
+        )
     else:
-        name, about, assumptions = subject.name, subject.definition, subject.definition.requires
+        about = subject.definition
+        name, meaning, source, assumptions = subject.name, about.meaning, about.source, about.requires
     errata = [erratum for erratum in paper.errata if subject in erratum.affects]
     return Entry(
         algorithm,
         name,
-        about.meaning,
-        about.source,
+        meaning,
+        source,
         statements_of(subject, paper),
         {each.name: each.definition.meaning for each in inputs_of(subject)},
         [assumption.statement for assumption in assumptions],

@@ -73,7 +73,7 @@ def figure(result: Bound) -> "Figure":
     marks = (study.run() if result.bound is not None else Run(study.schedule, result.steps)).marks
     curve = result.curve(marks)
     draw(axes, result, marks, curve)
-    if claim and len(result.terms) > 1 and result.bound is not None:
+    if claim and len(result.terms) > 1 and result.bound and result.trivial:
         along = [
             claim.read_at(values)
             if values and value is not None and study.theorem.claim(result.quantity, values) is claim

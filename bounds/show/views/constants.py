@@ -16,19 +16,21 @@ WEIGHTS_SHOWN = 12
 
 
 def document(result: Constants) -> Document:
-    return [
-        *opening(result),
-        *([Paragraph(NO_GUARANTEE, "warning", "Printed edition.")] if result.edition == "printed" else []),
-        *caveat(result),
-        *tables(result),
-        *([Heading("The solution"), solution(result.approximation)] if result.approximation else []),
-        *closing(result),
-    ]
+    blocks = [*opening(result), *caveat(result), *tables(result)]
+    if result.approximation:
+        blocks += [Heading("The solution"), solution(result.approximation)]
+    return blocks + closing(result)
 
 
 def tables(result: Constants, typeset: bool = False) -> Document:
     """One table for each section. Typeset, it has the formulas and the sources too."""
     blocks: Document = []
+    if result.edition == "printed":
+        blocks.append(Paragraph(NO_GUARANTEE, "warning", "Printed edition."))
+    elif result.printed:
+        blocks.append(
+            Paragraph("The paper's printed value, which is no guarantee, is shown where it differs.", "quiet")
+        )
     for section in result.study.paper.sheet.sections:
         constants = [each for each in section.constants if each.name in result.constants]
         differs = any(each.name in result.printed for each in constants)
@@ -89,7 +91,7 @@ def figure(result: Constants) -> "Figure":
         (result.edition, result.constants, "o"),
         ("printed", result.printed, "x"),
     ):
-        points = [(exponent(abs(values[name])), row) for row, name in enumerate(names) if values.get(name)]
+        points = [(exponent(abs(value)), row) for row, value in enumerate(map(values.get, names)) if value]
         if points:
             label = edition + (" (no guarantee)" if edition == "printed" else "")
             axes.plot(*zip(*points, strict=True), marker, color=COLOURS[edition], label=label)
