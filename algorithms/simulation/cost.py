@@ -1,6 +1,6 @@
 """How much may be asked of the simulator, and roughly how long it takes."""
 
-import numpy as np
+import math
 
 from algorithms.errors import InputError, LimitError
 from algorithms.greedy_gq import GreedyGQ
@@ -25,6 +25,14 @@ def require_within_limits(steps: int, runs: int) -> None:
 
 
 def estimated_seconds(model: TDC | GreedyGQ, steps: int, runs: int) -> float:
-    """One core's time, from the problem's sizes alone, so that it is the same on every machine."""
+    """One core's time, from the problem's sizes alone, so that it is the same on every machine.
+
+    It is infinite past the limit on steps.
+    """
+    if steps > MAX_STEPS:
+        return math.inf
     rows_read = 1 + model.features[0].size // model.dimension
-    return steps * (runs + 4) * rows_read * (2.5e-9 + 0.1e-9 * np.count_nonzero(model.rows, axis=1).max())
+    used = model.rows[model.rows.any(axis=1)] != 0
+    width = int((model.dimension - used[:, ::-1].argmax(axis=1) - used.argmax(axis=1)).max())
+    nanoseconds = rows_read * (3 + 0.12 * width)
+    return steps * (runs + 8) * nanoseconds * 1e-9

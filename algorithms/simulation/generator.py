@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from algorithms.simulation.compiling import inlined
 
-Bits = Any  # a uint64, or an array of them
+Bits = Any  # a uint64, or an array or a Vector of them
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 

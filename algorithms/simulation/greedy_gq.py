@@ -11,7 +11,6 @@ step k is replaced at the first j with W_j > W_k/U, for a uniform U. It outlasts
 
 from bisect import bisect_left
 from itertools import pairwise
-from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,25 +20,26 @@ from algorithms.greedy_gq import GreedyGQ
 from algorithms.model import Radii
 from algorithms.simulation.compiling import inlined, kernel
 from algorithms.simulation.generator import Use, random_bits, uniform
-from algorithms.simulation.learner import BLOCK, LEDGER, NEVER, OVERFLOW, Batch, Learner, room
-from algorithms.simulation.matrices import Rows, add_row, assign, dot, norm
+from algorithms.simulation.learner import (
+    BLOCK,
+    LEDGER,
+    NEVER,
+    THETA,
+    Batch,
+    Learner,
+    W,
+    has_room_after,
+    look,
+)
 from algorithms.simulation.objective import Objective, soft_value
-from algorithms.simulation.sampling import Sampler, walk
+from algorithms.simulation.rows import Rows, add, assign, dot, numbers
+from algorithms.simulation.sampling import Group, Sampler, aim, land
 from algorithms.simulation.simulator import Simulator
-from algorithms.simulation.vectors import LANES, aligned, as_vectors, load, store
+from algorithms.simulation.vectors import LANES, aligned, all_positive, load, magnitude, store
 from algorithms.stepsizes import Schedule, log_spaced
 
-THETA, W, SAMPLED_THETA, SAMPLED_W, OUTPUT = range(5)
+SAMPLED_THETA, SAMPLED_W, OUTPUT = 2, 3, 4
 MOST_STRATA = 32  # in a tenth of a decade
-
-
-class Scratch(NamedTuple):
-    """A block's next states, with runs across the lanes: [group, action, lane], or [group, lane]."""
-
-    action_values: Floats
-    shares: Floats
-    action_counts: Floats
-    values: Floats
 
 
 class GreedyGQLearner(Learner[GreedyGQ]):
@@ -49,71 +49,67 @@ class GreedyGQLearner(Learner[GreedyGQ]):
     """
 
     curves = ("error", "tracking", "pointwise-tracking")
-    fields = [
-        *LEDGER,
-        ("sampled_step", "i8"),
-        ("sampled_alpha", "f8"),
-        ("alpha_sum", "f8"),
-        ("output_until", "f8"),
-        ("error_sum", "f8"),
-        ("tracking_sum", "f8"),
-    ]
+    fields = LEDGER | {
+        "next_actions": "f8",
+        "sampled_step": "f8",
+        "sampled_alpha": "f8",
+        "alpha_sum": "f8",
+        "output_until": "f8",
+        "error_sum": "f8",
+        "tracking_sum": "f8",
+        "next_pair": "i8",
+    }
     output = OUTPUT
 
     def __init__(self, model: GreedyGQ, radii: Radii, marks: list[int]) -> None:
         super().__init__(model, radii, marks)
         self.objective = Objective.of(model)
-        self.n_actions = int(model.available.sum(axis=1).max())
+        self.starts_outside = bool((np.linalg.norm(self.initial, axis=1) > radii).any())
         self.initial = self.initial[[THETA, W, THETA, W, THETA]]
-        self.starts_outside = bool((np.linalg.norm([model.theta0, model.w0], axis=1) > radii).any())
         self.marks = frozenset(marks)
-        self.edges = strata(marks, shortest=4 * model.chain.n_states + 100)
+        # A term costs about as much as one update for each state.
+        self.edges = strata(marks, shortest=8 * model.chain.n_states + 1000)
         self.stops = sorted({*marks, *self.edges})
 
     def begin(self, schedule: Schedule, seed: int, runs: range) -> Batch:
         if schedule.at(np.zeros(1, np.int64))[0][0] == 0:
             raise InputError("Greedy-GQ's averages are weighted by alpha, so it must be positive.")
         batch = super().begin(schedule, seed, runs)
-        batch.ledger["met_edge_at"] = 0 if self.starts_outside else NEVER
+        batch.groups["met_edge_at"] = 0 if self.starts_outside else NEVER
         return batch
 
     def update(self, batch: Batch, alphas: Floats, betas: Floats) -> None:
-        by_action = aligned(np.zeros((2, BLOCK // LANES, self.n_actions, LANES)))
-        scratch = Scratch(*by_action, *as_vectors(np.ones((2, BLOCK))))
-        policy = self.objective.first_row, self.objective.softmax
-        problem = self.sampler, self.rows, *policy, self.gamma, self.radii
-        _update(*problem, scratch, batch.ledger, batch.weights, batch.step, alphas, betas)
+        q, shares = aligned(np.empty((2, self.n_actions, LANES)))
+        problem = self.sampler, self.rows, self.objective.softmax, self.gamma, self.radii
+        _update(*problem, q, shares, batch.groups, batch.weights, batch.step, alphas, betas)
 
     def measure(self, batch: Batch) -> Floats:
         return self.objective.measure(batch.weights[THETA], batch.weights[W], gradient=False)
 
     def read(self, batch: Batch) -> dict[str, Floats]:
-        ledger, step, readings = batch.ledger, batch.step, {}
+        groups, step, readings = batch.groups, batch.step, {}
         edge = bisect_left(self.edges, step)
         if self.edges[edge] == step:
             if edge > 0:
                 self._count_sample(batch, step - self.edges[edge - 1])
             if step < self.edges[-1]:
-                fraction = uniform(random_bits(ledger["key"], np.array([step]), Use.SAMPLED_STEP))
-                ledger["sampled_step"] = step + (fraction * (self.edges[edge + 1] - step)).astype(np.int64)
+                fraction = uniform(random_bits(groups["key"], np.array([step]), Use.SAMPLED_STEP))
+                groups["sampled_step"] = step + np.floor(fraction * (self.edges[edge + 1] - step))
         if step - 1 in self.marks:
-            readings["error"] = ledger["error_sum"] / ledger["alpha_sum"] * self.scale**2
-            readings["tracking"] = ledger["tracking_sum"] / ledger["alpha_sum"] / self.scale**2
+            readings["error"] = groups["error_sum"] / groups["alpha_sum"] * self.scale**2
+            readings["tracking"] = groups["tracking_sum"] / groups["alpha_sum"] / self.scale**2
         if step in self.marks:
             tracking = self.measure(batch)[0] / self.scale**2
-            readings["pointwise-tracking"] = np.where(ledger["met_edge_at"] > step, tracking, 0)
-            readings["projections"] = np.zeros(len(ledger))
+            readings["pointwise-tracking"] = np.where(groups["met_edge_at"] > step, tracking, 0)
         return readings
 
     def _count_sample(self, batch: Batch, length: int) -> None:
-        ledger = batch.ledger
-        inside = ledger["met_edge_at"] > ledger["sampled_step"] + 1
-        squares = self.objective.measure(
-            batch.weights[SAMPLED_THETA], batch.weights[SAMPLED_W], gradient=True
-        )
-        tracking, error = np.where(inside, squares, 0) * (length * ledger["sampled_alpha"])
-        ledger["tracking_sum"] += tracking
-        ledger["error_sum"] += error
+        groups, weights = batch.groups, batch.weights
+        inside = groups["met_edge_at"] > groups["sampled_step"] + 1
+        squares = self.objective.measure(weights[SAMPLED_THETA], weights[SAMPLED_W], gradient=True)
+        tracking, error = np.where(inside, squares, 0) * (length * groups["sampled_alpha"])
+        groups["tracking_sum"] += tracking
+        groups["error_sum"] += error
 
 
 simulate_greedy_gq = Simulator(GreedyGQLearner)
@@ -133,77 +129,78 @@ def strata(marks: list[int], shortest: int) -> list[int]:
 def _update(
     sampler: Sampler,
     rows: Rows,
-    first_row: np.ndarray,
     softmax: float,
     gamma: float,
     radii: Radii,
-    scratch: Scratch,
-    ledger: np.ndarray,
+    q: Floats,
+    shares: Floats,
+    groups: np.ndarray,
     weights: Floats,
     start: int,
     alphas: Floats,
     betas: Floats,
 ) -> None:
-    action_values, shares, action_counts, values = scratch
-    n_actions = shares.shape[1]
-    for first in range(0, len(ledger), BLOCK):
-        block, thetas, ws = ledger[first : first + BLOCK], weights[THETA, first:], weights[W, first:]
+    for first in range(0, len(groups), BLOCK):
+        block, thetas, ws = groups[first : first + BLOCK], weights[THETA, first:], weights[W, first:]
         for i in range(len(alphas)):
             alpha, beta, step = alphas[i], betas[i], start + i
-            walk(sampler, block, step)
-
-            for j in range(len(block)):
-                run, group, lane = block[j], j // LANES, j % LANES
-                run.alpha_sum += alpha
-                if step == run.sampled_step or run.alpha_sum > run.output_until:
-                    _keep(run, weights, first + j, step, alpha)
-                low, high = first_row[run.state], first_row[run.state + 1]
-                action_counts[group, lane] = high - low
-                for a in range(n_actions):  # a state with fewer actions repeats its last
-                    action_values[group, a, lane] = dot(rows, np.uint32(min(low + a, high - 1)), thetas[j])
-
-            for group in range((len(block) + LANES - 1) // LANES):
-                value = soft_value(action_values[group], load(action_counts, group), softmax, shares[group])
-                store(values, group, value)
-
-            for j in range(len(block)):
-                run, theta, w, group, lane = block[j], thetas[j], ws[j], j // LANES, j % LANES
-                o = sampler.slots[run.transition]
-                pair, low, high = o.pair, first_row[run.state], first_row[run.state + 1]
-                delta = o.reward + gamma * values[group, lane] - dot(rows, pair, theta)
+            aim(sampler, block, step)
+            for g in range(len(block)):
+                land(sampler, block[g])
+                _find_next_actions(sampler, block[g])
+                _keep_iterates(block[g], weights, first + g, step, alpha)
+            for g in range(len(block)):
+                group, theta, w = block[g], thetas[g], ws[g]
+                # Past a state's last action come other states' rows, which get no share.
+                for a in range(len(q)):
+                    store(q, a, dot(rows, numbers(group.next_pair, a), theta))
+                value = soft_value(q, load(group.next_actions, 0), softmax, shares)
+                pair = numbers(group.pair, 0)
+                delta = load(group.reward, 0) + gamma * value - dot(rows, pair, theta)
                 estimate = dot(rows, pair, w)
-                w_step = beta * (delta - estimate)
-                add_row(rows, pair, w_step, w)
-                add_row(rows, pair, alpha * delta, theta)
-                moved = abs(alpha * delta)
-                for a in range(high - low):
-                    correction = -alpha * gamma * estimate * shares[group, a, lane]
-                    add_row(rows, low + a, correction, theta)
-                    moved += abs(correction)
-                run.theta_room -= moved
-                run.w_room -= abs(w_step)
-                if not (run.theta_room > 0 and run.w_room > 0):
-                    _watch(run, theta, w, radii, step + 1)
+                td_step, w_step = alpha * delta, beta * (delta - estimate)
+                add(rows, pair, td_step, theta)
+                add(rows, pair, w_step, w)
+                moved = magnitude(td_step)
+                for a in range(len(q)):
+                    correction = -alpha * gamma * estimate * load(shares, a)
+                    add(rows, numbers(group.next_pair, a), correction, theta)
+                    moved = moved + magnitude(correction)
+                if not has_room_after(group, moved, magnitude(w_step)):
+                    _watch_edges(group, theta, w, radii, step + 1)
 
 
 @inlined
-def _keep(run: Any, weights: Floats, index: int, step: int, alpha: float) -> None:
-    if step == run.sampled_step:
-        assign(weights[SAMPLED_THETA, index], 1.0, weights[THETA, index])
-        assign(weights[SAMPLED_W, index], 1.0, weights[W, index])
-        run.sampled_alpha = alpha
-    if run.alpha_sum > run.output_until:
-        assign(weights[OUTPUT, index], 1.0, weights[THETA, index])
-        run.output_until = run.alpha_sum / uniform(random_bits(run.key, step, Use.OUTPUT))
+def _find_next_actions(sampler: Sampler, group: Group) -> None:
+    for run in range(LANES):
+        state = group.next_state[run]
+        low, high = sampler.first_pair[state], sampler.first_pair[np.uint32(state + 1)]
+        group.next_pair[run], group.next_actions[run] = low, np.uint32(high - low)
 
 
 @inlined
-def _watch(run: Any, theta: Floats, w: Floats, radii: Radii, step: int) -> None:
-    theta_norm, w_norm = norm(theta), norm(w)
-    if not (theta_norm <= OVERFLOW and w_norm <= OVERFLOW):
-        run.overflowed_at = min(run.overflowed_at, step)
-    if theta_norm > radii.theta or w_norm > radii.w:
-        run.met_edge_at = min(run.met_edge_at, step)
-    inside = run.met_edge_at > step
-    run.theta_room = room(theta_norm, radii.theta if inside else np.inf)
-    run.w_room = room(w_norm, radii.w if inside else np.inf)
+def _keep_iterates(group: Group, weights: Floats, g: int, step: int, alpha: float) -> None:
+    """Copy the iterates of the runs that sample this step, or take it as their output."""
+    alpha_sum = load(group.alpha_sum, 0) + alpha
+    store(group.alpha_sum, 0, alpha_sum)
+    none_samples = all_positive(magnitude(load(group.sampled_step, 0) - float(step)))
+    if none_samples and all_positive(load(group.output_until, 0) - alpha_sum):
+        return
+    for run in range(LANES):
+        if group.sampled_step[run] == step:
+            assign(weights[SAMPLED_THETA, g], 1.0, weights[THETA, g], run)
+            assign(weights[SAMPLED_W, g], 1.0, weights[W, g], run)
+            group.sampled_alpha[run] = alpha
+        if group.alpha_sum[run] > group.output_until[run]:
+            assign(weights[OUTPUT, g], 1.0, weights[THETA, g], run)
+            group.output_until[run] = group.alpha_sum[run] / uniform(
+                random_bits(group.key[run], step, Use.OUTPUT)
+            )
+
+
+@inlined
+def _watch_edges(group: Group, theta: Floats, w: Floats, radii: Radii, step: int) -> None:
+    for run in range(LANES):
+        inside = group.met_edge_at[run] == NEVER  # after the exit, only overflow is watched for
+        look(group, group.theta_room, theta, radii.theta if inside else np.inf, run, step)
+        look(group, group.w_room, w, radii.w if inside else np.inf, run, step)

@@ -1,8 +1,8 @@
 """What the run loop needs of an algorithm, and the state of a batch of its runs.
 
 Norms are rarely computed. No feature is longer than 1, so a step's coefficients bound its length. Each run
-keeps its `room`, a lower bound on the distance to the ball's edge, takes every step's bound off it, and
-looks at the norm only when none is left. Looking changes nothing, so the iterates are the plain update's.
+keeps its room, a lower bound on the distance to the ball's edge, takes every step's bound off it, and looks
+at the norm only when none is left. Looking changes nothing, so the iterates are the plain update's.
 """
 
 from dataclasses import dataclass, field, replace
@@ -13,22 +13,23 @@ import numpy as np
 from algorithms.arrays import Floats
 from algorithms.model import Model, Radii
 from algorithms.simulation.compiling import inlined
-from algorithms.simulation.matrices import Rows
-from algorithms.simulation.sampling import Sampler
-from algorithms.simulation.vectors import aligned, as_vectors
+from algorithms.simulation.rows import Rows, by_feature, norm
+from algorithms.simulation.sampling import Fields, Group, Sampler
+from algorithms.simulation.vectors import LANES, Vector, aligned, all_positive, as_vectors, load, store
 from algorithms.stepsizes import Schedule
 
-BLOCK = 64  # runs in lockstep: enough to hide the memory's latency, few enough to stay in the cache
+BLOCK = 16  # groups in lockstep: enough to hide the memory's latency, few enough to stay in the cache
 OVERFLOW = 1e100  # a longer θ or w has diverged; squared errors stay within float64 up to here
 NEVER = np.iinfo(np.int64).max
+THETA, W = 0, 1
 
-LEDGER = [
-    ("theta_room", "f8"),
-    ("w_room", "f8"),
-    ("met_edge_at", "i8"),
-    ("overflowed_at", "i8"),
-    ("projections", "i8"),
-]
+LEDGER: Fields = {
+    "theta_room": "f8",
+    "w_room": "f8",
+    "met_edge_at": "i8",
+    "overflowed_at": "i8",
+    "projections": "i8",
+}
 
 ModelType = TypeVar("ModelType", bound=Model)
 
@@ -37,11 +38,12 @@ ModelType = TypeVar("ModelType", bound=Model)
 class Batch:
     """Some runs under one schedule, after `step` updates. It holds all that is needed to go on, anywhere.
 
-    `ledger` has a record for each run, and `weights` is [which, run, vector, lane], θ and w first.
+    Runs come in groups of eight. `weights` is [which, group, vector, run, lane], with θ and w first.
     """
 
     schedule: Schedule
-    ledger: np.ndarray
+    runs: int
+    groups: np.ndarray
     weights: Floats
     step: int = 0
     stops_made: int = 0
@@ -49,15 +51,25 @@ class Batch:
 
     @property
     def overflowed_at(self) -> int:
-        return int(self.ledger["overflowed_at"].min())
+        return int(self.by_run(self.groups["overflowed_at"]).min())
+
+    def by_run(self, values: np.ndarray) -> np.ndarray:
+        """From [group, run] to [run], without the last group's spare runs."""
+        return values.ravel()[: self.runs]
+
+    def iterates(self, which: int) -> Floats:
+        """[feature, run], with zeros after the last feature."""
+        weights = by_feature(self.weights[which]).swapaxes(0, 1)
+        return weights.reshape(len(weights), -1)[:, : self.runs]
 
     def curve(self, name: str, count: int) -> Floats:
         """[mark, run]: the first readings of that name."""
-        values = [reading for label, reading in self.readings if label == name]
-        return np.reshape(values[:count], (count, len(self.ledger)))
+        values = [self.by_run(reading) for label, reading in self.readings if label == name]
+        return np.reshape(values[:count], (count, self.runs))
 
     def copy(self) -> "Batch":
-        return replace(self, ledger=self.ledger.copy(), weights=aligned(self.weights), readings=[])
+        groups, weights = aligned(self.groups), aligned(self.weights)
+        return replace(self, groups=groups, weights=weights, readings=list(self.readings))
 
 
 class Learner(Generic[ModelType]):
@@ -65,35 +77,58 @@ class Learner(Generic[ModelType]):
 
     curves: tuple[str, ...]
     fields = LEDGER
-    output = 0  # which of the weights is the result
+    output = THETA
 
     def __init__(self, model: ModelType, radii: Radii, marks: list[int]) -> None:
         self.sampler = Sampler.of(model.chain)
-        self.rows = Rows.of(model.rows)
+        self.n_actions = int(np.diff(self.sampler.first_pair).max())
+        self.rows = Rows.of(model.rows, spare=self.n_actions)
         self.gamma, self.scale = float(model.gamma), model.scale
         self.radii = Radii(float(radii.theta), float(radii.w))
-        self.initial = as_vectors(np.array([model.theta0, model.w0]))
+        self.initial = np.array([model.theta0, model.w0])
         self.stops = marks  # the numbers of updates after which `read` is called
 
     def begin(self, schedule: Schedule, seed: int, runs: range) -> Batch:
-        ledger = self.sampler.walkers(seed, runs, self.fields)
-        ledger["met_edge_at"] = ledger["overflowed_at"] = NEVER
-        return Batch(schedule, ledger, aligned(np.repeat(self.initial[:, None], len(runs), axis=1)))
+        groups = self.sampler.groups(seed, runs, self.fields)
+        groups["met_edge_at"] = groups["overflowed_at"] = NEVER
+        weights = np.tile(as_vectors(self.initial)[:, None, :, None], (len(groups), 1, LANES, 1))
+        return Batch(schedule, len(runs), groups, weights)
 
     def update(self, batch: Batch, alphas: Floats, betas: Floats) -> None:
         """One update of every run for each pair of stepsizes, from `batch.step` on."""
         raise NotImplementedError
 
     def measure(self, batch: Batch) -> Floats:
-        """[quantity, run]: squared errors of the iterates as they stand."""
+        """[quantity, group, run]: squared errors of the iterates as they stand."""
         raise NotImplementedError
 
     def read(self, batch: Batch) -> dict[str, Floats]:
-        """Each run's next value of some curves, in the user's coordinates, and of its "projections"."""
+        """[group, run]: the next value of some of the curves, in the user's coordinates."""
         raise NotImplementedError
 
 
 @inlined
-def room(length: float, radius: float) -> float:
-    """A little is held back, for rounding."""
-    return 0.99 * (min(radius, OVERFLOW) - length)
+def has_room_after(group: Group, theta_step: Vector, w_step: Vector) -> bool:
+    """Take steps of these lengths off the room. Whether every run has some left."""
+    theta_room, w_room = load(group.theta_room, 0) - theta_step, load(group.w_room, 0) - w_step
+    store(group.theta_room, 0, theta_room)
+    store(group.w_room, 0, w_room)
+    return all_positive(theta_room) & all_positive(w_room)
+
+
+@inlined
+def look(group: Group, rooms: Floats, weights: Floats, radius: float, run: int, step: int) -> float:
+    """If a run's θ or w is out of room, renew it from the norm, and note an overflow or a step outside.
+
+    Gives the factor that projects on the ball.
+    """
+    if rooms[run] > 0 or group.overflowed_at[run] != NEVER:
+        return 1.0
+    length = norm(weights, run)
+    rooms[run] = 0.99 * (min(radius, OVERFLOW) - length)  # a little is held back, for rounding
+    if not length <= OVERFLOW:
+        group.overflowed_at[run] = step
+    if length > radius:
+        group.met_edge_at[run] = min(group.met_edge_at[run], step)
+        return radius / length
+    return 1.0

@@ -7,61 +7,59 @@ from typing import NamedTuple
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.arrays import Floats, Ints
 from algorithms.greedy_gq import GreedyGQ
 from algorithms.simulation.compiling import inlined, kernel
-from algorithms.simulation.matrices import Sparse, across_lanes, row_times
+from algorithms.simulation.rows import by_feature
+from algorithms.simulation.sampling import first_pairs
+from algorithms.simulation.sparse import Sparse, add_outer, row_times
 from algorithms.simulation.vectors import LANES, Vector, aligned, broadcast, exp, load, store, where_less
 
 
 class Objective(NamedTuple):
-    """State s has the rows of `features` from first_row[s] to first_row[s + 1]. The episode's end has one."""
+    """State s has the rows of `features` from first_pair[s] to first_pair[s + 1]."""
 
-    first_row: np.ndarray
+    first_pair: Ints
     softmax: float
     features: Sparse
-    features_T: Sparse
     reward_weights: Floats
     value_weights: Sparse
-    value_weights_T: Sparse
     C: Sparse
 
     @classmethod
     def of(cls, model: GreedyGQ) -> "Objective":
         return cls(
-            np.cumsum([0, *model.available.sum(axis=1), 1]).astype(np.uint32),
+            first_pairs(model.chain)[:-1].astype(np.int64),
             float(model.softmax),
             Sparse.of(model.rows),
-            Sparse.of(model.rows.T),
             model.reward_weights,
             Sparse.of(model.value_weights),
-            Sparse.of(model.value_weights.T),
             Sparse.of(model.C),
         )
 
     def measure(self, theta: Floats, w: Floats, gradient: bool) -> Floats:
-        """[2, run]: ‖z‖², and ‖∇J‖² if it is asked for."""
-        thetas, ws = across_lanes(theta), across_lanes(w)
-        squares = np.zeros((2, len(thetas), LANES))
-        sizes = np.diff(self.first_row).max(), self.first_row[-1], len(self.first_row), *[thetas.shape[1]] * 2
+        """[2, group, run]: ‖z‖², and ‖∇J‖² if it is asked for."""
+        squares = np.zeros((2, len(theta), LANES))
+        sizes = np.diff(self.first_pair).max(), self.first_pair[-1], *[len(self.reward_weights)] * 3
         scratch = tuple(aligned(np.empty((size, LANES))) for size in sizes)
-        _measure(self, thetas, ws, gradient, scratch, squares)
-        return squares.reshape(2, -1)[:, : len(theta)]
+        _measure(self, by_feature(theta), by_feature(w), gradient, scratch, squares)
+        return squares
 
 
 @inlined
 def soft_value(q: Floats, count: Vector, softmax: float, shares: Floats) -> Vector:
-    """V̄ from action values [action, lane], of which `count` are available and the rest are repeats.
+    """V̄ from action values [action, run], of which each run's first `count` are available.
 
     `shares` is filled with the share of each action's features in φ̂.
     """
-    top = softmax * load(q, 0)
-    for a in range(1, len(q)):
-        logit = softmax * load(q, a)
+    top = broadcast(-np.inf)
+    for a in range(len(q)):
+        logit = where_less(float(a), count, softmax * load(q, a), -np.inf)
         top = where_less(top, logit, logit, top)
+        store(shares, a, logit)
     mass = value = broadcast(0.0)
     for a in range(len(q)):
-        weight = where_less(float(a), count, exp(softmax * load(q, a) - top), 0.0)
+        weight = exp(load(shares, a) - top)
         mass, value = mass + weight, value + weight * load(q, a)
         store(shares, a, weight)
     per_mass = 1.0 / mass
@@ -75,37 +73,36 @@ def soft_value(q: Floats, count: Vector, softmax: float, shares: Floats) -> Vect
 def _measure(
     objective: Objective, thetas: Floats, ws: Floats, gradient: bool, scratch: tuple, squares: Floats
 ) -> None:
-    q, shares, values, w_star, mean_delta_phi = scratch
-    first_row = objective.first_row
-    n_states, dimension = len(first_row) - 2, len(objective.reward_weights)
-    for group in range(len(thetas)):
-        theta = thetas[group]
+    first_pair, softmax, features, reward_weights, value_weights, C = objective
+    q, shares, w_star, mean_delta_phi, correction = scratch
+    n_states, dimension = len(first_pair) - 1, len(reward_weights)
+    for g in range(len(thetas)):
+        for i in range(dimension):
+            store(w_star, i, reward_weights[i] - load(thetas[g], i))
         for s in range(n_states):
-            low, count = np.int64(first_row[s]), np.int64(first_row[s + 1] - first_row[s])
+            low, count = first_pair[s], first_pair[s + 1] - first_pair[s]
             for a in range(count):
-                store(q, a, row_times(objective.features, low + a, theta))
-            store(values, s, soft_value(q[:count], broadcast(count), objective.softmax, shares[low:]))
-
+                store(q, a, row_times(features, low + a, thetas[g]))
+            add_outer(
+                value_weights, s, soft_value(q[:count], broadcast(count), softmax, shares[low:]), w_star
+            )
         square = broadcast(0.0)
         for i in range(dimension):
-            ideal = (
-                objective.reward_weights[i] + row_times(objective.value_weights_T, i, values) - load(theta, i)
-            )
-            store(w_star, i, ideal)
-            z = load(ws[group], i) - ideal
+            z = load(ws[g], i) - load(w_star, i)
             square = square + z * z
-        store(squares[0], group, square)
+        store(squares[0], g, square)
         if not gradient:
             continue
 
         for i in range(dimension):
-            store(mean_delta_phi, i, row_times(objective.C, i, w_star))
+            store(mean_delta_phi, i, row_times(C, i, w_star))
+            store(correction, i, broadcast(0.0))
         for s in range(n_states):
-            pull = row_times(objective.value_weights, s, mean_delta_phi)
-            for row in range(first_row[s], first_row[s + 1]):
-                store(shares, row, pull * load(shares, row))
+            pull = row_times(value_weights, s, mean_delta_phi)
+            for pair in range(first_pair[s], first_pair[s + 1]):
+                add_outer(features, pair, pull * load(shares, pair), correction)
         square = broadcast(0.0)
         for i in range(dimension):
-            slope = -2.0 * (load(mean_delta_phi, i) - row_times(objective.features_T, i, shares))
+            slope = -2.0 * (load(mean_delta_phi, i) - load(correction, i))
             square = square + slope * slope
-        store(squares[1], group, square)
+        store(squares[1], g, square)

@@ -34,8 +34,8 @@ class Simulation:
     `theta` is [run, feature]: the algorithm's output.
     `seconds` leaves out set-up and compilation. In a sweep it is the time of the whole sweep.
 
-    `diverged_at` is the first step at which some run overflowed. The curves then end before it, the shares
-    count what came before it, and there is no `theta`.
+    `diverged_at` is the first step at which some run overflowed. The curves then end before it, `edge_share`
+    counts up to it, and there is no `theta`.
     """
 
     steps: list[int]

@@ -4,13 +4,13 @@ A turn lasts a fixed time and hands back the batch's state. So progress, Ctrl-C 
 effect between turns, on threads and on a cluster alike, and workers share nothing.
 """
 
-from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs, parallel_config
-from joblib.parallel import get_active_backend
+from joblib import Parallel, delayed
+from joblib.parallel import ThreadingBackend, get_active_backend
 
 from algorithms.simulation.learner import NEVER, Batch, Learner
 
@@ -18,64 +18,62 @@ Progress = Callable[[int, int], object]
 
 LOCAL_TURN = 0.25  # seconds
 REMOTE_TURN = 3.0  # longer, since the tables travel with each turn
-KERNEL_CALL = 0.02  # seconds; Python sees Ctrl-C only between calls
+KERNEL_CALL = 0.01  # seconds; Python sees Ctrl-C only between calls
 MOST_STEPSIZES = 2**14  # computed at once
 
 
 def count_workers(jobs: int | None) -> int:
-    backend, configured = get_active_backend(prefer="threads")
-    with parallel_config(backend):
-        return effective_n_jobs(jobs or configured or -1)
+    return get_active_backend(prefer="threads")[0].effective_n_jobs(-1 if jobs is None else jobs)
 
 
-def run(learner: Learner, groups: list[list[Batch]], workers: int, progress: Progress | None) -> None:
-    """Bring every batch to the last stop. A group's batches halt together, where the first run overflows."""
-    seconds = LOCAL_TURN if get_active_backend(prefer="threads")[0].uses_threads else REMOTE_TURN
-    runs = sum(len(batch.ledger) for group in groups for batch in group)
-    total, done = runs * learner.stops[-1], 0
-    horizons: dict[int, int] = defaultdict(lambda: NEVER)
+def run(learner: Learner, sweep: list[list[Batch]], workers: int, progress: Progress | None) -> None:
+    """Bring each schedule's batches to the last stop, or to the first step at which one of them overflows."""
+    local = workers == 1 or isinstance(get_active_backend(prefer="threads")[0], ThreadingBackend)
+    seconds = LOCAL_TURN if local else REMOTE_TURN
+    done, total = 0, learner.stops[-1] * sum(batch.runs for batches in sweep for batch in batches)
+    horizons = [NEVER] * len(sweep)
     with Parallel(
         workers, prefer="threads", return_as="generator", batch_size=1, max_nbytes=None
     ) as parallel:
         while waiting := [
-            (g, b)
-            for g, group in enumerate(groups)
-            for b, batch in enumerate(group)
-            if not _has_finished(learner, batch, horizons[g])
+            (s, b)
+            for s, batches in enumerate(sweep)
+            for b, batch in enumerate(batches)
+            if not _has_finished(learner, batch, horizons[s])
         ]:
-            turns = [
-                delayed(take_turn)(learner, groups[g][b].copy(), horizons[g], seconds) for g, b in waiting
-            ]
-            for after, (g, b) in zip(parallel(turns), waiting, strict=True):
-                before, groups[g][b] = groups[g][b], after
-                after.readings = before.readings + after.readings
-                horizons[g] = min(horizons[g], after.overflowed_at)
-                done += (after.step - before.step) * len(after.ledger)
-                if progress:
-                    progress(done, total)
+            turns = parallel(
+                delayed(_take_turn)(learner, replace(sweep[s][b], readings=[]), horizons[s], seconds)
+                for s, b in waiting
+            )
+            try:
+                for after, (s, b) in zip(turns, waiting, strict=True):
+                    before, sweep[s][b] = sweep[s][b], after
+                    after.readings = before.readings + after.readings
+                    horizons[s] = min(horizons[s], after.overflowed_at)
+                    done += (after.step - before.step) * after.runs
+                    if progress:
+                        progress(done, total)
+            except BaseException as interruption:
+                turns.throw(interruption)  # joblib cancels what is left, without a warning, and raises it
 
 
-def take_turn(learner: Learner, batch: Batch, horizon: int, seconds: float) -> Batch:
+@np.errstate(over="ignore", invalid="ignore")  # readings that overflow are dropped
+def _take_turn(learner: Learner, batch: Batch, horizon: int, seconds: float) -> Batch:
     batch, deadline, stride = batch.copy(), perf_counter() + seconds, 1
     while not _has_finished(learner, batch, horizon):
         began, stop = perf_counter(), learner.stops[batch.stops_made]
         if count := min(stride, stop - batch.step):
-            learner.update(batch, *stepsizes(batch, count))
+            alphas, betas = batch.schedule.at(np.arange(batch.step, batch.step + count))
+            learner.update(batch, np.asarray(alphas, float), np.asarray(betas, float))
             batch.step += count
             affordable = int(count * KERNEL_CALL / (perf_counter() - began))
-            stride = max(1, min(affordable, 16 * stride, MOST_STEPSIZES))
+            stride = max(1, min(affordable, MOST_STEPSIZES))
         if batch.step == stop:
-            with np.errstate(over="ignore", invalid="ignore"):  # readings after an overflow are dropped
-                batch.readings += learner.read(batch).items()
+            batch.readings += learner.read(batch).items()
             batch.stops_made += 1
         if perf_counter() > deadline:
             break
     return batch
-
-
-def stepsizes(batch: Batch, count: int) -> tuple[np.ndarray, ...]:
-    steps = np.arange(batch.step, batch.step + count)
-    return tuple(np.asarray(sizes, dtype=float) for sizes in batch.schedule.at(steps))
 
 
 def _has_finished(learner: Learner, batch: Batch, horizon: int) -> bool:

@@ -17,83 +17,127 @@ from numba.extending import intrinsic
 
 from algorithms.arrays import Floats, Ints
 from algorithms.chain import Chain
+from algorithms.limits import require_at_most
 from algorithms.simulation.compiling import inlined, kernel
-from algorithms.simulation.generator import Bits, Use, random_bits, run_keys
-from algorithms.simulation.vectors import aligned
+from algorithms.simulation.cost import MAX_KEPT
+from algorithms.simulation.generator import Use, random_bits, run_keys
+from algorithms.simulation.vectors import LANES, aligned, load, prefetch, store, vectors_for
 
-# Half a cache line holds all that a step reads. `pair` counts the available pairs of state and action.
-SLOT = np.dtype(
-    [
-        ("threshold", "u8"),
-        ("reward", "f8"),
-        ("alias", "u4"),
-        ("state", "u4"),
-        ("pair", "u4"),
-        ("next_state", "u4"),
-    ],
-    align=True,
-)
-WALKER = [("key", "u8"), ("state", "u4"), ("transition", "u4")]
+# Half a cache line holds both of a slot's transitions. `action` counts the state's available actions.
+SLOT = np.dtype([("threshold", "u8"), ("reward", "f8", 2), ("next_state", "u2", 2), ("action", "u2", 2)])
+
+Fields = dict[str, str]
+Group = Any  # the record of eight runs, with one lane of each field for each run
+
+WALKER: Fields = {
+    "key": "u8",
+    "bits": "u8",  # the step's random bits, and then their fraction
+    "reward": "f8",
+    "slot": "u4",
+    "state": "u4",
+    "pair": "u4",
+    "next_state": "u4",
+}
 
 
 class Sampler(NamedTuple):
-    """Slot o is the chain's transition o, and state s has the slots from first[s] to first[s + 1]."""
+    """Slot o is the chain's transition o. State s has the slots from first_slot[s] to first_slot[s + 1].
+
+    Likewise `first_pair` numbers the available pairs of state and action. The end has one action.
+    """
 
     slots: np.ndarray
-    first: np.ndarray
+    first_slot: np.ndarray
+    first_pair: np.ndarray
     end: int
 
     @classmethod
     def of(cls, chain: Chain) -> "Sampler":
+        require_at_most(max(chain.n_states, chain.mdp.n_actions), 2**16 - 1, "states or actions to sample")
+        first_slot, thresholds, aliases = alias_table(chain)
         end, starts = chain.n_states, np.flatnonzero(chain.start)
         available = chain.mdp.available[chain.states]
-        slots = aligned(np.zeros(len(chain.state) + len(starts), SLOT))
-        moves, restarts = np.split(slots, [len(chain.state)])
-        moves["reward"], moves["state"] = chain.reward, chain.state
-        moves["pair"] = (np.cumsum(available) - 1).reshape(available.shape)[chain.state, chain.action]
-        moves["next_state"] = np.where(chain.terminated, end, chain.next_state)
-        restarts["state"], restarts["next_state"] = end, starts
+        action = (np.cumsum(available, axis=1) - 1)[chain.state, chain.action]
+        slots = aligned(np.zeros(len(aliases), SLOT))
+        slots["threshold"] = thresholds
+        for name, own in {
+            "reward": np.pad(chain.reward, (0, len(starts))),
+            "action": np.pad(action, (0, len(starts))),
+            "next_state": np.append(np.where(chain.terminated, end, chain.next_state), starts),
+        }.items():
+            slots[name][:, 0], slots[name][:, 1] = own, own[aliases]
+        return cls(slots, first_slot, first_pairs(chain), end)
 
-        first = np.searchsorted(slots["state"], np.arange(end + 2)).astype(np.uint32)
-        mass = np.concatenate([chain.probability, chain.start[starts]])
-        mass *= (np.diff(first) / np.bincount(slots["state"], mass))[slots["state"]]
-        _pair_slots(slots, first, mass)
-        return cls(slots, first, end)
+    def groups(self, seed: int, runs: range, fields: Fields) -> np.ndarray:
+        """The runs before their first step, with further `fields` at zero. Spare runs fill the last group."""
+        count = vectors_for(len(runs))
+        groups = aligned(np.zeros(count, [(name, kind, LANES) for name, kind in (WALKER | fields).items()]))
+        groups["key"] = run_keys(seed, range(runs.start, runs.start + count * LANES)).reshape(count, LANES)
+        groups["next_state"] = self.end
+        return groups
 
-    def walkers(self, seed: int, runs: range, fields: list[tuple[str, str]]) -> np.ndarray:
-        """A record for each run before its first step, with any further `fields` at zero."""
-        walkers = np.zeros(len(runs), np.dtype(WALKER + fields, align=True))
-        walkers["key"], walkers["state"] = run_keys(seed, runs), self.end
-        return walkers
+
+def first_pairs(chain: Chain) -> np.ndarray:
+    return np.cumsum([0, *chain.mdp.available[chain.states].sum(axis=1), 1]).astype(np.uint32)
+
+
+def alias_table(chain: Chain) -> tuple[np.ndarray, np.ndarray, Ints]:
+    """Each state's first slot, and each slot's threshold and alias."""
+    starts = chain.start[chain.start > 0]
+    state = np.append(chain.state, np.full(len(starts), chain.n_states))
+    first_slot = np.searchsorted(state, np.arange(chain.n_states + 2))
+    mass = np.append(chain.probability, starts)
+    mass *= (np.diff(first_slot) / np.bincount(state, mass))[state]
+    thresholds, aliases = np.zeros(len(mass), np.uint64), np.arange(len(mass))
+    _top_up(first_slot, mass, thresholds, aliases)
+    return first_slot.astype(np.uint32), thresholds, aliases
 
 
 def sample_path(chain: Chain, steps: int, seed: int = 0, run: int = 0) -> Ints:
     """The transitions that a run sees, as indices into the chain's arrays, whatever the algorithm."""
-    sampler, path = Sampler.of(chain), np.empty(steps, np.int64)
-    _record_path(sampler, sampler.walkers(seed, range(run, run + 1), []), path)
-    return path
+    require_at_most(steps, MAX_KEPT, "steps to record")
+    sampler, slots, aliased = Sampler.of(chain), np.empty(steps, np.int64), np.empty(steps, bool)
+    _record_path(sampler, sampler.groups(seed, range(run, run + 1), {}), slots, aliased)
+    return np.where(aliased, alias_table(chain)[2][slots], slots)
 
 
 @inlined
-def walk(sampler: Sampler, walkers: np.ndarray, step: int) -> None:
-    """One transition of each run. The loop is kept short, so that many runs' cache misses overlap."""
-    for run in range(len(walkers)):
-        walker = walkers[run]
-        if walker.state == sampler.end:
-            restart = _draw(sampler, walker.state, random_bits(walker.key, step, Use.RESTART))
-            walker.state = sampler.slots[restart].next_state
-        walker.transition = _draw(sampler, walker.state, random_bits(walker.key, step, Use.TRANSITION))
-        walker.state = sampler.slots[walker.transition].next_state
+def aim(sampler: Sampler, block: np.ndarray, step: int) -> None:
+    """The first half of a draw: every run's slot. A large table's cache misses then all overlap."""
+    for g in range(len(block)):
+        store(block[g].bits, 0, random_bits(load(block[g].key, 0), step, Use.TRANSITION))
+    for g in range(len(block)):
+        group = block[g]
+        for run in range(LANES):
+            state = group.next_state[run]
+            if state == sampler.end:
+                slot, fraction = _slot(sampler, state, random_bits(group.key[run], step, Use.RESTART))
+                state = np.uint32(sampler.slots[slot].next_state[_side(sampler, slot, fraction)])
+            slot, fraction = _slot(sampler, state, group.bits[run])
+            group.state[run], group.slot[run], group.bits[run] = state, slot, fraction
+            prefetch(sampler.slots, slot)
 
 
 @inlined
-def _draw(sampler: Sampler, state: int, bits: Bits) -> Any:
-    first = sampler.first[state]
-    count = sampler.first[np.uint32(state + 1)] - first
-    own = np.uint32(first + _high_word(bits, count))
-    slot = sampler.slots[own]
-    alias = slot.alias
-    return own if bits * count < slot.threshold else alias
+def land(sampler: Sampler, group: Group) -> None:
+    """The second half: each run's pair of state and action, reward and next state."""
+    for run in range(LANES):
+        slot, side = sampler.slots[group.slot[run]], _side(sampler, group.slot[run], group.bits[run])
+        pair = sampler.first_pair[group.state[run]] + slot.action[side]
+        reward, next_state = slot.reward[side], slot.next_state[side]
+        group.pair[run], group.reward[run], group.next_state[run] = pair, reward, next_state
+
+
+@inlined
+def _slot(sampler: Sampler, state: Any, bits: Any) -> tuple[Any, Any]:
+    first = sampler.first_slot[state]
+    count = sampler.first_slot[np.uint32(state + 1)] - first
+    return first + _high_word(bits, count), bits * count
+
+
+@inlined
+def _side(sampler: Sampler, slot: Any, fraction: Any) -> Any:
+    return np.uint64(fraction >= sampler.slots[slot].threshold)
 
 
 @intrinsic
@@ -107,15 +151,13 @@ def _high_word(_: Any, left: Any, right: Any) -> Any:
 
 
 @kernel
-def _pair_slots(slots: np.ndarray, first: np.ndarray, mass: Floats) -> None:
-    """Top up each slot whose mass is under 1 from one that has more. A state's masses average 1.
+def _top_up(first_slot: Ints, mass: Floats, thresholds: np.ndarray, aliases: Ints) -> None:
+    """Fill each slot whose mass is under 1 from one that has more. A state's masses average 1.
 
     A rare transition is never a donor, so its threshold is its own mass, free of the others' rounding.
     """
-    for o in range(len(slots)):
-        slots[o].alias = o
-    for state in range(len(first) - 1):
-        donor, stop = np.int64(first[state]), np.int64(first[state + 1])
+    for state in range(len(first_slot) - 1):
+        donor, stop = first_slot[state], first_slot[state + 1]
         for o in range(donor, stop):
             light = o
             while light <= o and mass[light] < 1:
@@ -123,13 +165,15 @@ def _pair_slots(slots: np.ndarray, first: np.ndarray, mass: Floats) -> None:
                     donor += 1
                 if donor == stop:  # only rounding is left
                     break
-                slots[light].threshold, slots[light].alias = np.uint64(mass[light] * 2.0**64), donor
+                thresholds[light], aliases[light] = np.uint64(mass[light] * 2.0**64), donor
                 mass[donor] -= 1 - mass[light]
                 light = donor  # if the sweep has passed it and it is now light, it is next
 
 
 @kernel
-def _record_path(sampler: Sampler, walkers: np.ndarray, path: Ints) -> None:
-    for step in range(len(path)):
-        walk(sampler, walkers, step)
-        path[step] = walkers[0].transition
+def _record_path(sampler: Sampler, groups: np.ndarray, slots: Ints, aliased: np.ndarray) -> None:
+    group = groups[0]
+    for step in range(len(slots)):
+        aim(sampler, groups, step)
+        land(sampler, group)
+        slots[step], aliased[step] = group.slot[0], _side(sampler, group.slot[0], group.bits[0])

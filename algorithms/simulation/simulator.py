@@ -1,8 +1,9 @@
 """From a request in the user's coordinates to a `Simulation`."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple
 from itertools import pairwise
+from math import ceil
 from time import perf_counter
 from typing import Generic
 
@@ -17,6 +18,8 @@ from algorithms.simulation.results import Curve, Simulation
 from algorithms.simulation.running import Progress, count_workers, run
 from algorithms.simulation.vectors import LANES, vectors_for
 from algorithms.stepsizes import Schedule, log_spaced
+
+LARGEST_BATCH = 1024  # runs; it keeps one reading of a batch brief
 
 
 class Simulator(Generic[ModelType]):
@@ -71,34 +74,42 @@ class Simulator(Generic[ModelType]):
     ) -> list[Simulation]:
         """What a call gives for each schedule. All see the same transitions, which sharpens comparisons."""
         require_within_limits(steps, runs)
-        require_within_limits(steps, runs * len(schedules))
-        _require_valid(schedules, radii, seed)
+        require_within_limits(steps, runs * max(len(schedules), 1))
         marks = _marks(int(steps), marks)
+        _require_valid(schedules, marks, radii, seed, jobs)
         kept = len(schedules) * runs * (model.coordinates.basis.shape[0] + len(marks))
         require_at_most(kept, MAX_KEPT, "numbers to keep, runs × (features + marks)")
 
         learner = self._learner(model, radii.times(model.scale), marks)
         workers = count_workers(jobs)
-        groups = [
-            [learner.begin(schedule.times(model.scale**2), seed, part) for part in _parts(runs, workers)]
+        parts = _parts(runs, workers)
+        sweep = [
+            [learner.begin(schedule.times(model.scale**2), seed, part) for part in parts]
             for schedule in schedules
         ]
-        _compile(learner, groups[0][0])
+        _compile(learner, learner.begin(schedules[0], seed, range(1)))
         began = perf_counter()
-        run(learner, groups, min(workers, len(groups) * len(groups[0])), progress)
+        run(learner, sweep, min(workers, len(sweep) * len(parts)), progress)
         seconds = perf_counter() - began
-        return [_summarise(model, learner, marks, group, seconds) for group in groups]
+        return [_summarise(model, learner, marks, batches, seconds) for batches in sweep]
 
 
-def _require_valid(schedules: Sequence[Schedule], radii: Radii, seed: int) -> None:
+def _require_valid(
+    schedules: Sequence[Schedule], marks: list[int], radii: Radii, seed: int, jobs: int | None
+) -> None:
+    if not schedules:
+        raise InputError("A sweep needs at least one schedule.")
     for schedule in schedules:
-        numbers = np.hstack(astuple(schedule), dtype=float, casting="unsafe")
-        if not (np.isfinite(numbers) & (numbers >= 0)).all():
-            raise InputError(f"Stepsizes and their decays must be finite and not negative: {schedule}.")
+        with np.errstate(all="ignore"):
+            sizes = np.array(schedule.at(np.array([0, *marks])))
+        if not (np.isfinite(sizes) & (sizes >= 0)).all():
+            raise InputError(f"Stepsizes must be finite and not negative: {schedule}.")
     if not (radii.theta >= 0 and radii.w >= 0):
         raise InputError(f"Radii must be 0 or more, not {radii.theta} and {radii.w}.")
     if seed < 0:
         raise InputError(f"seed must be 0 or more, not {seed}.")
+    if jobs == 0:
+        raise InputError("jobs must not be 0. Leave it out to use every core.")
 
 
 def _marks(steps: int, given: Iterable[int] | None) -> list[int]:
@@ -109,45 +120,41 @@ def _marks(steps: int, given: Iterable[int] | None) -> list[int]:
 
 
 def _parts(runs: int, workers: int) -> list[range]:
-    """A share for each worker, in whole vectors of runs where there are enough."""
-    unit, units = (LANES, vectors_for(runs)) if runs >= LANES * workers else (1, runs)
-    edges = sorted({min(runs, unit * (units * part // workers)) for part in range(workers + 1)})
+    """Batches of whole groups, as many for each worker."""
+    groups = vectors_for(runs)
+    count = min(groups, workers * ceil(runs / (workers * LARGEST_BATCH)))
+    edges = [min(runs, LANES * (groups * part // count)) for part in range(count + 1)]
     return [range(low, high) for low, high in pairwise(edges)]
 
 
 def _compile(learner: Learner, batch: Batch) -> None:
     """Call each kernel before the clock starts."""
-    trial = batch.copy()
-    learner.update(trial, np.zeros(0), np.zeros(0))
-    learner.measure(trial)
+    learner.update(batch, np.zeros(0), np.zeros(0))
+    learner.measure(batch)
 
 
 def _summarise(
-    model: Model, learner: Learner, marks: list[int], group: list[Batch], seconds: float
+    model: Model, learner: Learner, marks: list[int], batches: list[Batch], seconds: float
 ) -> Simulation:
-    ledger = np.concatenate([batch.ledger for batch in group])
-    diverged_at = min(batch.overflowed_at for batch in group)
-    count = sum(mark < diverged_at for mark in marks)
-    values = {
-        name: np.hstack([batch.curve(name, count) for batch in group])
-        for name in (*learner.curves, "projections")
-    }
+    def column(name: str) -> np.ndarray:
+        return np.concatenate([batch.by_run(batch.groups[name]) for batch in batches])
+
+    diverged_at = int(column("overflowed_at").min())
+    count = bisect_left(marks, diverged_at)
+    values = {name: np.hstack([batch.curve(name, count) for batch in batches]) for name in learner.curves}
     finite = np.all([np.isfinite(curve).all(axis=1) for curve in values.values()], axis=0)
     if not finite.all():  # a reading can overflow before the iterates do
         count = int(finite.argmin())
         diverged_at = marks[count]
-    projections = values.pop("projections")
-    outputs = np.concatenate([batch.weights[learner.output] for batch in group])
-    outputs = outputs.reshape(len(ledger), -1)[:, : model.dimension]
+    outputs = np.hstack([batch.iterates(learner.output) for batch in batches])[: model.dimension]
+    updates = sum(batch.step * batch.runs for batch in batches)
     return Simulation(
         steps=marks[:count],
         curves={name: Curve.of(curve[:count]) for name, curve in values.items()},
-        edge_share=float(np.mean(ledger["met_edge_at"] <= min(diverged_at, NEVER - 1))),
-        projected_step_share=float(projections[count - 1].mean() / max(marks[count - 1], 1))
-        if count
-        else 0.0,
-        runs=len(ledger),
+        edge_share=float(np.mean(column("met_edge_at") <= min(diverged_at, NEVER - 1))),
+        projected_step_share=int(column("projections").sum()) / max(updates, 1),
+        runs=outputs.shape[1],
         seconds=seconds,
         diverged_at=None if diverged_at == NEVER else diverged_at,
-        theta=model.coordinates.to_user(outputs.T).T if diverged_at == NEVER else None,
+        theta=model.coordinates.to_user(outputs).T if diverged_at == NEVER else None,
     )

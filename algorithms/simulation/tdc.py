@@ -5,18 +5,26 @@
 Off-policy TD(0) is the same step with w held at 0 and no projection.
 """
 
-from typing import Any
-
 import numpy as np
 
 from algorithms.arrays import Floats
 from algorithms.model import UNBOUNDED, Radii
 from algorithms.simulation.compiling import inlined, kernel
-from algorithms.simulation.learner import BLOCK, OVERFLOW, Batch, Learner, room
-from algorithms.simulation.matrices import Rows, Sparse, across_lanes, add_row, assign, dot, norm, row_times
-from algorithms.simulation.sampling import Sampler, walk
+from algorithms.simulation.learner import (
+    BLOCK,
+    LEDGER,
+    THETA,
+    Batch,
+    Learner,
+    W,
+    has_room_after,
+    look,
+)
+from algorithms.simulation.rows import Rows, add, assign, by_feature, dot, numbers
+from algorithms.simulation.sampling import Group, Sampler, aim, land
 from algorithms.simulation.simulator import Simulator
-from algorithms.simulation.vectors import LANES, broadcast, load, store
+from algorithms.simulation.sparse import Sparse, row_times
+from algorithms.simulation.vectors import LANES, broadcast, load, magnitude, store
 from algorithms.tdc import TDC
 
 
@@ -24,31 +32,28 @@ class TDCLearner(Learner[TDC]):
     """The curve "error" is ‖θ_t − θ*‖² and "tracking" is ‖w_t − w*(θ_t)‖², after t updates."""
 
     curves: tuple[str, ...] = ("error", "tracking")
+    fields = LEDGER | {"ratio": "f8"}
 
     def __init__(self, model: TDC, radii: Radii, marks: list[int]) -> None:
         super().__init__(model, radii, marks)
-        pairs = self.sampler.slots["pair"][: len(model.ratio)]
-        self.ratios = np.zeros(pairs.max() + 1)
-        self.ratios[pairs] = model.ratio
+        chain, available = model.chain, model.chain.mdp.available[model.chain.states]
+        ratios = np.zeros(available.shape)
+        ratios[chain.state, chain.action] = model.ratio
+        self.ratios = ratios[available]
         self.targets = Sparse.of(model.C_inv_A), model.C_inv_b, model.theta_star
 
     def update(self, batch: Batch, alphas: Floats, betas: Floats) -> None:
         problem = self.sampler, self.rows, self.ratios, self.gamma, self.radii
-        _update(*problem, batch.ledger, batch.weights, batch.step, alphas, betas)
+        _update(*problem, batch.groups, batch.weights, batch.step, alphas, betas)
 
     def measure(self, batch: Batch) -> Floats:
-        theta, w = map(across_lanes, batch.weights)
-        squares = np.empty((2, len(theta), LANES))
-        _measure(*self.targets, theta, w, squares)
-        return squares.reshape(2, -1)[:, : len(batch.ledger)]
+        squares = np.empty((2, len(batch.groups), LANES))
+        _measure(*self.targets, by_feature(batch.weights[THETA]), by_feature(batch.weights[W]), squares)
+        return squares
 
     def read(self, batch: Batch) -> dict[str, Floats]:
         error, tracking = self.measure(batch) / self.scale**2
-        return {
-            "error": error,
-            "tracking": tracking,
-            "projections": batch.ledger["projections"].astype(float),
-        }
+        return {"error": error, "tracking": tracking}
 
 
 class TDLearner(TDCLearner):
@@ -58,7 +63,7 @@ class TDLearner(TDCLearner):
 
     def __init__(self, model: TDC, radii: Radii, marks: list[int]) -> None:
         super().__init__(model, UNBOUNDED, marks)
-        self.initial[1] = 0
+        self.initial[W] = 0
 
     def update(self, batch: Batch, alphas: Floats, betas: Floats) -> None:
         super().update(batch, alphas, np.zeros_like(betas))
@@ -75,46 +80,47 @@ def _update(
     ratios: Floats,
     gamma: float,
     radii: Radii,
-    ledger: np.ndarray,
+    groups: np.ndarray,
     weights: Floats,
     start: int,
     alphas: Floats,
     betas: Floats,
 ) -> None:
-    for first in range(0, len(ledger), BLOCK):
-        block, thetas, ws = ledger[first : first + BLOCK], weights[0, first:], weights[1, first:]
+    for first in range(0, len(groups), BLOCK):
+        block, thetas, ws = groups[first : first + BLOCK], weights[THETA, first:], weights[W, first:]
         for i in range(len(alphas)):
             alpha, beta = alphas[i], betas[i]
-            walk(sampler, block, start + i)
-            for j in range(len(block)):
-                run, theta, w = block[j], thetas[j], ws[j]
-                o = sampler.slots[run.transition]
-                state, next_state, ratio = o.state, o.next_state, ratios[o.pair]
-                delta = o.reward + gamma * dot(rows, next_state, theta) - dot(rows, state, theta)
+            aim(sampler, block, start + i)
+            for g in range(len(block)):
+                group, theta, w = block[g], thetas[g], ws[g]
+                land(sampler, group)
+                for run in range(LANES):
+                    group.ratio[run] = ratios[group.pair[run]]
+                state, next_state = numbers(group.state, 0), numbers(group.next_state, 0)
+                ratio = load(group.ratio, 0)
+                delta = load(group.reward, 0) + gamma * dot(rows, next_state, theta) - dot(rows, state, theta)
                 estimate = dot(rows, state, w)
                 td_step = alpha * ratio * delta
-                correction = -alpha * ratio * gamma * estimate
+                correction = -alpha * gamma * ratio * estimate
                 w_step = beta * (ratio * delta - estimate)
-                add_row(rows, state, td_step, theta)
-                add_row(rows, next_state, correction, theta)
-                add_row(rows, state, w_step, w)
-                run.theta_room -= abs(td_step) + abs(correction)
-                run.w_room -= abs(w_step)
-                if not (run.theta_room > 0 and run.w_room > 0):
-                    _project(run, theta, w, radii, start + i + 1)
+                add(rows, state, td_step, theta)
+                add(rows, next_state, correction, theta)
+                add(rows, state, w_step, w)
+                if not has_room_after(group, magnitude(td_step) + magnitude(correction), magnitude(w_step)):
+                    _project(group, theta, w, radii, start + i + 1)
 
 
 @inlined
-def _project(run: Any, theta: Floats, w: Floats, radii: Radii, step: int) -> None:
-    theta_norm, w_norm = norm(theta), norm(w)
-    run.theta_room, run.w_room = room(theta_norm, radii.theta), room(w_norm, radii.w)
-    if not (theta_norm <= OVERFLOW and w_norm <= OVERFLOW):
-        run.overflowed_at = min(run.overflowed_at, step)
-    elif theta_norm > radii.theta or w_norm > radii.w:
-        assign(theta, radii.theta / theta_norm if theta_norm > radii.theta else 1.0, theta)
-        assign(w, radii.w / w_norm if w_norm > radii.w else 1.0, w)
-        run.met_edge_at = min(run.met_edge_at, step)
-        run.projections += 1
+def _project(group: Group, theta: Floats, w: Floats, radii: Radii, step: int) -> None:
+    for run in range(LANES):
+        theta_factor = look(group, group.theta_room, theta, radii.theta, run, step)
+        w_factor = look(group, group.w_room, w, radii.w, run, step)
+        if theta_factor < 1:
+            assign(theta, theta_factor, theta, run)
+        if w_factor < 1:
+            assign(w, w_factor, w, run)
+        # An iterate that rests on the edge can be outside by rounding, which is not counted.
+        group.projections[run] += min(theta_factor, w_factor) < 1 - 1e-14
 
 
 @kernel

@@ -1,7 +1,8 @@
-"""Eight floats as one value in compiled code, with + − * / lane by lane.
+"""Eight numbers as one value in compiled code: floats with + − * /, and 64-bit words with ^ >> *.
 
 The loops here are a few elements long, which is too short for the compiler's own vectoriser. LLVM maps a
-Vector to whatever registers the processor has. In memory, vectors are the rows of an [n, LANES] array.
+Vector to whatever registers the processor has. No operation treats one lane differently from another, so a
+run's arithmetic does not depend on the lane that it is in.
 """
 
 import math
@@ -14,7 +15,6 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from algorithms.arrays import Floats
 from algorithms.simulation.compiling import inlined
 
 LANES = 8
@@ -22,9 +22,8 @@ CACHE_LINE = 64
 
 Vector = Any  # exists only in compiled code
 
-_FLOATS = ir.VectorType(ir.DoubleType(), LANES)
-_INTEGERS = ir.VectorType(ir.IntType(64), LANES)
-_LANE_NUMBERS = ir.VectorType(ir.IntType(32), LANES)
+_INT32 = ir.IntType(32)
+_LANE_NUMBERS = ir.VectorType(_INT32, LANES)
 
 
 def vectors_for(count: int) -> int:
@@ -39,80 +38,124 @@ def aligned(array: np.ndarray) -> np.ndarray:
     return copy
 
 
-def as_vectors(array: Floats) -> Floats:
+def as_vectors(array: np.ndarray) -> np.ndarray:
     """[..., n] padded with zeros and folded to [..., vector, lane]."""
     *leading, count = array.shape
     padded = np.zeros((*leading, vectors_for(count) * LANES))
     padded[..., :count] = array
-    return aligned(padded.reshape(*leading, -1, LANES))
+    return padded.reshape(*leading, -1, LANES)
 
 
 class _VectorType(types.Type):
-    pass
-
-
-_vector = _VectorType("Vector")
+    def __init__(self, element: Any) -> None:
+        self.element = element
+        super().__init__(f"Vector({element})")
 
 
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _FLOATS)
+    def __init__(self, manager: Any, vector: Any) -> None:
+        element = manager.lookup(vector.element).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, LANES))
+
+
+_floats, _words = _VectorType(types.float64), _VectorType(types.uint64)
 
 
 def _widened(builder: Any, value: Any) -> Any:
-    """A vector as it is, and a float in every lane."""
-    if value.type == _FLOATS:
+    """A vector as it is, and a number in every lane."""
+    if isinstance(value.type, ir.VectorType):
         return value
-    first = builder.insert_element(_FLOATS(None), value, ir.IntType(32)(0))
+    first = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, _INT32(0))
     return builder.shuffle_vector(first, first, _LANE_NUMBERS(None))
 
 
-def _define(operation: Callable, instruction: str) -> None:
-    operands = [(_vector, _vector), (_vector, types.float64), (types.float64, _vector)]
-    type_callable(operation)(lambda _: lambda left, right: _vector if (left, right) in operands else None)
+def _define(vector: Any, operation: Callable, instruction: str, *flags: str) -> None:
+    operands = [(vector, vector), (vector, vector.element), (vector.element, vector)]
+    type_callable(operation)(lambda _: lambda left, right: vector if (left, right) in operands else None)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return getattr(builder, instruction)(*(_widened(builder, x) for x in values), flags=["contract"])
+        return getattr(builder, instruction)(*(_widened(builder, x) for x in values), flags=flags)
 
     for pair in operands:
         lower_builtin(operation, *pair)(emit)
 
 
-_define(operator.add, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
-_define(operator.truediv, "fdiv")
+_define(_floats, operator.add, "fadd", "contract")
+_define(_floats, operator.sub, "fsub", "contract")
+_define(_floats, operator.mul, "fmul", "contract")
+_define(_floats, operator.truediv, "fdiv")
+_define(_words, operator.xor, "xor")
+_define(_words, operator.rshift, "lshr")
+_define(_words, operator.mul, "mul")
+
+
+def _data(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return context.make_array(signature.args[0])(context, builder, values[0]).data
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    return builder.gep(builder.bitcast(data, _FLOATS.as_pointer()), [values[1]])
+    data = _data(context, builder, signature, values)
+    vector = context.get_value_type(_VectorType(signature.args[0].dtype))
+    return builder.gep(builder.bitcast(data, vector.as_pointer()), [values[1]])
 
 
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
-    """array[index], unchecked."""
+    """array.reshape(-1, LANES)[index], unchecked."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values), align=8, typ=_FLOATS)
+        return builder.load(_address(context, builder, signature, values), align=8)
 
-    return _vector(array, types.int64), emit
+    return _VectorType(array.dtype)(array, types.int64), emit
+
+
+@intrinsic
+def load_constant(_: Any, array: Any, index: Any) -> Any:
+    """`load` from an array that no kernel writes to, which lets the compiler reuse the value."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = builder.load(_address(context, builder, signature, values), align=8)
+        vector.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return vector
+
+    return _floats(array, types.int64), emit
 
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
-    """array[index] = vector, unchecked."""
+    """array.reshape(-1, LANES)[index] = vector, unchecked."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, signature, values), align=8)
 
-    return types.void(array, types.int64, _vector), emit
+    return types.void(array, types.int64, _VectorType(array.dtype)), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start bringing array[index] into the cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = builder.gep(_data(context, builder, signature, values), [values[1]])
+        address = builder.bitcast(address, ir.IntType(8).as_pointer())
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
+        for_reading, keep_near, data_cache = _INT32(0), _INT32(3), _INT32(1)
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(function, [address, for_reading, keep_near, data_cache])
+
+    return types.void(array, types.int64), emit
 
 
 @intrinsic
 def broadcast(_: Any, number: Any) -> Any:
-    return _vector(types.float64), lambda context, builder, signature, values: _widened(builder, *values)
+    return _floats(types.float64), lambda context, builder, signature, values: _widened(builder, *values)
+
+
+@intrinsic
+def extract(_: Any, vector: Any, lane: Any) -> Any:
+    signature = types.float64(_floats, types.int64)
+    return signature, lambda context, builder, signature, values: builder.extract_element(*values)
 
 
 @intrinsic
@@ -123,31 +166,52 @@ def where_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
         left, right, then, otherwise = (_widened(builder, x) for x in values)
         return builder.select(builder.fcmp_ordered("<", left, right), then, otherwise)
 
-    return _vector(left, right, then, otherwise), emit
+    return _floats(left, right, then, otherwise), emit
 
 
 @intrinsic
-def total(_: Any, vector: Any) -> Any:
-    """The sum of the lanes, by halves, in an order that never varies."""
+def all_positive(_: Any, vector: Any) -> Any:
+    """NaN is not positive."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        (sums,) = values
-        while half := sums.type.count // 2:
-            numbers = ir.VectorType(ir.IntType(32), half)
-            halves = (numbers(list(range(first, first + half))) for first in (0, half))
-            sums = builder.fadd(*(builder.shuffle_vector(sums, sums, lanes) for lanes in halves))
-        return builder.extract_element(sums, ir.IntType(32)(0))
+        mask = builder.bitcast(builder.fcmp_ordered(">", values[0], values[0].type(None)), ir.IntType(LANES))
+        return builder.icmp_signed("==", mask, mask.type(-1))
 
-    return types.float64(_vector), emit
+    return types.boolean(_floats), emit
+
+
+@intrinsic
+def totals(_: Any, vectors: Any) -> Any:
+    """From a tuple of eight vectors, the vector of their sums. Each round adds two vectors' neighbours."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums = [builder.extract_value(values[0], lane) for lane in range(LANES)]
+        for gap in (1, 2, 4):
+            low = [lane - gap + LANES if lane & gap else lane for lane in range(LANES)]
+            picks = _LANE_NUMBERS(low), _LANE_NUMBERS([lane + gap for lane in low])
+            pairs = zip(sums[::2], sums[1::2], strict=True)
+            sums = [builder.fadd(*(builder.shuffle_vector(*pair, pick) for pick in picks)) for pair in pairs]
+        return sums[0]
+
+    return _floats(types.UniTuple(_floats, LANES)), emit
+
+
+@intrinsic
+def magnitude(_: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(values[0].type, [values[0].type])
+        return builder.call(builder.module.declare_intrinsic(f"llvm.fabs.v{LANES}f64", fnty=kind), values)
+
+    return _floats(_floats), emit
 
 
 @intrinsic
 def _low_bits_as_exponent(_: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        bits = builder.bitcast(values[0], _INTEGERS)
-        return builder.bitcast(builder.shl(bits, _INTEGERS([52] * LANES)), _FLOATS)
+        words = context.get_value_type(_words)
+        return builder.bitcast(builder.shl(builder.bitcast(values[0], words), words(52)), values[0].type)
 
-    return _vector(_vector), emit
+    return _floats(_floats), emit
 
 
 _LN2 = math.log(2)
@@ -162,7 +226,7 @@ def exp(x: Vector) -> Vector:
     x = where_less(x, _UNDERFLOW, _UNDERFLOW, x)
     rounded = x * (1 / _LN2) + _ROUNDER
     r = x - (rounded - _ROUNDER) * _LN2
-    series = broadcast(0.0)
-    for coefficient in _TAYLOR:
+    series = broadcast(_TAYLOR[0])
+    for coefficient in _TAYLOR[1:]:
         series = series * r + coefficient
     return series * _low_bits_as_exponent(rounded)
