@@ -4,7 +4,9 @@ Each prints as the papers write it, and evaluates in a form that does not cancel
 as well as under `Values`. `sympy.expand_func` gives the plain expression.
 """
 
-from functools import cache
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import accumulate
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,15 +15,16 @@ from sympy import Expr, exp, log
 
 from algorithms.arrays import Floats
 from algorithms.stepsizes import Blockwise, Polynomial
-from bounds.core.numbers import Number, ceiling, mp, precise
+from bounds.core.numbers import Number, mp, precise, rounded_up
 
 
 class _Unevaluated:
     """sympy tries to prove an order between the arguments, which takes minutes on an expanded bound."""
 
     def __new__(cls, *args: Expr, **_: bool) -> Any:
-        numbers = all(sympy.sympify(arg, strict=True).is_number for arg in args)
-        return super().__new__(cls, *args, evaluate=numbers)  # type: ignore[call-arg]
+        if all(sympy.sympify(arg, strict=True).is_comparable for arg in args):
+            return getattr(sympy, cls.__name__)(*args)
+        return super().__new__(cls, *args, evaluate=False)  # type: ignore[call-arg]
 
 
 class Max(_Unevaluated, sympy.Max):
@@ -32,7 +35,33 @@ class Min(_Unevaluated, sympy.Min):
     pass
 
 
-class FloatSum(sympy.Sum):
+class _Staircase:
+    """Flat between its steps, so that a bound which holds a whole number can be differentiated."""
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return sympy.S.Zero
+
+
+class floor(_Staircase, sympy.floor):
+    pass
+
+
+class ceiling(_Staircase, sympy.ceiling):
+    pass
+
+
+class Sum(sympy.Sum):
+    """A finite sum, which `evalf` adds up term by term."""
+
+    def _eval_evalf(self, prec: int) -> Expr | None:
+        if self.free_symbols:
+            return None
+        summand, (index, first, last) = self.args
+        terms = (summand.xreplace({index: sympy.Integer(each)}) for each in range(int(first), int(last) + 1))
+        return sympy.Add(*(term.evalf(prec // 3) for term in terms))
+
+
+class FloatSum(Sum):
     """A sum of many well-conditioned terms, which `Values` adds up in float64 for speed."""
 
 
@@ -176,8 +205,7 @@ class PowerSum(Special):
     """1 + 2^(−s) + … + n^(−s)."""
 
     latex = r"H_{{{0}}}^{{({1})}}"
-    text = "harmonic({0}, {1})"
-    DIRECT = 64  # terms added one by one; beyond them the series below is good to 25 digits
+    text = "PowerSum({0}, {1})"
 
     @staticmethod
     def plain(n: Expr, s: Expr) -> Expr:
@@ -185,30 +213,25 @@ class PowerSum(Special):
 
     @classmethod
     def numeric(cls, n: Number, s: Number) -> Number:
-        if s == 0:
-            return n
-        heads, corrections = _power_sum_tables(s, cls.DIRECT)
-        if n <= cls.DIRECT:
-            return heads[int(n)]
-        # Euler–Maclaurin. Written with expm1, it passes smoothly through s = 1.
-        span = mp.log(n / cls.DIRECT)
-        integral = span if s == 1 else cls.DIRECT ** (1 - s) * mp.expm1((1 - s) * span) / (1 - s)
-        return heads[-1] + integral + n**-s * (0.5 - mp.polyval(corrections, n**-2) / n)
+        return _power_sums(s)(n) if s else n
 
 
-@cache
-def _power_sum_tables(s: Number, direct: int) -> tuple[list[Number], list[Number]]:
-    """The first partial sums, then the constant of the series; and the series' coefficients in 1/n²."""
+@lru_cache(maxsize=64)
+def _power_sums(s: Number) -> Callable[[Number], Number]:
+    """The first 64 terms are added up. The Euler–Maclaurin series gives the rest, to 25 digits."""
+    heads = list(accumulate((mp.mpf(k) ** -s for k in range(1, 65)), initial=mp.zero))
     corrections = [mp.bernoulli(2 * j) / mp.factorial(2 * j) * mp.rf(s, 2 * j - 1) for j in range(7, 0, -1)]
-    heads = [mp.zero]
-    for k in range(1, direct + 1):
-        heads.append(heads[-1] + mp.mpf(k) ** -s)
-    edge = mp.mpf(direct)
-    heads.append(heads[-1] - edge**-s * (0.5 - mp.polyval(corrections, edge**-2) / edge))
-    return heads, corrections
+
+    def series(n: Number) -> Number:
+        last = n**-s
+        integral = mp.log(n) if abs(1 - s) < 1e-28 else n * last / (1 - s)
+        return integral + last * (0.5 - mp.polyval(corrections[-1:] if n > 1e8 else corrections, n**-2) / n)
+
+    offset = heads[-1] - series(mp.mpf(64))
+    return lambda n: heads[int(n)] if n <= 64 else offset + series(n)
 
 
-class MixingTime(Special):
+class MixingTime(_Staircase, Special):
     """τ(y) = min{i ≥ 0 : m ρ^i ≤ y}, with the arguments y, m and ρ."""
 
     latex = r"\tau\left({0}\right)"
@@ -217,20 +240,17 @@ class MixingTime(Special):
 
     @staticmethod
     def plain(y: Expr, m: Expr, rho: Expr) -> Expr:
-        return Max(0, sympy.ceiling(log(m / y) / log(1 / rho)))
+        return Max(0, ceiling(log(m / y) / log(1 / rho)))
 
     @classmethod
     def numeric(cls, y: Number, m: Number, rho: Number) -> Number:
-        return max(mp.zero, ceiling(mp.log(m / y) / -mp.log(rho)))
+        return max(mp.zero, rounded_up(mp.log(m / y) / -mp.log(rho)))
 
     @classmethod
     def _imp_(cls, y: Floats, m: float, rho: float) -> Floats:
         lag = np.maximum(0, np.ceil(np.log(m / y) / -np.log(rho)) - 1)
         # Rounding can move the logarithms' answer by one, so the definition has the last word.
         return lag + (m * rho**lag > y * (1 + 1e-14))
-
-    def fdiff(self, argindex: int = 1) -> Expr:
-        return sympy.S.Zero  # a staircase, flat between its steps
 
 
 def ell(y: Expr) -> Expr:

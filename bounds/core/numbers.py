@@ -25,7 +25,7 @@ def plain(value: Number) -> Number:
     return float(value) if in_range else value
 
 
-def ceiling(value: Number) -> Number:
+def rounded_up(value: Number) -> Number:
     """A whole number that rounding has nudged upwards stays that whole number."""
     nearest = mp.nint(value)
     return nearest if abs(value - nearest) < 1e-80 * abs(nearest) else mp.ceil(value)

@@ -16,7 +16,7 @@ from sympy import Expr
 from bounds.core.constant import Absent, Constant, Edition, Iterated, NotApplicableError, dependencies
 from bounds.core.functions import FloatSum, Special
 from bounds.core.iteration import iterate, vectorised
-from bounds.core.numbers import Number, ceiling, mp, plain, precise
+from bounds.core.numbers import Number, mp, plain, precise, rounded_up
 
 Measurements = Mapping[Constant, Callable[["Values"], Number]]
 
@@ -110,7 +110,7 @@ _OPERATIONS: dict[type, Callable[..., Any]] = {
     sympy.log: _real(mp.log),
     sympy.Abs: abs,
     sympy.floor: mp.floor,
-    sympy.ceiling: ceiling,
+    sympy.ceiling: rounded_up,
     sympy.Max: max,
     sympy.Min: min,
     sympy.Heaviside: lambda x, at_zero: at_zero if x == 0 else mp.mpf(x > 0),

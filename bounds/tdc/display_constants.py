@@ -6,10 +6,10 @@ the index i_d. The maximum over any range is at one of its ends, so the correcte
 
 from typing import NamedTuple
 
-from sympy import Expr, exp, floor
+from sympy import Expr, exp
 
 from bounds.core.constant import Constant
-from bounds.core.functions import Max, PowerSum
+from bounds.core.functions import Max, PowerSum, floor
 from bounds.tdc.constants import tau_alpha, tau_beta
 from bounds.tdc.hypotheses import decaying_stepsizes, sigma_below_one
 from bounds.tdc.symbols import alpha, beta, nu, sheet, sigma, t, theta_bar, w_bar

@@ -7,11 +7,11 @@ horizon is too long to iterate.
 
 from dataclasses import replace
 
-from sympy import Add, Expr, Piecewise, S, exp, floor, log, sqrt
+from sympy import Add, Expr, Piecewise, S, exp, log, sqrt
 
 from bounds.core.assumption import Assumption
 from bounds.core.constant import Absent, Edition, Iterated, Recursion
-from bounds.core.functions import Max, Min
+from bounds.core.functions import Max, Min, floor
 from bounds.core.iteration import QUICK_STEPS
 from bounds.core.theorem import Claim, Theorem
 from bounds.tdc.constants import (
@@ -260,7 +260,7 @@ printed_28 = replace(
 
 theorem_1_displays = Theorem(
     "1-displays",
-    "Theorem 1, as displayed",
+    "The displayed Theorem 1",
     "Decaying stepsizes, in the form that the paper derives, for comparison with it.",
     "(18), (25) and (28)",
     claims=(display_25, display_28, display_18, printed_25, printed_28, printed_18),

@@ -5,12 +5,12 @@ roots, and by restarting it from the trivial bound part of the way to the horizo
 log t/t^ν + t^(−2(σ−ν)), without the paper's losses ε and ε′.
 """
 
-from sympy import Add, Expr, Piecewise, Rational, exp, floor, log, sqrt
+from sympy import Add, Expr, Piecewise, Rational, exp, log, sqrt
 from sympy.logic.boolalg import Boolean
 
 from bounds.core.assumption import Assumption
 from bounds.core.constant import Edition
-from bounds.core.functions import FloatSum, Min
+from bounds.core.functions import FloatSum, Min, floor
 from bounds.core.theorem import Claim, Theorem
 from bounds.tdc.constants import (
     N_B,

@@ -1,10 +1,10 @@
 """Theorem 2: constant stepsizes. The error falls geometrically to a floor. ℓ(y) is max{y, y ln(1/y)}."""
 
-from sympy import ceiling, log, sqrt
+from sympy import log, sqrt
 
 from bounds.core.assumption import Assumption
 from bounds.core.constant import EVERY_EDITION, Absent, Edition
-from bounds.core.functions import Decay, DecayRate, Growth, Max, Min, ell
+from bounds.core.functions import Decay, DecayRate, Growth, Max, Min, ceiling, ell
 from bounds.core.theorem import Claim, Theorem
 from bounds.tdc.constants import (
     N_B,

@@ -4,12 +4,12 @@ It treats x = (θ, w) as one iterate, with the mean matrix G = [[A, B], [ξA, ξ
 be negative definite. G can be stable without that, and on most problems it is.
 """
 
-from sympy import Expr, Sum, ceiling, log, sqrt
+from sympy import Expr, log, sqrt
 
 from algorithms.stepsizes import Blockwise
 from bounds.core.assumption import Assumption
 from bounds.core.constant import VALID_EDITIONS, Absent, Edition, NotApplicableError
-from bounds.core.functions import DecayRate, InverseEll, Max
+from bounds.core.functions import DecayRate, InverseEll, Max, Sum, ceiling
 from bounds.core.numbers import text
 from bounds.core.theorem import Claim, OwnSchedule, Theorem
 from bounds.core.values import Values
