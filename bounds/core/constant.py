@@ -101,6 +101,13 @@ class Constant(sympy.Symbol):
     def formula(self, edition: str = Edition.CORRECTED) -> Formula | None:
         return self.definition.formulas.get(Edition(edition))
 
+    def equation(self, edition: str = Edition.CORRECTED) -> sympy.Eq:
+        """The definition, for display."""
+        formula = self.formula(edition)
+        if not isinstance(formula, Expr):
+            raise NotApplicableError(getattr(formula, "reason", f"{self} has no closed formula."))
+        return sympy.Eq(self, formula, evaluate=False)
+
     def inputs(self, edition: str = Edition.CORRECTED) -> list["Constant"]:
         """The constants that the formula names."""
         return sorted(getattr(self.formula(edition), "free_symbols", ()), key=str)

@@ -1,0 +1,42 @@
+"""The notebooks run from top to bottom, and are committed with their outputs."""
+
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+NOTEBOOKS = sorted((Path(__file__).parent.parent / "notebooks").glob("*.ipynb"))
+each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+
+
+def outputs(notebook):
+    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+
+
+def test_the_course_is_complete():
+    assert [path.name[0] for path in NOTEBOOKS] == list("12345678")
+
+
+@each_notebook
+def test_runs_and_draws(path, tmp_path):
+    notebook = nbformat.read(path, as_version=4)
+    # ipc keeps the kernel off the network, and two kernels from racing for a port.
+    client = NotebookClient(notebook, timeout=300, resources={"metadata": {"path": str(tmp_path)}})
+    client.create_kernel_manager().transport = "ipc"
+    client.km.ip = str(tmp_path / "k")
+    client.execute()
+    assert any("image/png" in output.get("data", {}) for output in outputs(notebook))
+
+
+@each_notebook
+def test_reads_well_without_being_run(path):
+    notebook = nbformat.read(path, as_version=4)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    assert any("image/png" in output.get("data", {}) for output in outputs(notebook))
+    assert not [
+        each for each in outputs(notebook) if each.output_type == "error" or each.get("name") == "stderr"
+    ]
+    assert "<details>" in notebook.cells[-1].source, "it ends with exercises whose solutions are folded away"
+    assert path.stat().st_size < 400_000
