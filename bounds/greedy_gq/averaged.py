@@ -32,7 +32,7 @@ from bounds.greedy_gq.constants import (
     tau_alpha,
     tau_beta,
 )
-from bounds.greedy_gq.hypotheses import lemma_4
+from bounds.greedy_gq.hypotheses import lemma_4, ratio_never_rises
 from bounds.greedy_gq.symbols import (
     J0,
     R,
@@ -96,8 +96,9 @@ def printed_late_bias(last_fast: Expr, earlier_fast: Expr) -> Expr:
     return (4 * R * c_f2 + b_g2) * last_fast + (b_f2 + b_g2_prime) * tau_beta * earlier_fast
 
 
-section = sheet.section("Theorem 1", requires=(lemma_4,))
-working = sheet.section("Theorem 1: the parts of the tracking bound", requires=(lemma_4,), listed=False)
+summable = (lemma_4, ratio_never_rises)
+section = sheet.section("Theorem 1", requires=summable)
+working = sheet.section("Theorem 1: the parts of the tracking bound", requires=summable, listed=False)
 ONLY_PRINTED = Absent("Only the printed bound unrolls (92).")
 
 F_early = working.constant(
@@ -143,7 +144,7 @@ tracking = {
 Y0 = working.constant(
     "Y0",
     "Y_0",
-    "What the average tracking error would be if θ stood still.",
+    "What the start, the variance and the bias add to the average tracking error.",
     "(90)",
     formula=sum(tracking.values()),
 )
@@ -158,7 +159,7 @@ _crude_drift = Z * L_omega * G * avg_ratio / lambda_
 tracking["drift"] = Y_drift = working.constant(
     "Y_drift",
     r"Y_{\mathrm{drift}}",
-    "What the drift of θ adds to it. Keeping ‖z‖ in Lemma 10 squares α/β.",
+    "What the drift of θ adds to the average tracking error. Keeping ‖z‖ in Lemma 10 squares α/β.",
     "Lemma 10",
     formula=_crude_drift,
     sharp=Min(_crude_drift, p * (p / 2 + sqrt(p**2 / 4 + Y0))),
@@ -166,7 +167,7 @@ tracking["drift"] = Y_drift = working.constant(
 Y = section.constant(
     "Y",
     "Y",
-    "Bound on the average of E‖z_t‖².",
+    "Bound on the average of E‖z_t‖², over the steps before an exit.",
     "(107)",
     formula=Y0 + Y_drift,
     printed=sum(printed_tracking.values()),
@@ -185,7 +186,7 @@ printed_descent = {**descent, "variance": 2 * alpha * G}
 Q = section.constant(
     "Q",
     "Q",
-    "What the average of E‖∇J‖² would be if ω tracked perfectly.",
+    "What the start, the bias and the variance add to the average of E‖∇J‖².",
     "(99)",
     formula=sum(descent.values()),
     printed=sum(printed_descent.values()),
@@ -193,7 +194,7 @@ Q = section.constant(
 X = section.constant(
     "X",
     "X",
-    "Bound on the average of E‖∇J(θ_t)‖²: the root of X = Q + 2γΦ√(XY).",
+    "Bound on the average of E‖∇J(θ_t)‖², over the steps before an exit: the root of X = Q + 2γΦ√(XY).",
     "(109)",
     formula=(gamma * Phi * sqrt(Y) + sqrt(gamma**2 * Phi**2 * Y + Q)) ** 2,
 )

@@ -25,7 +25,7 @@ from bounds.greedy_gq.symbols import R_w, T, alpha, beta, lambda_, m, norm_z0, r
 
 section = sheet.section("The tracking error at one step", listed=False)
 t = section.given("t", "t", "Index of a step.", "(90)", local=True, integer=True)
-y_t = section.given("y_t", "y_t", "Bound on E‖z_t‖².", "(90)", local=True)
+y_t = section.given("y_t", "y_t", "Bound on E[‖z_t‖²; no exit by step t].", "(90)", local=True)
 j = section.constant("j", "j", "How far back the bias is traced.", "Lemma 8", formula=Min(t, tau_beta))
 Z_t = section.constant("Z_t", "Z_t", "Bound on E‖z_t‖.", "Lemma 10", formula=Z, sharp=sqrt(y_t))
 y_next = section.constant(

@@ -7,7 +7,7 @@
 from sympy import Expr, log
 
 from bounds.core.functions import Max, Min, MixingTime
-from bounds.tdc.hypotheses import no_blocks
+from bounds.tdc.hypotheses import no_blocks, ratio_never_rises
 from bounds.tdc.symbols import (
     N_C,
     N_M,
@@ -160,7 +160,12 @@ L_g2z = noise.constant(
 
 drift = sheet.section("How far one step moves things")
 q = drift.constant(
-    "q", "q", "Bound on the ratio of the stepsizes: α_t ≤ q·β_t.", "Lemma 4", formula=Max(1, alpha / beta)
+    "q",
+    "q",
+    "Bound on the ratio of the stepsizes: α_t ≤ q·β_t.",
+    "Lemma 4",
+    formula=Max(1, alpha / beta),
+    requires=(ratio_never_rises,),
 )
 K_r1 = drift.constant(
     "K_r1",

@@ -141,7 +141,7 @@ Gamma_closed = section.constant(
 Gamma = section.constant(
     "Gamma",
     r"\Gamma",
-    "What the tracking error adds to the error: 2·N_B·Σ α_i √(X_i Y_i) Π (1 − |λ_θ|α_k).",
+    "What the tracking error adds to the error: 2·N_B·Σ α_i √(X_i Y_i) Π (1 − min{|λ_θ|, 1/c_α}·α_k).",
     "(23)",
     formula=Piecewise((Gamma_iterated, t < QUICK_STEPS), (Gamma_closed, True)),
     printed=ONLY_AN_ORDER,

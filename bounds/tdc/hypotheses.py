@@ -40,6 +40,9 @@ common = (
 two_time_scale = (*common, ideal_w_inside)
 
 no_blocks = Assumption("stepsizes without blocks", Eq(blocks, 1), "The recursion covers blocks.")
+ratio_never_rises = Assumption(
+    "a ratio α_t/β_t that never rises", sigma >= nu, "The recursion covers any stepsizes."
+)
 constant_stepsizes = Assumption(
     "constant stepsizes",
     Eq(sigma, 0) & Eq(nu, 0) & Eq(blocks, 1),

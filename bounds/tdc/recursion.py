@@ -1,7 +1,7 @@
 """The one-step inequalities (11) and (19), iterated as they stand.
 
 Both maps increase in X and in Y, so by induction E‖θ_i − θ*‖² ≤ X_i and E‖z_i‖² ≤ Y_i. This holds for any
-deterministic positive stepsizes, and every theorem but the third is a summary of it.
+deterministic positive stepsizes, and for any lags. Theorems 1 and 2 sum it with lags fixed by the horizon.
 """
 
 from sympy import Expr, sqrt
@@ -139,8 +139,8 @@ Y_t = section.constant(
 recursion = Theorem(
     "recursion",
     "The recursion",
-    "The one-step inequalities, iterated numerically. It covers any stepsizes, is usually the tightest "
-    "bound, and never exceeds what projection guarantees.",
+    "The one-step inequalities, iterated numerically. It covers any stepsizes, and is usually the tightest "
+    "bound. Its bound on the error never exceeds what projection guarantees.",
     "(11) and (19)",
     claims=(Claim("error", "(19)", {"recursion": X_t}), Claim("tracking", "(11)", {"recursion": Y_t})),
     assumptions=two_time_scale,

@@ -127,14 +127,14 @@ floors = sheet.section(
 u_z = floors.constant(
     "u_z",
     "u_z",
-    "What the drift adds to the root of the tracking error, in the limit.",
+    "Weight of the drift: the limit Y of the tracking error has Y ≤ C5·ℓ(β) + 2·u_z·√Y.",
     "fixed point of (11)",
     formula=eta * K_r1 / w_bar,
 )
 u_theta = floors.constant(
     "u_theta",
     r"u_\theta",
-    "What tracking adds to the root of the error, in the limit.",
+    "Weight of tracking: the limit X of the error has X ≤ C2·ℓ(α) + 2·u_θ·√X.",
     "fixed point of (19)",
     formula=N_B * (u_z + sqrt(u_z**2 + C5 * ell(beta))) / theta_bar,
 )

@@ -1,7 +1,7 @@
 """Theorem 3: blocks of constant stepsizes with β = ξα, each of which halves the error.
 
 It treats x = (θ, w) as one iterate, with the mean matrix G = [[A, B], [ξA, ξC]]. The proof needs G + Gᵀ to
-be negative definite. G can be stable without that, and on most problems it is.
+be negative definite. That fails on most problems, even where G is stable.
 """
 
 from sympy import Expr, log, sqrt
@@ -159,7 +159,7 @@ def _length(stepsize: Expr) -> Expr:
 alpha_n = working.constant(
     "alpha_n",
     r"\alpha_n",
-    "Slow stepsize of block n: its floor is a quarter of the error that it starts from.",
+    "Slow stepsize of block n: its floor is a quarter of the bound that it starts from.",
     "after (75)",
     formula=InverseEll(epsilon_0 / 2 ** (n - 1) / (4 * C7)),
     degree=2,
