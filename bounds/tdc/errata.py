@@ -1,5 +1,283 @@
-"""The errata of the paper."""
+"""The errata of the supplement of Xu, Zou and Liang, wherever one changes a number."""
 
-from bounds.core.erratum import Erratum
+from bounds.core.erratum import Erratum, Status
+from bounds.tdc import constants as c
+from bounds.tdc import display_constants as d
+from bounds.tdc import proof_steps as steps
+from bounds.tdc.displays import Gamma, Gamma_closed, Gamma_iterated, theorem_1_displays
+from bounds.tdc.recursion import X_t, Y_next, Y_t, e_theta, e_z, recursion
+from bounds.tdc.symbols import R_w
+from bounds.tdc.theorem1 import epsilon, epsilon_prime, h, order, theorem_1
+from bounds.tdc.theorem2 import C1, C2, C3, C4, C5, C6, T, floor_70, floor_refined, theorem_2
+from bounds.tdc.theorem3 import C7, C_G, C_g, epsilon_0, lambda_G_printed, lambda_x, theorem_3
 
-ERRATA: tuple[Erratum, ...] = ()
+RUN = "bounds.tdc.counterexamples:"
+
+UNSAFE = (
+    Erratum(
+        "missing-radius",
+        "Lemma 12",
+        "K_f1 lacks a factor R_θ",
+        Status.UNSAFE,
+        "The lemma says that a bound exists, and its value is read from the end of the proof. That step "
+        "drops ‖θ‖, so K_f1 stays the same however large the θ-ball is.",
+        "The part of f₁ that is linear in θ carries R_θ, as the same part of f₂ does in Lemma 2. Most later "
+        "constants are built on K_f1, and grow with it.",
+        affects=(c.K_f1, theorem_1_displays, theorem_2),
+        formulas=(c.K_f1,),
+        refuted_by=RUN + "missing_radius",
+    ),
+    Erratum(
+        "inverted-burn-in",
+        "before (61), and (62)",
+        "The fraction in the burn-in T is upside down",
+        Status.UNSAFE,
+        "T is negative just when a burn-in is needed, and (62) is stated for every t > 0.",
+        "Invert the fraction, and take T = 0 where no burn-in is needed. Then (62) holds from step T on.",
+        affects=(T, C1, theorem_2),
+        formulas=(T, steps.tracking_62),
+        refuted_by=RUN + "inverted_burn_in",
+    ),
+    Erratum(
+        "joint-contraction",
+        "after (72)",
+        "λ_x need not be negative",
+        Status.UNSAFE,
+        "λ_x, the largest eigenvalue of G + Gᵀ, is taken to be negative, with a reference to earlier work.",
+        "A stable G can have λ_x > 0, so λ_x < 0 is a hypothesis, and is tested on each problem. It holds "
+        "for one bounded range of β/α or for none, so a lower limit on that ratio cannot secure it.",
+        affects=(lambda_x, C7, theorem_3),
+        refuted_by=RUN + "joint_contraction",
+    ),
+    Erratum(
+        "joint-matrix",
+        "before (71)",
+        "The joint matrix G has B in place of C",
+        Status.UNSAFE,
+        "The lower right block of G is ξB, and that of G_t is ξB_t, where ξ = β/α. The two block rows are "
+        "then proportional, so λ_x is never negative.",
+        "The update of w has C_t, so the blocks are ξC and ξC_t.",
+        affects=(lambda_x, lambda_G_printed, theorem_3),
+        refuted_by=RUN + "joint_matrix",
+    ),
+    Erratum(
+        "stationary-start",
+        "Lemmas 4, 8 and 15; (55), (56), (65); item (e) of Appendix C",
+        "The first steps' bias needs a stationary start",
+        Status.UNSAFE,
+        "Until the chain has mixed, the noise at the first iterates is taken to have mean zero. That is so "
+        "if the first state is drawn from the stationary law, which the supplement does not say.",
+        "From any other start, bound those steps by the size of the noise. That puts a maximum into C2 and "
+        "C7. Theorem 3 needs it from any start, since each block conditions on the one before.",
+        affects=(C2, C7, e_theta, e_z, theorem_1_displays, theorem_2, theorem_3),
+        formulas=(steps.first_slow_noise, steps.first_fast_noise, C2, C7),
+        refuted_by=RUN + "stationary_start",
+    ),
+    Erratum(
+        "discount-exponent",
+        "(31), (37) and (49), and so (18) and (25)",
+        "A discount has the power ν in place of 1 − ν",
+        Status.UNSAFE,
+        "The sum of the stepsizes from τ_β to t is taken to grow as t^ν, and on the slow scale as t^σ.",
+        "It grows as t^(1−ν), or t^(1−σ). The term still vanishes faster than any power of t.",
+        affects=(d.F_beta, d.F_alpha, theorem_1_displays),
+        formulas=(d.F_beta, d.F_alpha),
+        refuted_by=RUN + "discount_exponent",
+    ),
+    Erratum(
+        "variance-factor",
+        "(18) and (25)",
+        "The variance terms have one factor c_β, or c_α, too many",
+        Status.UNSAFE,
+        "c_β multiplies the whole bracket, although β_t, inside it, has that factor already.",
+        "It multiplies only the part with D3. In (25) the same goes for c_α and D4.",
+        affects=(theorem_1_displays,),
+        formulas=(steps.variance_18,),
+        refuted_by=RUN + "variance_factor",
+    ),
+    Erratum(
+        "dropped-early-term",
+        "(34), (36) and (51); Lemmas 5, 9 and 16",
+        "The term with D1 is dropped too soon",
+        Status.UNSAFE,
+        "Once τ_β + 1 is past i_d1, the sequence in (34) is taken to rise throughout, and the term goes.",
+        "The lag moves the turning point, so the sequence can still fall first. Keep the term always, with "
+        "D1 taken at step τ_β + 1. Likewise for the D4 of Lemma 16, which is D4_prime here.",
+        affects=(d.D1, d.D4_prime, d.i_d1, d.i_alpha, theorem_1_displays),
+        formulas=(steps.bias_18, d.D1, d.D4_prime),
+        refuted_by=RUN + "dropped_early_term",
+    ),
+    Erratum(
+        "drift-constant",
+        "(18)",
+        "The drift term has R_θ in place of K_f1 + K_g1",
+        Status.UNSAFE,
+        "The term bounds the slow update by R_θ, which takes no account of the rewards.",
+        "Lemma 10, from which the term comes, has the right factor.",
+        affects=(c.K_d, theorem_1_displays),
+        formulas=(steps.drift_18,),
+        refuted_by=RUN + "drift_constant",
+    ),
+    Erratum(
+        "harmonic-sum",
+        "Lemma 19, and so (28)",
+        "A sum of stepsizes loses its factor 1/|λ_θ|",
+        Status.UNSAFE,
+        "The stepsizes 1/(|λ_θ|·(1+i)) are summed as if they were 1/(1+i).",
+        "The third term of (28) needs one more factor c_α = 1/|λ_θ|.",
+        affects=(theorem_1_displays,),
+        formulas=(steps.bias_28,),
+        refuted_by=RUN + "harmonic_sum",
+    ),
+    Erratum(
+        "mixing-offset",
+        "(59), (67) and (75)",
+        "The bound on the mixing time fails for m < ρ",
+        Status.UNSAFE,
+        "ln(m/ρ) is multiplied by max{1, ln(1/β)}, which is an upper bound only if it is not negative.",
+        "Clamp it at zero. Nothing changes for m ≥ ρ.",
+        affects=(c.kappa, C2, C5, C7, theorem_2, theorem_3),
+        formulas=(c.kappa,),
+        refuted_by=RUN + "mixing_offset",
+    ),
+    Erratum(
+        "ideal-w-outside",
+        "Step 2 of Theorem 1",
+        "‖z‖ ≤ 2R_w needs the ideal w inside its ball",
+        Status.UNSAFE,
+        "The proof takes w*(θ) to lie in the w-ball. The supplement states no condition on the radii; the "
+        "main text may well have one that secures this.",
+        "Make it a hypothesis for every θ in the θ-ball, and test it.",
+        affects=(R_w, c.R_z, theorem_1, theorem_1_displays, theorem_2, recursion),
+        refuted_by=RUN + "ideal_w_outside",
+    ),
+)
+
+UNPROVED = (
+    Erratum(
+        "halved-drift",
+        "(57), (58) and (60)",
+        "C6 lacks a factor 2",
+        Status.UNPROVED,
+        "(54) has twice the sum that (57) bounds, and (58) has it once. (57) also has a stray c_β.",
+        "C6 doubles, and C4 with it.",
+        affects=(C6, C4, theorem_2),
+        formulas=(C6,),
+    ),
+    Erratum(
+        "stepsize-ratio",
+        "(59)",
+        "C5 lacks a factor η²",
+        Status.UNPROVED,
+        "The last term of C5 follows from (58), which has the factor, only for η = α/β ≤ 1.",
+        "Keep the factor q² = max{1, η}².",
+        affects=(C5, C3, theorem_2),
+        formulas=(C5,),
+    ),
+    Erratum(
+        "repeated-stepsize",
+        "after (18) and (25)",
+        "D3 and D4 count the first stepsize twice",
+        Status.UNPROVED,
+        "The exponent has c_β times a sum of the β_k, which hold c_β already. For c_β < 1 that makes D3 "
+        "smaller than Lemma 1 gives. Likewise c_α in D4.",
+        "Count it once. The first term of the sum is then enough.",
+        affects=(d.D3, d.D4, theorem_1_displays),
+        formulas=(d.D3, d.D4),
+    ),
+    Erratum(
+        "hidden-constants",
+        "Lemmas 11, 17 and 20",
+        "The constants inside O(·) cannot be read off the proofs",
+        Status.UNPROVED,
+        "‖θ − θ*‖² is bounded by R_θ² where 4R_θ² is needed, (47) lacks a square root on its constant, and "
+        "Lemma 17 repeats a factor. The orders are not affected.",
+        "Bound the tracking term Γ of (25) and (28) explicitly, from bounds on both errors. Without Γ those "
+        "displays are not bounds.",
+        affects=(Gamma, Gamma_iterated, Gamma_closed, theorem_1, theorem_1_displays),
+    ),
+    Erratum(
+        "block-halving",
+        "after (75)",
+        "A block halves the error only on average",
+        Status.UNPROVED,
+        "The halving is stated given the earlier blocks, and ε_0 is not defined.",
+        "It holds in total expectation, and ε_0 must cover the first w as well as the first θ.",
+        affects=(epsilon_0, theorem_3),
+        formulas=(epsilon_0,),
+    ),
+    Erratum(
+        "unstated-constants",
+        "item (a) of Appendix C",
+        "C_G and C_g are given no values",
+        Status.UNPROVED,
+        "They are said to exist, which is enough for the rate but gives no schedule.",
+        "The norms of the blocks of G_t and g_t give values.",
+        affects=(C_G, C_g, theorem_3),
+        formulas=(C_G, C_g),
+    ),
+)
+
+LOOSE = (
+    Erratum(
+        "turning-points",
+        "Lemmas 1 and 10; after (18) and (25)",
+        "The indices i_d are not needed, and two are inverted",
+        Status.LOOSE,
+        "i_d3 and i_d4 are the reciprocals of the turning points, and D2 is a maximum up to i_d2.",
+        "Each sequence falls and then rises, so its maximum is at an end, and any index will do.",
+        affects=(d.i_d2, d.i_d3, d.i_d4, d.D2, theorem_1_displays),
+        formulas=(d.i_d3, d.i_d4, d.D2),
+    ),
+    Erratum(
+        "variance-coefficient",
+        "(11), (12) and (17)",
+        "The coefficient of α²K_r1² is larger than needed",
+        Status.LOOSE,
+        "It is 6 in (11) and (12), 9 in (17), and 3 in (18) and (54).",
+        "3 is enough throughout, and the recursion uses it.",
+        affects=(Y_next, Y_t, X_t, recursion),
+    ),
+    Erratum(
+        "growing-exponential",
+        "Lemma 5 and (38)",
+        "The factor of D1 grows where it should decay",
+        Status.LOOSE,
+        "The exponent has −λ_w, which is positive.",
+        "It has λ_w, as in (36) and (18). Every edition follows (18).",
+        affects=(d.D1, d.E_beta),
+    ),
+    Erratum(
+        "doubled-noise",
+        "Lemma 3",
+        "Two bounds on ζ_f2 are twice what is needed",
+        Status.LOOSE,
+        "The lemma states 4·R_w·K_f2 for the size of ζ_f2, and doubles its slope in z.",
+        "Its proof gives half of each. Z_z has the smaller size, and the sharp edition the smaller slope.",
+        affects=(c.L_f2z, c.Z_z),
+        formulas=(c.L_f2z,),
+    ),
+    Erratum(
+        "rate-losses",
+        "Step 3 of Theorem 1; Lemmas 11, 18 and 21",
+        "The rate holds without the losses ε and ε′",
+        Status.LOOSE,
+        "A bound is substituted into itself finitely often, which comes close to the rate.",
+        "Young's inequality on the cross terms reaches the rate in one step.",
+        affects=(order, h, epsilon, epsilon_prime, theorem_1),
+        formulas=(order,),
+    ),
+    Erratum(
+        "square-root-floor",
+        "(57) and (66)",
+        "The floor of Theorem 2 need not have a square root",
+        Status.LOOSE,
+        "The cross terms bound ‖z‖ and ‖θ − θ*‖ by the radii, so the floor has the order √(ℓ(β) + η).",
+        "Keeping both norms gives a limit of order ℓ(α) + ℓ(β) + η². It is the better one at small "
+        "stepsizes, and the worse at large ones.",
+        affects=(floor_70, floor_refined, theorem_2),
+        formulas=(floor_70, floor_refined),
+    ),
+)
+
+ERRATA = (*UNSAFE, *UNPROVED, *LOOSE)

@@ -1,0 +1,100 @@
+"""Where the papers print something wrong, what is right, and the counterexamples, computed."""
+
+import difflib
+from dataclasses import dataclass, field
+
+from algorithms.errors import InputError
+from bounds.core.constant import Edition
+from bounds.core.counterexample import Counterexample
+from bounds.core.erratum import Erratum, Status
+from bounds.core.paper import Paper
+from bounds.core.theorem import Theorem
+from bounds.questions.result import Result
+from bounds.registry import papers
+from bounds.statements import Statement, statements_of
+
+CAVEATS = (
+    "The papers' rates stand, given the hypotheses made explicit here. These errata matter once a bound is "
+    "evaluated as a number. A counterexample breaks the statement that it names, and not always the "
+    "theorem built on it.",
+    "The repairs are hand proofs, checked numerically. They are neither machine-checked nor reviewed.",
+    "Only the supplements were read, so a main text may state a hypothesis that is missed here. Some of the "
+    "Greedy-GQ slips may be faults of the copy that was read.",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """An erratum, with its formulas written out and its counterexamples run. `proofs` is a page of docs/."""
+
+    key: str
+    algorithm: str
+    title: str
+    where: str
+    status: Status
+    printed: str
+    right: str
+    formulas: list[Statement]
+    affects: list[str]
+    counterexamples: list[Counterexample]
+    proofs: str
+    paper: Paper = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Errata(Result):
+    """`key` and `algorithm` are what was asked for."""
+
+    key: str | None
+    algorithm: str | None
+    errata: list[Report]
+    caveats: tuple[str, ...] = CAVEATS
+
+    def _repr_html_(self) -> None:
+        """Jupyter then takes the Markdown, whose mathematics it typesets."""
+
+    def _repr_markdown_(self) -> str:
+        from bounds.show import markdown
+
+        return markdown.page(self.view.document(self))
+
+
+def errata(key: str | None = None, algorithm: str | None = None) -> Errata:
+    """Every erratum, or one paper's, or the one with this key, such as "missing-radius"."""
+    every = papers()
+    if algorithm is not None and (algorithm := str(algorithm).lower()) not in every:
+        raise InputError(f"--algorithm must be one of {', '.join(every)}, not {algorithm!r}.")
+    known = {each.key: (name, each) for name, paper in every.items() for each in paper.errata}
+    keys = [each for each, (name, _) in known.items() if algorithm in (None, name)]
+    if key is not None:
+        wanted = str(key).lower().replace("_", "-")
+        if wanted not in known:
+            nearest = difflib.get_close_matches(wanted, keys, n=1, cutoff=0)[0]
+            raise InputError(
+                f"No erratum is called {key!r}. Did you mean {nearest}? `tdbounds errata` lists them all."
+            )
+        if wanted not in keys:
+            raise InputError(f"The erratum {wanted} is about {known[wanted][0]}, not {algorithm}.")
+        key, keys = wanted, [wanted]
+    return Errata(
+        key, algorithm, [_report(each, name, every[name]) for name, each in map(known.__getitem__, keys)]
+    )
+
+
+def _report(erratum: Erratum, algorithm: str, paper: Paper) -> Report:
+    formulas = [each for constant in erratum.formulas for each in statements_of(constant, paper)]
+    return Report(
+        erratum.key,
+        algorithm,
+        erratum.title,
+        erratum.where,
+        erratum.status,
+        erratum.printed,
+        erratum.right,
+        # The sharp edition is the repair of what is loose, and beside the point elsewhere.
+        [each for each in formulas if each.label != Edition.SHARP or erratum.status is Status.LOOSE],
+        [each.title if isinstance(each, Theorem) else each.name for each in erratum.affects],
+        erratum.counterexamples(),
+        f"docs/proofs-{algorithm}.md",
+        paper,
+    )

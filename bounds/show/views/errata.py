@@ -1,0 +1,125 @@
+from itertools import groupby
+
+from bounds.core.counterexample import Comparison, Counterexample, figure
+from bounds.core.erratum import Status
+from bounds.questions.errata import Errata, Report, errata
+from bounds.show.document import Bullets, Code, Document, Heading, Math, Paragraph, Table, Tone
+
+TONES: dict[Status, Tone] = {Status.UNSAFE: "bad", Status.UNPROVED: "warning", Status.LOOSE: "plain"}
+FROM_ZERO = "An iterate starts at zero unless its setting says otherwise."
+SYMBOLS = (
+    "`tdbounds explain NAME` defines each constant. Where the stepsizes decay, α and β in a formula are the "
+    "first ones, c_α and c_β."
+)
+LEFT_OUT = (
+    "Slips that change no number, such as a wrong index, a missing expectation sign or an unbalanced "
+    "bracket, are left out."
+)
+
+
+def document(result: Errata) -> Document:
+    if result.key:
+        [report] = result.errata
+        proofs = Paragraph(f"The proofs of the repairs are in {report.proofs}. {SYMBOLS}", "quiet")
+        return [*_in_full(report), proofs, Heading("How far to trust this", 3), Bullets(result.caveats)]
+    blocks: Document = [Heading("Errata", 1), Bullets(result.caveats)]
+    for reports in _by_paper(result):
+        blocks += _paper(reports[0])
+        for status, group in groupby(reports, lambda report: report.status):
+            blocks.append(_status(status))
+            if status is Status.UNSAFE:
+                blocks += [block for report in group for block in _in_brief(report)]
+            else:
+                blocks.append(Table(["Key", ""], "kl", [[each.key, _located(each)] for each in group]))
+    return [*blocks, Paragraph(f"`tdbounds errata KEY` shows one in full. {FROM_ZERO} {LEFT_OUT}", "quiet")]
+
+
+def page() -> Document:
+    """docs/errata.md."""
+    result = errata()
+    blocks: Document = [
+        Heading("Errata", 1),
+        Paragraph(
+            "Where the two papers print something that changes a number, and what the corrected and sharp "
+            f"editions use instead. {LEFT_OUT}"
+        ),
+        Bullets(result.caveats),
+        Table(["Status", "Meaning"], "kl", [[status, status.meaning] for status in Status]),
+        Paragraph(
+            "This page is generated from the objects that the command prints. Each counterexample is "
+            "computed when asked for, and none is sampled: the claims come from the formulas shown, and the "
+            f"true values from the algorithms' own updates or from sums taken term by term. {FROM_ZERO}"
+        ),
+        Paragraph(SYMBOLS),
+        Code("tdbounds errata\ntdbounds errata missing-radius\ntdbounds errata --algorithm greedy-gq --json"),
+    ]
+    for reports in _by_paper(result):
+        index = [[each.key, each.status, each.title, each.where] for each in reports]
+        blocks += [*_paper(reports[0]), Table(["Key", "Status", "Erratum", "Where"], "kkll", index)]
+        blocks += [block for report in reports for block in _in_full(report)]
+    return blocks
+
+
+def _by_paper(result: Errata) -> list[list[Report]]:
+    return [list(group) for _, group in groupby(result.errata, lambda report: report.algorithm)]
+
+
+def _paper(report: Report) -> Document:
+    source = f"The supplement of {report.paper.reference}. The proofs of the repairs are in {report.proofs}."
+    return [Heading(report.paper.title), Paragraph(source, "quiet")]
+
+
+def _status(status: Status) -> Paragraph:
+    return Paragraph(status.meaning, TONES[status], f"{status.capitalize()}.")
+
+
+def _located(report: Report) -> str:
+    return f"{report.title} [{report.where}]"
+
+
+def _in_brief(report: Report) -> Document:
+    examples = [
+        "\n".join([each.setting, *map(_sentence, each.comparisons), *filter(None, [each.remark])])
+        for each in report.counterexamples
+    ]
+    return [Heading(f"{report.key}: {_located(report)}", 3), Bullets(examples)]
+
+
+def _in_full(report: Report) -> Document:
+    blocks: Document = [
+        Heading(report.key, 3),
+        Paragraph(f"{report.paper.authors}, {report.where}.", lead=f"{report.title}."),
+        _status(report.status),
+        Paragraph(report.printed, lead="Printed."),
+        Paragraph(report.right, lead="Right."),
+    ]
+    for formula in report.formulas:
+        label = f"{formula.label.capitalize()}:"
+        if formula.latex:
+            blocks += [Paragraph(label, "quiet"), Math(formula.text, formula.lines)]
+        else:
+            blocks.append(Paragraph(f"{label} {formula.text}", "quiet"))
+    blocks += [block for each in report.counterexamples for block in _counterexample(each)]
+    return [*blocks, Paragraph("; ".join(report.affects) + ".", lead="Affects.")]
+
+
+def _counterexample(example: Counterexample) -> Document:
+    rows = [[each.quantity, figure(each.true), *_claims(each)] for each in example.comparisons]
+    return [
+        Paragraph(example.setting, lead="Counterexample."),
+        Table(["Quantity", "True", "Printed claim", "Corrected claim"], "lrrr", rows),
+        *([Paragraph(example.remark)] if example.remark else []),
+    ]
+
+
+def _sentence(comparison: Comparison) -> str:
+    printed, corrected = _claims(comparison)
+    claims = f"printed {printed}" + ("" if comparison.corrected is None else f", corrected {corrected}")
+    return f"  {comparison.quantity}: true {figure(comparison.true)}, {claims}"
+
+
+def _claims(comparison: Comparison) -> list[str]:
+    return [
+        "–" if claimed is None else f"{comparison.relation} {figure(claimed)}"
+        for claimed in (comparison.printed, comparison.corrected)
+    ]

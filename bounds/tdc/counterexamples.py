@@ -1,0 +1,275 @@
+"""The counterexamples to printed statements about TDC. Each function yields those of one erratum."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from algorithms.arrays import Floats
+from algorithms.tdc import TDC
+from bounds.core.constant import Constant, Edition
+from bounds.core.counterexample import (
+    Comparison,
+    Counterexample,
+    Relation,
+    Toy,
+    compare,
+    figure,
+    listed,
+    transition_mean,
+)
+from bounds.core.functions import ell
+from bounds.core.values import Values
+from bounds.study import Study
+from bounds.tdc import constants as c
+from bounds.tdc import proof_steps as steps
+from bounds.tdc import symbols as s
+from bounds.tdc.display_constants import F_beta, H_beta, J_beta
+from bounds.tdc.displays import display_18, printed_18
+from bounds.tdc.theorem2 import T, theorem_2
+from bounds.tdc.theorem3 import lambda_x, xi, xi_high, xi_low
+
+LETTERS = {
+    "w0": "w_0",
+    "r_theta": "R_θ",
+    "r_w": "R_w",
+    "steps": "t",
+    s.w_bar: "|λ_w|",
+    s.beta: "c_β",
+    s.nu: "ν",
+    c.tau_beta: "τ_β",
+    s.t: "t",
+}
+BOUND_70 = theorem_2.claims_on("error")[0].expression
+
+
+def _one_state(reward: float = 0) -> Toy:
+    keys = {"transitions": [[1]], "rewards": [reward], "features": [[1]]}
+    return Toy(f"One state with φ = 1 and reward {reward}", keys)
+
+
+def _two_states(flip: float, reward: float) -> Toy:
+    return Toy(
+        f"Two states with φ = 1 and rewards ±{reward}, which swap with probability {flip}, started in the "
+        "one that pays",
+        {
+            "transitions": [[1 - flip, flip], [flip, 1 - flip]],
+            "rewards": [reward, -reward],
+            "features": [[1], [1]],
+        },
+    )
+
+
+def _walk() -> Toy:
+    centre, states = 2, np.eye(5)
+    left, right = states[[centre, 0, 1, 2, 3]], states[[1, 2, 3, 4, centre]]
+    return Toy(
+        "A tabular random walk on five states, where stepping off either end leads to the centre",
+        {"transitions": (left + right) / 2, "rewards": np.zeros(5), "features": states},
+    )
+
+
+def _set_up(toy: Toy, **numbers: Any) -> tuple[str, Study, TDC]:
+    study = toy.study(**numbers)
+    return f"{toy.words}; {listed(numbers, LETTERS)}.", study, study.linear_model
+
+
+def _last_iterates(study: Study) -> tuple[Floats, Floats]:
+    """θ and z at the horizon, along the first transition. With one state that is the only path."""
+    model = study.linear_model
+    theta, w = model.theta0, model.w0
+    for _ in range(study.settings.steps):
+        theta, w = model.update(0, theta, w, *study.stepsizes, study.radii)
+    return theta, w - model.w_star(theta)
+
+
+def _against_70(study: Study) -> Comparison:
+    error = _last_iterates(study)[0] - study.linear_model.theta_star
+    return compare("‖θ_t − θ*‖², in (70)", error @ error, BOUND_70, study.values)
+
+
+def _mean_jacobian(model: TDC, ratio: float) -> Floats:
+    """G, read off the algorithm's own mean update at each unit vector of (θ, w)."""
+    every = np.arange(len(model.ratio))
+
+    def mean_update(x: Floats) -> Floats:
+        slow, fast = model.directions(every, *np.split(x, 2))
+        return transition_mean(model, model.chain.stationary, np.hstack([slow, ratio * fast]))
+
+    return np.column_stack([mean_update(x) - mean_update(0 * x) for x in np.eye(2 * model.dimension)])
+
+
+def _abscissa(matrix: Floats) -> float:
+    return float(np.linalg.eigvals(matrix).real.max())
+
+
+def missing_radius() -> Iterator[Counterexample]:
+    words, study, model = _set_up(_one_state(), gamma=0.5, theta0=100, r_theta=100)
+    f1 = model.split(0, model.theta0, np.zeros(1)).f1
+    yield Counterexample(words, [compare("‖f₁(θ_0)‖", np.linalg.norm(f1), c.K_f1, study.values)])
+
+    words, study, _ = _set_up(
+        _one_state(), gamma=0, theta0=1e6, r_theta=1e6, r_w=1e6, alpha=0.1, beta=0.2, steps=10, m=1, rho=0.5
+    )
+    yield Counterexample(words, [_against_70(study)])
+
+
+def inverted_burn_in() -> Iterator[Counterexample]:
+    set_up = partial(_set_up, _one_state(), gamma=0.5, theta0=1, w0=1, r_theta=1, r_w=1, m=1, rho=0.5)
+    words, study, _ = set_up(alpha=1e-12, beta=1e-8, steps=1)
+    _, z = _last_iterates(study)
+    yield Counterexample(
+        words,
+        [compare("‖z_t‖², in (62)", z @ z, steps.tracking_62, study.values)],
+        f"T is {figure(study.values(Edition.PRINTED)[T])} as printed, "
+        f"and {figure(study.values(Edition.CORRECTED)[T])} once corrected.",
+    )
+
+    words, study, _ = set_up(alpha=1e-102, beta=1e-100, steps=1)
+    yield Counterexample(words, [_against_70(study)], "The negative T makes C1 negative, and with it (70).")
+
+
+def joint_contraction() -> Iterator[Counterexample]:
+    words, study, model = _set_up(_one_state(), gamma=0.9, alpha=0.1, beta=0.1)
+    values = study.values()
+    G = _mean_jacobian(model, float(values[xi]))
+    largest = float(np.linalg.eigvalsh(G + G.T)[-1])
+    yield Counterexample(
+        words,
+        [Comparison("λ_x, with the right G", largest, 0.0, relation=Relation.BELOW)],
+        f"G itself is stable: its max Re λ is {figure(_abscissa(G))}. But λ_x is negative "
+        f"only for {figure(values[xi_low])} < β/α < {figure(values[xi_high])}.",
+    )
+
+
+def joint_matrix() -> Iterator[Counterexample]:
+    words, study, model = _set_up(_walk(), gamma=0.9, alpha=0.01, beta=0.1)
+    ratio, d = float(study.values()[xi]), model.dimension
+    G = _mean_jacobian(model, ratio)
+    printed = G.copy()
+    printed[d:, d:] = ratio * model.B
+    yield Counterexample(
+        words,
+        [
+            compare("λ_max(G + Gᵀ)", np.linalg.eigvalsh(G + G.T)[-1], lambda_x, study.values, Relation.EQUAL),
+            Comparison("max Re λ(G)", _abscissa(G), _abscissa(printed), relation=Relation.EQUAL),
+        ],
+        "The mean update is stable, and the printed one is not.",
+    )
+
+
+def stationary_start() -> Iterator[Counterexample]:
+    words, study, model = _set_up(
+        _two_states(0.5, 1), gamma=0.5, theta0=1, r_theta=1, r_w=0.5, alpha=1e-5, beta=1e-5, m=1, rho=0.5
+    )
+    chain, theta = model.chain, model.theta0
+    z = model.w0 - model.w_star(theta)
+    parts = model.split(np.arange(len(model.ratio)), theta, z)
+    centred_f1 = parts.f1 - transition_mean(model, chain.stationary, parts.f1)
+    slow = transition_mean(model, chain.start, centred_f1 @ (theta - model.theta_star))
+    fast = transition_mean(model, chain.start, parts.f2 @ z)
+    yield Counterexample(
+        words,
+        [
+            compare("E ζ_f1 at step 0, in (65)", slow, steps.first_slow_noise, study.values),
+            compare("E ζ_f2 at step 0, in (55)", fast, steps.first_fast_noise, study.values),
+        ],
+    )
+
+
+def drift_constant() -> Iterator[Counterexample]:
+    words, study, model = _set_up(
+        _two_states(0.5, 100), gamma=0.5, w0=0.5, r_theta=1, r_w=0.5, alpha=0.001, steps=1
+    )
+    theta, _ = _last_iterates(study)
+    z0 = model.w0 - model.w_star(model.theta0)
+    drift = model.C_inv_A @ (theta - model.theta0) @ z0 / study.stepsizes[0]
+    # Lemma 10 multiplies one step's bound, 2·R_w·K_d, by a sum that both editions share.
+    shared = display_18.terms["drift"] / (2 * s.R_w * c.K_d)
+    printed, corrected = (
+        float(study.values(edition)[display.terms["drift"] / shared])
+        for edition, display in ((Edition.PRINTED, printed_18), (Edition.CORRECTED, display_18))
+    )
+    yield Counterexample(words, [Comparison("⟨C⁻¹A(θ_1 − θ_0), z_0⟩/α", float(drift), printed, corrected)])
+
+
+def mixing_offset() -> Iterator[Counterexample]:
+    words, study, _ = _set_up(_two_states(0.005, 1), gamma=0.5, beta=1e-3, m=0.5, rho=0.99)
+    claim = c.kappa * ell(s.beta) / s.beta
+    yield Counterexample(words, [compare("τ_β", study.values()[c.tau_beta], claim, study.values)])
+
+
+def ideal_w_outside() -> Iterator[Counterexample]:
+    words, study, model = _set_up(_one_state(reward=1), gamma=0.5, w0=0.01, r_theta=4, r_w=0.01)
+    z, admitted = model.w0 - model.w_star(model.theta0), study.but(r_w=None)
+    printed = admitted.values(Edition.PRINTED).given({s.R_w: study.radii.w})[c.R_z**2]
+    yield Counterexample(
+        words,
+        [Comparison("‖z_0‖²", float(z @ z), float(printed), float(admitted.values()[c.R_z**2]))],
+        f"The hypothesis refuses this R_w. The corrected figure has R_w = {figure(admitted.radii.w)}.",
+    )
+
+
+class Sums:
+    """The stepsizes β_i and the discounts W_i for i = 0, …, t, which the paper sums without any MDP."""
+
+    def __init__(self, numbers: Mapping[Constant, float]) -> None:
+        self.words = (
+            f"Stepsizes β_i = c_β/(1+i)^ν and discounts W_i = exp(−|λ_w|·(β_(i+1) + … + β_t)); "
+            f"{listed(numbers, LETTERS)}."
+        )
+        self.lag = int(numbers.get(c.tau_beta, 0))
+        self.beta = numbers[s.beta] / (1 + np.arange(numbers[s.t] + 1)) ** numbers[s.nu]
+        self.W = np.exp(-numbers[s.w_bar] * (self.beta.sum() - self.beta.cumsum()))
+        # The problem's own constants are factors of each term, and are set so as to cancel.
+        self.values = partial(
+            Values, numbers={s.sigma: 1, c.Lambda: 1, c.q: 1, c.V_z: 1, c.K_r1: 0, **numbers}
+        )
+
+    @property
+    def lagged(self) -> Floats:
+        """β_(i − τ_β) for i > τ_β."""
+        return self.beta[1 : -self.lag]
+
+
+def discount_exponent() -> Iterator[Counterexample]:
+    sums = Sums({s.w_bar: 1, s.beta: 0.5, s.nu: 0.75, c.tau_beta: 5, s.t: 1000})
+    early = (sums.W * sums.beta)[: sums.lag + 1].sum()
+    yield Counterexample(
+        sums.words, [compare("Σ W_i·β_i over i ≤ τ_β, in (31)", early, J_beta * F_beta, sums.values)]
+    )
+
+
+def variance_factor() -> Iterator[Counterexample]:
+    sums = Sums({s.w_bar: 1, s.beta: 0.1, s.nu: 0.5, s.t: 100_000})
+    yield Counterexample(
+        sums.words,
+        [compare("Σ W_i·β_i², in (18)", sums.W @ sums.beta**2, steps.variance_18 / 3, sums.values)],
+    )
+
+
+def dropped_early_term() -> Iterator[Counterexample]:
+    bound_36 = steps.bias_18 / (2 * c.tau_beta)
+    sums = Sums({s.w_bar: 1, s.beta: 0.99, s.nu: 0.9, c.tau_beta: 400, s.t: 700})
+    largest = (np.sqrt(sums.W[sums.lag + 1 :]) * sums.lagged).max()
+    yield Counterexample(
+        sums.words, [compare("max √W_i·β_(i−τ_β), in (34)", largest, bound_36 / H_beta, sums.values)]
+    )
+
+    sums = Sums({s.w_bar: 1, s.beta: 0.99, s.nu: 0.95, c.tau_beta: 1_000_000, s.t: 1_600_000})
+    total = (sums.W * sums.beta)[sums.lag + 1 :] @ sums.lagged
+    yield Counterexample(sums.words, [compare("Σ W_i·β_i·β_(i−τ_β), in (36)", total, bound_36, sums.values)])
+
+
+def harmonic_sum() -> Iterator[Counterexample]:
+    rate, lag, horizon = 0.01, 5, 1000
+    total = sum(1 / (rate * (1 + i - lag)) for i in range(lag + 1, horizon + 1))
+    values = partial(
+        Values, numbers={s.alpha: 1 / rate, c.tau_alpha: lag, s.t: horizon, c.L_f1theta: 1, c.K: 1}
+    )
+    claim = steps.bias_28 * (1 + s.t) / (2 * s.alpha * c.tau_alpha)
+    yield Counterexample(
+        f"Stepsizes α_i = 1/(|λ_θ|·(1+i)); |λ_θ| = {rate}, τ_α = {lag}, t = {horizon}.",
+        [compare("Σ α_(i−τ_α) over τ_α < i ≤ t", total, claim, values)],
+    )

@@ -1,0 +1,158 @@
+"""The errata as objects, as a command and as a page."""
+
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from algorithms.errors import InputError
+from bounds import errata, explain
+from bounds.cli import main
+from bounds.core.constant import Edition
+from bounds.core.theorem import Theorem
+from bounds.registry import papers
+from bounds.show import markdown, terminal
+from bounds.show.views.errata import page
+
+PAPERS = papers()
+EVERY = [(name, erratum) for name, paper in PAPERS.items() for erratum in paper.errata]
+KEYS = [erratum.key for _, erratum in EVERY]
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, ["errata", *arguments])
+
+
+@pytest.fixture(scope="module")
+def everything():
+    return errata()
+
+
+def test_keys_are_words_and_unique_across_papers():
+    assert len(set(KEYS)) == len(KEYS)
+    assert all(re.fullmatch(r"[a-z]{3,}(-[a-z][a-z0-9]*)*", key) for key in KEYS)
+
+
+@pytest.mark.parametrize("name", PAPERS)
+def test_whatever_the_corrected_edition_changes_is_covered(name):
+    paper = PAPERS[name]
+    changed = {
+        each for each in paper.sheet if each.formula(Edition.PRINTED) != each.formula(Edition.CORRECTED)
+    }
+    changed |= {
+        theorem
+        for theorem in paper.theorems
+        if any(
+            (Edition.PRINTED in each.editions) != (Edition.CORRECTED in each.editions)
+            for each in theorem.claims
+        )
+    }
+    assert len(changed) > 10
+    assert changed - {each for erratum in paper.errata for each in erratum.affects} == set()
+
+
+@pytest.mark.parametrize(("name", "erratum"), EVERY, ids=KEYS)
+def test_explain_links_to_it(name, erratum):
+    assert erratum.affects
+    for subject in erratum.affects:
+        word = f"theorem {subject.name}" if isinstance(subject, Theorem) else subject.name
+        [entry] = explain(word, algorithm=name).entries
+        assert entry.subject is subject
+        assert erratum.key in entry.errata
+
+
+def test_explain_prints_the_command_and_imports_no_counterexample():
+    script = (
+        "import sys, bounds; print(bounds.explain('K_f1'));"
+        "assert not [name for name in sys.modules if 'counterexample' in name];"
+        "bounds.errata(); assert 'numba' not in sys.modules"
+    )
+    done = subprocess.run([sys.executable, "-X", "utf8", "-c", script], capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
+    assert "tdbounds errata missing-radius" in done.stdout
+
+
+def test_formulas_are_those_that_explain_shows():
+    [report] = errata("missing-radius").errata
+    printed, corrected, _ = explain("K_f1").entries[0].formulas
+    assert report.formulas == [printed, corrected]
+    assert [each.label for each in errata("softmax-constants").errata[0].formulas].count("sharp") == 2
+
+
+def test_one_paper():
+    result = errata(algorithm="greedy-gq")
+    assert [each.key for each in result.errata] == [each.key for each in PAPERS["greedy-gq"].errata]
+
+
+def test_one_in_full():
+    result = run("Missing_Radius")
+    assert result.exit_code == 0
+    for part in ("Lemma 12", "Unsafe.", "Printed.", "Right.", "K_f1 = ", "≤ 2.25", "≤ 225", "Theorem 2"):
+        assert part in result.stdout
+    assert "inverted-burn-in" not in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["missing-raduis"], "Did you mean missing-radius?"),
+        ([""], "No erratum is called ''"),
+        (["smoothness", "--algorithm", "tdc"], "is about greedy-gq, not tdc"),
+        (["--algorithm", "td"], "must be one of tdc, greedy-gq"),
+    ],
+)
+def test_bad_input(arguments, message):
+    result = run(*arguments)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert message in result.stderr
+
+
+def test_a_key_that_is_not_text_is_bad_input():
+    with pytest.raises(InputError, match="No erratum is called 3"):
+        errata(3)
+
+
+def test_json_has_it_all():
+    result = run("--json")
+    found = json.loads(result.stdout, parse_constant=pytest.fail)
+    assert result.exit_code == 0
+    assert [each["key"] for each in found["errata"]] == KEYS
+    first = found["errata"][0]
+    assert (first["algorithm"], first["where"], first["status"]) == ("tdc", "Lemma 12", "unsafe")
+    assert r"R_\theta" in first["formulas"][1]["latex"]
+    assert first["counterexamples"][0]["comparisons"][0] == {
+        "quantity": "‖f₁(θ_0)‖",
+        "true": pytest.approx(25),
+        "printed": 2.25,
+        "corrected": 225,
+        "relation": "≤",
+        "printed_holds": False,
+        "corrected_holds": True,
+    }
+    assert "hand proofs" in " ".join(found["caveats"])
+
+
+@pytest.mark.parametrize("width", [80, 100])
+def test_nothing_is_cut_off(everything, width, monkeypatch):
+    monkeypatch.setattr(terminal, "WIDTH", width)
+    overview = repr(everything)
+    assert all(key in overview for key in KEYS)
+    for shown in (overview, terminal.as_text(page())):
+        assert max(map(len, shown.splitlines())) <= width
+        assert not re.search(r"\S…", shown)  # how a table's cell is cut short
+
+
+def test_every_form_says_how_far_to_trust_it(everything):
+    one = errata("halved-drift")
+    for shown in (repr(everything), repr(one), one._repr_markdown_(), markdown.page(page())):
+        words = " ".join(shown.split())
+        for phrase in (
+            "rates stand",
+            "hand proofs",
+            "neither machine-checked nor reviewed",
+            "Only the supplements",
+        ):
+            assert phrase in words
