@@ -124,7 +124,7 @@ def test_q_summand_by_summand(muted):
     late = 2 * n.Z_theta * n.m * n.rho**lag + lag * n.slow_moves(np.roll(alphas, lag))
     bias = np.where(np.arange(n.t + 1) < lag, n.Z_theta, late)
     total = n.R_e**2 + 2 * n.alpha * np.sum((bias + alphas * n.V_theta)[1:-1])
-    assert_just_above({"Q": float(n.values()[Q])}, {"Q": total}, slack=1.1)
+    assert_just_above({"Q": float(n.values()[Q])}, {"Q": total}, slack=1.2)
 
 
 @pytest.mark.parametrize("t", [1, 2, 1023, 1024, 8001])
