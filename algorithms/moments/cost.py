@@ -18,6 +18,8 @@ MAX_UNKNOWNS = 5_000  # the side of the matrix L
 MAX_MOMENTS = 50_000_000  # the numbers that stepping holds
 
 MOST_REPEATS = 32  # a power of L is applied up to this often, which is cheaper than squaring it further
+CANCELLATION = 1e-6  # a variance below this share of the squared bias is left to the centred squaring
+CENTRED_SLOWER = 6
 LOADING_SECONDS = 0.5  # numba and the cached kernel
 
 
@@ -58,12 +60,12 @@ def seconds_per_step(model: TDC) -> float:
 
 
 def seconds_per_squaring(model: TDC) -> float:
-    return 1e-4 + 3e-9 * unknowns(model) ** 2 + 1.5e-11 * unknowns(model) ** 3
+    return 1e-4 + 3e-9 * unknowns(model) ** 2 + 2.7e-11 * unknowns(model) ** 3
 
 
 def seconds_per_matrix(model: TDC) -> float:
     """To build L, and to solve with it or apply it a few dozen times."""
-    return 2e-3 + 3e-8 * unknowns(model) ** 2 + 8e-12 * unknowns(model) ** 3
+    return 2e-3 + 2.5e-8 * unknowns(model) ** 2 + 1.5e-11 * unknowns(model) ** 3
 
 
 def stepping_seconds(model: TDC, steps: int) -> float:
@@ -73,12 +75,16 @@ def stepping_seconds(model: TDC, steps: int) -> float:
 
 
 def leaping_seconds(model: TDC, schedule: Schedule, steps: int) -> float:
+    """The schedule is the user's."""
     if unknowns(model) > MAX_UNKNOWNS or not (schedule.is_constant or isinstance(schedule, Blockwise)):
         return math.inf
-    return sum(
-        2 * seconds_per_matrix(model) + squarings(block.length) * seconds_per_squaring(model)
-        for block in blocks_of(schedule, steps)
-    )
+    seconds = 0.0
+    for block in blocks_of(schedule, steps):
+        # The variance grows as α²t, and the centred squaring takes the steps at which it is still tiny.
+        centred = int(min(block.length, CANCELLATION / max(block.alpha * model.scale**2, 1e-30) ** 2))
+        products = squarings(block.length) + CENTRED_SLOWER * squarings(centred)
+        seconds += 3 * seconds_per_matrix(model) + products * seconds_per_squaring(model)
+    return seconds
 
 
 def estimated_seconds(model: TDC, schedule: Schedule, steps: int) -> float:

@@ -59,9 +59,9 @@ def exact_error(
         raise InputError(f"The steps at which the error is wanted must lie between 0 and {steps}.")
     if math.isinf(cost.estimated_seconds(model, schedule, steps)):
         raise LimitError(f"{_why_refused(model, schedule, steps)} `simulate` estimates the same error.")
+    leaps = cost.leaping_seconds(model, schedule, steps) < cost.stepping_seconds(model, steps)
     schedule, progress, units = schedule.times(model.scale**2), progress or silent, model.scale**-2
     has_limit = schedule.is_constant and cost.unknowns(model) <= cost.MAX_UNKNOWNS
-    leaps = cost.leaping_seconds(model, schedule, steps) < cost.stepping_seconds(model, steps)
     recursion = Recursion(model) if has_limit or leaps else None
 
     if at_rest(model):

@@ -2,8 +2,10 @@
 
 import math
 from dataclasses import dataclass
+from itertools import count, product
 
 import numpy as np
+from scipy import optimize
 
 from algorithms.arrays import Bools, Floats
 from algorithms.errors import InputError, LimitError
@@ -11,14 +13,15 @@ from algorithms.moments import cost
 from algorithms.moments.curve import Progress, silent
 from algorithms.moments.limit import find_limit
 from algorithms.moments.links import at_rest
-from algorithms.moments.planner import largest_useful_stepsize
+from algorithms.moments.planner import largest_useful_stepsize, rounded
 from algorithms.moments.powers import Power, leap
 from algorithms.moments.recursion import Recursion
 from algorithms.tdc import TDC
 
-MAP_SECONDS = 12.0  # by the cost formula, which sets the default number of points
+MAP_SECONDS = 14.0  # by the cost formula, which sets the default number of points
 MAX_MAP_SECONDS = 300
 FEWEST_POINTS, MOST_POINTS = 9, 25
+POLISHING_TRIALS = 24
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,8 @@ class MapPoint:
 class StepsizeMap:
     """`error` and `stable` are [alpha, beta]. The error is inf where it has left float64.
 
-    `best` is the stable point of the grid with the least error, or None if none is stable.
+    `best` has the least error found among stable stepsizes: the best of the grid, moved between the grid's
+    lines by a short local search. It is None if no point is stable.
     """
 
     steps: int
@@ -58,50 +62,75 @@ def stepsize_map(
     """
     if steps < 1 or (points is not None and points < 2) or not all(0 < x < math.inf for x in around or ()):
         raise InputError("A map needs at least one step, two points a side, and positive stepsizes.")
-    seconds = 2 * cost.seconds_per_matrix(model) + cost.squarings(steps) * cost.seconds_per_squaring(model)
+    seconds = 1.5 * cost.seconds_per_matrix(model) + cost.squarings(steps) * cost.seconds_per_squaring(model)
     points = points or int(np.clip(math.sqrt(MAP_SECONDS / seconds), FEWEST_POINTS, MOST_POINTS))
     if steps > cost.MAX_STEPS:
         raise LimitError(f"The exact error is computed for up to {cost.MAX_STEPS:.0e} steps.")
-    if cost.unknowns(model) > cost.MAX_UNKNOWNS or points**2 * seconds > MAX_MAP_SECONDS:
+    if cost.unknowns(model) > cost.MAX_UNKNOWNS or (points**2 + POLISHING_TRIALS) * seconds > MAX_MAP_SECONDS:
         raise LimitError(
             f"A map of {points} by {points} stepsizes would take more than the limit of "
             f"{MAX_MAP_SECONDS // 60} minutes: {cost.describe_size(model)}. `simulate` estimates the error "
             "of given stepsizes."
         )
 
-    recursion, factor, progress = Recursion(model), model.scale**2, progress or silent
+    recursion, progress = Recursion(model), progress or silent
     alphas, betas = (
         _axis(low, high, points, through)
         for (low, high), through in zip(_ranges(recursion, steps), around or (None, None), strict=True)
     )
-    start, reader = recursion.starting_moments(), recursion.error_reader()
     error, stable = np.zeros((points, points)), np.zeros((points, points), dtype=bool)
-    for done, (i, j) in enumerate(np.ndindex(points, points), start=1):
-        alpha, beta = float(alphas[i]) * factor, float(betas[j]) * factor
-        stable[i, j] = find_limit(recursion, alpha, beta) is not None
-        if not at_rest(model):
-            moments = leap(Power.first(recursion, alpha, beta), start, [steps])
-            error[i, j] = np.vdot(reader, moments) / factor
-        progress(done, points**2)
-    error = np.where(np.isfinite(error), np.abs(error), np.inf)
+    done, total, tried = count(1), points**2 + POLISHING_TRIALS, []
 
-    i, j = np.unravel_index(np.where(stable, error, np.inf).argmin(), error.shape)
-    best = MapPoint(float(alphas[i]), float(betas[j]), float(error[i, j])) if stable[i, j] else None
+    def visit(alpha: float, beta: float) -> tuple[float, bool]:
+        point = MapPoint(alpha, beta, _error_at(recursion, alpha, beta, steps))
+        if is_stable := _is_stable(recursion, alpha, beta):
+            tried.append(point)
+        progress(next(done), total)
+        return point.error, is_stable
+
+    def score(logs: Floats) -> float:
+        found, is_stable = visit(*map(rounded, np.exp(logs)))
+        return found if is_stable else math.inf
+
+    for (i, alpha), (j, beta) in product(enumerate(alphas.tolist()), enumerate(betas.tolist())):
+        error[i, j], stable[i, j] = visit(alpha, beta)
+    if best := min(tried, key=lambda point: point.error, default=None):
+        start, logs = np.log([best.alpha, best.beta]), np.log([alphas, betas])
+        simplex = start + np.vstack([[0, 0], np.diag(logs[:, 1] - logs[:, 0]) / 3])
+        options = {"initial_simplex": simplex, "maxfev": POLISHING_TRIALS, "xatol": 0.01, "fatol": math.inf}
+        optimize.minimize(score, start, method="Nelder-Mead", bounds=logs[:, [0, -1]], options=options)
+        best = min(tried, key=lambda point: point.error)
+    progress(total, total)
     return StepsizeMap(steps, alphas, betas, error, stable, best)
+
+
+def _error_at(recursion: Recursion, alpha: float, beta: float, steps: int) -> float:
+    if at_rest(recursion.model):
+        return 0.0
+    factor = recursion.model.scale**2
+    moments = leap(
+        Power.first(recursion, alpha * factor, beta * factor), recursion.starting_moments(), [steps]
+    )
+    error = float(np.vdot(recursion.error_reader(), moments)) / factor
+    return abs(error) if math.isfinite(error) else math.inf
+
+
+def _is_stable(recursion: Recursion, alpha: float, beta: float) -> bool:
+    factor = recursion.model.scale**2
+    return find_limit(recursion, alpha * factor, beta * factor) is not None
 
 
 def _ranges(recursion: Recursion, steps: int) -> list[tuple[float, float]]:
     """For α and for β, in the user's coordinates."""
     model = recursion.model
-    factor = model.scale**2
     top_alpha = top_beta = largest_useful_stepsize(model)
     # θ's updates can be much weaker than w's, as when γφ′ all but cancels φ.
     for _ in range(20):
-        if not any(find_limit(recursion, top_alpha * factor, top_beta * factor / k) for k in (4, 64, 4096)):
+        if not any(_is_stable(recursion, top_alpha, top_beta / k) for k in (4, 64, 4096)):
             break
         top_alpha *= 2
     # At this α the slowest direction has covered a thirtieth of its way by the horizon.
-    stalled = 0.03 / (steps * model.slowest_rate * factor)
+    stalled = 0.03 / (steps * model.slowest_rate * model.scale**2)
     return [(min(stalled, top / 1e3), top) for top in (top_alpha, top_beta)]
 
 

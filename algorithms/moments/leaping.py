@@ -6,13 +6,11 @@ from typing import TypeVar
 
 from algorithms.arrays import Floats
 from algorithms.moments.centred import Stretch, leap_centred
-from algorithms.moments.cost import Block, blocks_of, squarings
+from algorithms.moments.cost import CANCELLATION, Block, blocks_of, squarings
 from algorithms.moments.links import Errors
 from algorithms.moments.powers import Power, leap
 from algorithms.moments.recursion import Recursion
 from algorithms.stepsizes import Schedule
-
-CANCELLATION = 1e-6  # a variance below this share of the squared bias has lost six digits
 
 Run = TypeVar("Run")
 

@@ -17,20 +17,20 @@ from algorithms.errors import InputError, LimitError
 from algorithms.moments import cost
 from algorithms.moments.curve import Progress, silent
 from algorithms.moments.limit import find_limit
+from algorithms.moments.links import first_offset
 from algorithms.moments.recursion import Recursion
-from algorithms.moments.settling import GLANCE, THOROUGH, Scrutiny, Settling, settling
+from algorithms.moments.settling import GLANCE, MOST_OCTAVES, THOROUGH, Scrutiny, Settling, settling
 from algorithms.tdc import TDC
 
 MAX_SEARCH_UNKNOWNS = 1_500
 MAX_GIVEN_UNKNOWNS = 3_200  # with both stepsizes given; some thirty powers of L are held at once
-SEARCH_SECONDS = 8.0  # by the cost formula, which sets how many pairs are tried
-FEWEST_TRIALS, MOST_TRIALS = 70, 600
-MOST_POLISHED, MOST_VERIFIED = 3, 4
-RATIOS = 4.0 ** np.arange(-4, 5)  # β/α
+SEARCH_SECONDS = 5.0  # by the cost formula; the search stops there, once it has had its fewest glances
+FEWEST_GLANCES, MOST_GLANCES = 40, 400
+MOST_DIPS, MOST_VERIFIED = 3, 4
+RATIOS = 4.0 ** np.arange(-3, 5)  # β/α
 STEEP_RATIOS = 4.0 ** np.arange(5, 13)  # for when none of those is stable
-SHARE_OF_LEVEL = 0.85  # where the limit of a first guess lies
+LOW_SHARE, AIMED_SHARE, HIGH_SHARE = 0.6, 0.85, 0.92  # of the level, for the limit of a first guess
 SMALLEST_ALPHA = 1e-30
-SMALLEST_RATIO = 1e-4  # below it w all but stands still, and a smaller β changes nothing
 # Scores of pairs that fail. They exceed the logarithm of any number of steps.
 OUT_OF_REACH, UNSTABLE = 1e3, 1e4
 
@@ -74,13 +74,18 @@ def best_plan(
     search = _Search(model, error, alpha, beta, progress or silent)
     search.explore()
     plan = search.verified_plan()
-    search.progress(search.trials, search.trials)
+    search.progress(100, 100)
     return plan
 
 
 def largest_useful_stepsize(model: TDC) -> float:
     """Twice the β at which w overshoots in a typical state, in the user's coordinates."""
     return 4 / float(-np.trace(model.C)) / model.scale**2
+
+
+def rounded(stepsize: float) -> float:
+    """To three digits, so that what is reported can be typed back in."""
+    return float(f"{stepsize:.3g}")
 
 
 class _Search:
@@ -93,22 +98,25 @@ class _Search:
         self.alpha, self.beta = alpha, beta
         self.free = np.array([alpha is None, beta is None])
         self.factor, self.top = model.scale**2, largest_useful_stepsize(model)
-        seconds = 2 * cost.seconds_per_matrix(model) + 15 * cost.seconds_per_squaring(model)
-        self.trials = int(np.clip(SEARCH_SECONDS / seconds, FEWEST_TRIALS, MOST_TRIALS))
+        # At this β/α, w stays put while θ reaches the level. TDC is then TD(0), which can be the fastest.
+        distance = float(np.linalg.norm(first_offset(model))) / model.scale
+        self.least_ratio = 1e-3 * math.sqrt(level) / max(distance, math.sqrt(level))
         self.limits: dict[Pair, float] = {}
         self.scores: dict[Pair, float] = {}
-        self.glances = 0
+        self.glances, self.seconds = 0, 0.0
 
     def explore(self) -> None:
         guesses = self._first_guesses()
         scores = [math.inf, *map(self._score, guesses), math.inf]
         dips = [guess for k, guess in enumerate(guesses) if scores[k] > scores[k + 1] <= scores[k + 2]]
-        if self.free.any():
-            for guess in sorted(dips, key=self._score)[:MOST_POLISHED]:
-                if self._score(guess) < min(self.scores.values()) + math.log(2):
-                    self._polish(guess)
-            # A simplex can collapse against the edge, or a step in the score, short of the best.
-            self._polish(min(self.scores, key=self._score))
+        for guess in sorted(dips, key=self._score)[:MOST_DIPS]:
+            if self._score(guess) < min(self.scores.values()) + math.log(2):
+                self._polish(guess)
+        # A simplex can collapse against the edge, or a step in the score, short of the best.
+        self._polish(min(self.scores, key=self._score))
+        # An oscillating curve has narrow valleys, which any trials that are left go to finding.
+        for guess in sorted(guesses, key=self._score):
+            self._polish(guess)
 
     def verified_plan(self) -> Plan:
         """A glance can miss a narrow bump, so the best pairs are read again until none can do better."""
@@ -128,7 +136,8 @@ class _Search:
 
     def _first_guesses(self) -> list[Pair]:
         if self.free.all():
-            guesses = [self._edge(self.top / max(1, ratio), self.top * min(1, ratio)) for ratio in RATIOS]
+            ratios = (self.least_ratio, *RATIOS)
+            guesses = [self._edge(self.top / max(1, ratio), self.top * min(1, ratio)) for ratio in ratios]
             if all(math.isinf(self._limit(guess)) for guess in guesses):
                 guesses = [self._edge(self.top / ratio, self.top) for ratio in STEEP_RATIOS]
             return guesses
@@ -138,31 +147,54 @@ class _Search:
         # Along one stepsize alone the limit need not be monotone, so a coarse grid joins the edge.
         lowest = min(self.top, self.alpha or self.beta or self.top) / 1e4
         grid = np.geomspace(self.top, lowest, 16)
-        return sorted({edge, *(self._pair(stepsize, stepsize) for stepsize in grid)})
+        still = [self._pair(0, 0)] if self.alpha else []
+        return sorted({edge, *still, *(self._pair(stepsize, stepsize) for stepsize in grid)})
 
     def _edge(self, alpha: float, beta: float) -> Pair:
         """Shrink the free stepsizes together until the limit is a little under the level."""
-        pair, unstable = self._pair(alpha, beta), 0
-        for _ in range(24 if self.free.any() else 0):
-            limit = self._limit(pair)
-            if limit <= SHARE_OF_LEVEL**0.5 * self.level:
+
+        def limit_at(size: float) -> float:
+            return self._limit(self._pair(alpha * size, beta * size))
+
+        size = too_large = 1.0
+        for trial in range(24):
+            if (limit := limit_at(size)) <= HIGH_SHARE * self.level:
                 break
-            unstable += math.isinf(limit)
             # The limit is about proportional to small stepsizes, but has a pole at instability.
-            shrink = 0.5 ** (1 + unstable // 6) if math.isinf(limit) else SHARE_OF_LEVEL * self.level / limit
-            shrink = max(shrink, 0.5 if max(alpha, beta) > self.top / 16 else 1e-3)
-            alpha, beta = alpha * shrink, beta * shrink
-            pair = self._pair(alpha, beta)
-        return pair
+            if math.isinf(limit) or size > 1 / 16:
+                too_large, size = size, size / 2 ** (1 + trial // 8)
+            else:
+                too_large, size = size, size * max(AIMED_SHARE * self.level / limit, 1e-3)
+        for _ in range(5):
+            if limit_at(size) >= LOW_SHARE * self.level or math.isinf(limit_at(too_large)):
+                break
+            middle = math.sqrt(size * too_large)
+            size, too_large = (
+                (middle, too_large) if limit_at(middle) < HIGH_SHARE * self.level else (size, middle)
+            )
+        return self._pair(alpha * size, beta * size)
+
+    @property
+    def _share_done(self) -> float:
+        return max(
+            self.glances / MOST_GLANCES, min(self.glances / FEWEST_GLANCES, self.seconds / SEARCH_SECONDS)
+        )
+
+    @property
+    def _finished(self) -> bool:
+        return not self.free.any() or self._share_done >= 1 or min(self.scores.values()) == 0
 
     def _polish(self, guess: Pair) -> None:
+        if self._finished or self._score(guess) == UNSTABLE:
+            return
+
         def score(logs: Floats) -> float:
             stepsizes = np.array(guess)
             stepsizes[self.free] = np.exp(logs)
             return self._score(self._pair(*stepsizes))
 
         def stop_when_spent(_: Floats) -> None:
-            if self.glances >= self.trials or min(self.scores.values()) == 0:
+            if self._finished:
                 raise StopIteration
 
         start = np.log(guess)[self.free]
@@ -174,14 +206,15 @@ class _Search:
 
     def _pair(self, alpha: float, beta: float) -> Pair:
         """The given stepsizes, and the free ones to three digits."""
-        alpha = self.alpha or float(f"{max(alpha, SMALLEST_ALPHA):.3g}")
-        return alpha, self.beta or float(f"{max(beta, SMALLEST_RATIO * alpha):.3g}")
+        alpha = self.alpha or rounded(max(alpha, SMALLEST_ALPHA))
+        return alpha, self.beta or rounded(max(beta, self.least_ratio * alpha))
 
     def _limit(self, pair: Pair) -> float:
         if pair not in self.limits:
             limit = find_limit(self.recursion, pair[0] * self.factor, pair[1] * self.factor)
             self.limits[pair] = limit.error / self.factor if limit else math.inf
-            self.progress(min(self.glances, self.trials - 1), self.trials)
+            self.seconds += cost.seconds_per_matrix(self.recursion.model)
+            self.progress(min(int(100 * self._share_done), 99), 100)
         return self.limits[pair]
 
     def _score(self, pair: Pair) -> float:
@@ -194,6 +227,8 @@ class _Search:
                 found = self._settling(pair, GLANCE)
                 self.scores[pair] = math.log1p(found.crossing) if found else OUT_OF_REACH
                 self.glances += 1
+                octaves = found.octaves if found else MOST_OCTAVES
+                self.seconds += octaves * cost.seconds_per_squaring(self.recursion.model)
         return self.scores[pair]
 
     def _settling(self, pair: Pair, scrutiny: Scrutiny) -> Settling | None:

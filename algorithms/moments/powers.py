@@ -11,9 +11,9 @@ import numpy as np
 
 from algorithms.arrays import Floats, Ints
 from algorithms.moments.cost import MOST_REPEATS
-from algorithms.moments.recursion import Recursion, phases
+from algorithms.moments.recursion import Recursion
 
-MIXED = 1e-11  # the distance from the stationary law at which the chain counts as having reached it
+MIXED = 1e-11  # the distance between the laws from two states at which the chain counts as mixed
 UNDERFLOW = 1e-300
 
 
@@ -48,13 +48,18 @@ class Power:
 
     def has_forgotten(self, tolerance: float) -> bool:
         """Whether this many steps leave no trace of the iterates, nor of the state apart from its phase."""
+        n = self.recursion.chain.n_states
+        decayed = self.excess[:-n].max() < -0.5 and np.abs(self.matrix[:, :-n]).max() < tolerance
+        return bool(decayed) and self.has_mixed()
+
+    def has_mixed(self) -> bool:
+        """Whether this many steps leave no trace of the state apart from its phase."""
         chain, basis = self.recursion.chain, self.recursion.by_phase
         n = chain.n_states
-        if not (np.abs(self.excess[:-n] + 1).max() < 0.5 and np.abs(self.matrix[:, :-n]).max() < tolerance):
-            return False
         laws = basis.to_states @ self.matrix[-n:, -n:] @ basis.from_states
-        phase = phases(chain)
-        settled = chain.period * chain.stationary[:, None] * ((phase[:, None] == phase) @ laws)
+        alike, reached = basis.group[:, None] == basis.group, laws.sum(axis=1)
+        within_phase = np.where(chain.recurrent, reached / (alike @ reached), 0)
+        settled = within_phase[:, None] * (alike @ laws)
         return bool(np.abs(laws - settled).sum(axis=0).max() < MIXED)
 
 

@@ -35,6 +35,7 @@ class Basis:
     column j it sends `1 + excess[j]` to row `follower[j]`, and `excess` is exact where that is near 1.
     """
 
+    group: Ints
     from_states: Floats
     to_states: Floats
     step: Floats
@@ -60,7 +61,7 @@ class Basis:
         np.fill_diagonal(forward, 0)
         excess = np.diag(forward @ to_states) - forward.sum(axis=0)
         excess[totals] = 0
-        return cls(from_states, to_states, step, follower, excess)
+        return cls(group, from_states, to_states, step, follower, excess)
 
 
 class Recursion:

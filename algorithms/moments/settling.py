@@ -6,12 +6,13 @@ one octave at a time, for the last step above the level. The error at step i + j
 rows and a thousand columns give a million steps in one product.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from algorithms.arrays import Floats
-from algorithms.moments.powers import Power
+from algorithms.moments.powers import UNDERFLOW, Power
 from algorithms.moments.recursion import Recursion
 
 MOST_OCTAVES = 100  # 2¹⁰⁰ is 1e30
@@ -20,14 +21,18 @@ ROUNDING = 1e-12  # the level is lowered by this share, so that another route to
 
 @dataclass(frozen=True)
 class Scrutiny:
-    """An octave is read at up to 2^`bits` even spacings. A power has forgotten below `tolerance`."""
+    """An octave is read at up to 2^`bits` even spacings, and a power has forgotten below `tolerance`.
+
+    Squaring also stops once the chain has mixed and the error has been down for `patience` octaves.
+    """
 
     bits: int
     tolerance: float
+    patience: int
 
 
-GLANCE = Scrutiny(bits=6, tolerance=1e-2)
-THOROUGH = Scrutiny(bits=20, tolerance=1e-30)
+GLANCE = Scrutiny(bits=6, tolerance=1e-2, patience=4)
+THOROUGH = Scrutiny(bits=20, tolerance=1e-30, patience=MOST_OCTAVES + 1)
 
 
 @dataclass(frozen=True)
@@ -35,11 +40,13 @@ class Settling:
     """The first step from which the error stays at or below the level, and the error there.
 
     `crossing` is where, within the step before, the curve meets the level: it tells equal `steps` apart.
+    `octaves` is how many powers of L it took to find out.
     """
 
     steps: int
     error: float
     crossing: float
+    octaves: int
 
 
 def settling(
@@ -47,15 +54,9 @@ def settling(
 ) -> Settling | None:
     """For stable stepsizes whose limit is below the level. None if it takes more than 1e30 steps."""
     start, reader = recursion.starting_moments(), recursion.error_reader()
-    power = Power.first(recursion, alpha, beta)
-    powers = [power.matrix]
-    # What is left of the start counts against the level, however far above it the run begins.
-    tolerance = scrutiny.tolerance * min(1, level / np.abs(start).max())
-    while not power.has_forgotten(max(tolerance, 1e-300)):
-        if len(powers) > MOST_OCTAVES:
-            return None
-        power = power.squared()
-        powers.append(power.matrix)
+    powers = _powers_until_settled(Power.first(recursion, alpha, beta), level, scrutiny)
+    if powers is None:
+        return None
 
     # Each reading is the largest over one cycle of the chain, so that no spacing can skip a phase.
     readers = [reader]
@@ -82,9 +83,25 @@ def settling(
             break
     before, after = float(reader @ moments), float(reader @ powers[0] @ moments)
     if last == 0 and before <= level:
-        return Settling(0, before, 0.0)
+        return Settling(0, before, 0.0, len(powers))
     share = (before - level) / (before - after) if before > level > after else 1.0
-    return Settling(last + 1, after, last + share)
+    return Settling(last + 1, after, last + share, len(powers))
+
+
+def _powers_until_settled(power: Power, level: float, scrutiny: Scrutiny) -> list[Floats] | None:
+    start, reader = power.recursion.starting_moments(), power.recursion.error_reader()
+    # What is left of the start counts against the level, however far above it the run begins.
+    tolerance = max(scrutiny.tolerance * min(1, level / np.abs(start).max()), UNDERFLOW)
+    powers: list[Floats] = []
+    last_high = math.inf
+    for octave in range(MOST_OCTAVES + 1):
+        powers.append(power.matrix)
+        if reader @ power.matrix @ start > level:
+            last_high = octave
+        if power.has_forgotten(tolerance) or (octave - last_high >= scrutiny.patience and power.has_mixed()):
+            return powers
+        power = power.squared()
+    return None
 
 
 def _readings(readers: Floats, moments: Floats, powers: list[Floats]) -> Floats:

@@ -1,0 +1,70 @@
+"""Small problems, each with one of the structures that the exact error must handle."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from algorithms.sources import from_arrays, from_outcomes, load
+from algorithms.tdc import TDC
+from tests.support import random_problem
+
+
+def periodic():
+    """Period 2. The start is spread unevenly over the phases, whose rewards and features differ."""
+    transitions = [[0, 0.3, 0.7], [1, 0, 0], [1, 0, 0]]
+    return from_arrays(transitions, [1, -2, 3], gamma=0.8, features=[[1], [0.4], [-0.7]], start=[0.8, 0.2, 0])
+
+
+def three_cycle_with_a_way_in():
+    """Period 3, entered after a random time in a transient state."""
+    transitions = [[0.5, 0.4, 0.1, 0], [0, 0, 1, 0], [0, 0, 0, 1], [0, 1, 0, 0]]
+    return from_arrays(transitions, [5, 1, -2, 3], gamma=0.7, features=[[0.9], [1], [0.3], [-0.6]])
+
+
+def equal_episodes():
+    """Every episode lasts two steps, so restarting makes the chain periodic."""
+    outcomes = [[0, 0, 1, 1, 1, False], [0, 1, 1, 1, -1, False], [1, 0, 0, 1, 2, True], [1, 1, 0, 1, 0, True]]
+    return from_outcomes(outcomes, gamma=1, target=[[0.7, 0.3], [0.2, 0.8]], features=[[1, 0.5], [0, 2]])
+
+
+def transient():
+    transitions = [[0.9, 0.1, 0], [0, 0.2, 0.8], [0, 0.6, 0.4]]
+    return from_arrays(transitions, [4, 1, -1], gamma=0.9, features=[[2], [1], [-0.5]], theta0=[3])
+
+
+def sticky(leave=2.0**-30):
+    """Two states that are left about once in 1e9 steps."""
+    transitions = [[1 - leave, leave], [2 * leave, 1 - 2 * leave]]
+    return from_arrays(transitions, [1, -1], gamma=0.5, features=[[1], [0.8]])
+
+
+def two_features():
+    """Off-policy, with the stepsizes of θ and w acting on two directions each."""
+    return replace(load("two-state"), features=np.array([[1, 0.3], [-0.4, 0.8]]), w0=np.array([0.5, -1]))
+
+
+def at_the_solution():
+    problem = two_features()
+    model = TDC(problem)
+    return replace(problem, theta0=model.coordinates.to_user(model.theta_star), w0=None)
+
+
+OWN = {
+    make.__name__: make
+    for make in (
+        periodic,
+        three_cycle_with_a_way_in,
+        equal_episodes,
+        transient,
+        sticky,
+        two_features,
+        at_the_solution,
+    )
+}
+
+
+def model_of(name):
+    """A problem of this file, one of the catalogue, or a random one by its seed."""
+    if isinstance(name, int):
+        return TDC(random_problem(name))
+    return TDC(OWN[name]() if name in OWN else load(name))

@@ -1,0 +1,162 @@
+"""The planner and the map, against the stepped curve, closed forms and the simulator."""
+
+import math
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+
+from algorithms.errors import InputError, LimitError
+from algorithms.moments import best_plan, exact_error, stepsize_map
+from algorithms.moments.stepping import step_through
+from algorithms.simulation import simulate_tdc
+from algorithms.sources import from_outcomes, load
+from algorithms.stepsizes import Polynomial
+from algorithms.tdc import TDC
+from tests.moments.problems import model_of
+
+TARGETS = [("coin", 0.02), ("two-state", 100), ("periodic", 0.01), ("transient", 0.5)]
+
+
+@cache
+def planned(name, error):
+    model = model_of(name)
+    return model, best_plan(model, error)
+
+
+def every_step(model, alpha, beta, steps):
+    """By the compiled step, which the planner does not use."""
+    schedule = Polynomial(alpha, beta).times(model.scale**2)
+    curve = step_through(model, schedule, list(range(steps + 1)), lambda done, total: None)
+    return np.array([errors.mean for errors in curve]) / model.scale**2
+
+
+@pytest.mark.parametrize(("name", "error"), TARGETS)
+def test_a_plan_stays_below_its_error_and_one_step_fewer_does_not(name, error):
+    model, plan = planned(name, error)
+    curve = every_step(model, plan.alpha, plan.beta, 4 * plan.steps)
+    assert curve[plan.steps - 1] > error >= curve[plan.steps :].max()
+    assert plan.error == pytest.approx(curve[plan.steps], rel=1e-10)
+    assert plan.limit == pytest.approx(exact_error(model, Polynomial(plan.alpha, plan.beta), 0).limit)
+    assert [plan.alpha, plan.beta] == [float(f"{stepsize:.3g}") for stepsize in (plan.alpha, plan.beta)]
+
+
+@pytest.mark.parametrize(("name", "error"), [target for target in TARGETS if target[0] != "two-state"])
+def test_a_simulated_plan_reaches_its_error(name, error):
+    model, plan = planned(name, error)
+    curve = simulate_tdc(model, Polynomial(plan.alpha, plan.beta), plan.steps, runs=50_000).curves["error"]
+    assert abs(curve.mean[-1] - plan.error) < 4 * curve.stderr[-1] < 0.1 * error
+
+
+@pytest.mark.parametrize("error", [1e-2, 1e-9])
+def test_the_search_finds_the_best_stepsize_for_averaging(error):
+    """With γ = 0 and rewards of 3 ± 1, the error is ℓ + (9 − ℓ)(1 − α)^2t, where ℓ = α/(2 − α)."""
+    model = TDC(from_outcomes([[0, 0, 0, 0.5, 2, False], [0, 0, 0, 0.5, 4, False]], gamma=0))
+
+    def steps_needed(alpha):
+        limit = alpha / (2 - alpha)
+        return np.ceil(np.log((error - limit) / (9 - limit)) / (2 * np.log1p(-alpha)))
+
+    plan = best_plan(model, error)
+    assert plan.steps == steps_needed(plan.alpha)
+    assert plan.steps <= 1.005 * steps_needed(np.linspace(0.5, 1.95, 1000) * error).min()
+
+
+def test_the_search_finds_that_td_is_faster_where_it_is():
+    model = model_of("equal_episodes")
+    as_td, as_tdc = (best_plan(model, 0.02, alpha=0.005, beta=beta).steps for beta in (1e-9, 0.005))
+    assert best_plan(model, 0.02).steps <= as_td < as_tdc
+
+
+def test_an_oscillating_error_counts_from_its_last_crossing():
+    model, error = model_of("theta-2theta"), 0.3
+    plan, curve = best_plan(model, error, alpha=0.01, beta=0.001), every_step(model, 0.01, 0.001, 15_000)
+    assert np.count_nonzero(np.diff(curve > error)) >= 3
+    assert plan.steps == np.flatnonzero(curve > error)[-1] + 1
+    assert (plan.alpha, plan.beta) == (0.01, 0.001)
+
+
+def test_an_error_that_rises_late_is_not_taken_as_met():
+    """The chain starts where θ's target is θ* itself, and takes 1e6 steps to move on to a far-off one."""
+    outcomes = [
+        *([0, 0, 0, 1 - 1e-6, 0, False], [0, 0, 1, 1e-6, 0, False]),
+        *([1, 0, 1, 1 - 1e-6, 1, False], [1, 0, 2, 1e-6, 1, False]),
+        [2, 0, 2, 1, 0, False],
+    ]
+    model = TDC(from_outcomes(outcomes, gamma=0, features=[[1], [1], [1]]))
+    # After the first few steps the error is the chance of the middle state, x·exp(−x) at x = t/1e6.
+    plan = best_plan(model, 5 * math.exp(-5), alpha=0.5, beta=0.5)
+    assert plan.steps == pytest.approx(5e6, rel=1e-5)
+
+
+@pytest.mark.parametrize("given", [{"alpha": 0.0123456}, {"beta": 0.0123456}])
+def test_one_given_stepsize_is_kept_and_the_other_chosen(given):
+    model = model_of("two_features")
+    plan = best_plan(model, 0.5, **given)
+    assert given.items() <= vars(plan).items()
+    rivals = [
+        best_plan(model, 0.5, **{"alpha": x, "beta": x, **given}).steps for x in np.geomspace(1e-4, 1, 9)
+    ]
+    assert plan.steps <= 1.005 * min(steps for steps in rivals if steps)
+
+
+@pytest.mark.parametrize(
+    ("given", "reason"),
+    [
+        ({"alpha": 0.1, "beta": 0.1}, "out of reach"),
+        ({"alpha": 0.1}, "out of reach"),
+        ({"alpha": 5, "beta": 0.1}, "not stable"),
+        ({"beta": 5}, "not stable"),
+        ({"alpha": 1e-40, "beta": 0.1}, "more than 1e+30 steps"),
+    ],
+)
+def test_hopeless_stepsizes_get_a_reason(given, reason):
+    plan = best_plan(model_of("coin"), 1e-4, **given)
+    assert (plan.steps, plan.error) == (None, None)
+    assert reason in plan.reason
+
+
+def test_an_error_met_from_the_start_needs_no_steps():
+    assert best_plan(model_of("at_the_solution"), 0.01).steps == 0
+
+
+@pytest.mark.parametrize("error", [0, -1, math.inf, math.nan])
+def test_the_error_must_be_positive(error):
+    with pytest.raises(InputError, match="error must be positive"):
+        best_plan(model_of("coin"), error)
+
+
+def test_large_problems_are_refused():
+    model = model_of("garnet:40,4,5,12")
+    with pytest.raises(LimitError, match="13,000 moments"):
+        best_plan(model, 0.1)
+    with pytest.raises(LimitError, match="13,000 moments"):
+        stepsize_map(model, 1000)
+
+
+def test_the_map_holds_each_points_error_and_stability():
+    model = model_of("transient")
+    found = stepsize_map(model, 500, around=(0.02, 0.05), points=6)
+    assert 0.02 in found.alphas
+    assert 0.05 in found.betas
+    for i, j in np.ndindex(6, 6):
+        one = exact_error(model, Polynomial(found.alphas[i], found.betas[j]), 500, marks=[])
+        assert found.stable[i, j] == one.stable
+        assert found.error[i, j] == pytest.approx(one.mean[0] if one.steps else math.inf, rel=1e-8)
+
+    best = exact_error(model, Polynomial(found.best.alpha, found.best.beta), 500)
+    assert best.stable
+    assert found.best.error == pytest.approx(best.mean[-1])
+    assert found.best.error <= found.error[found.stable].min()
+
+
+@pytest.mark.parametrize("units", [1e-3, 1, 1e3])
+def test_the_map_runs_from_stalled_to_unstable_in_any_units(units):
+    problem = load("coin")
+    found = stepsize_map(TDC(replace(problem, features=problem.features * units)), 1000, points=7)
+    start = (1 / 0.9 / units) ** 2
+    assert found.error[0, 0] > 0.9 * start
+    assert not found.stable[-1].any()
+    assert not found.stable[:, -1].any()
+    assert found.best.error < 0.01 * start
