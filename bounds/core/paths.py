@@ -1,0 +1,82 @@
+"""The one-step inequalities that the theorems sum, checked at every step of some simulated paths.
+
+Each has the form `remainder ≤ allowance`. The remainder is what a step adds to an error beyond the
+contraction and the noise, and is measured. The allowance is what the paper's constants grant for it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from algorithms.arrays import Floats, Ints
+from algorithms.chain import Chain
+from algorithms.linalg import project
+from bounds.core.probe import Ball, Domain, Probe
+from bounds.core.rounded import Rounded, unit
+from bounds.core.values import Values
+
+PATHS = 8  # the first starts where the problem does, and the others all over the balls
+LONGEST = 250
+BUDGET = 2e9  # in the units of `Domain.cost`
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """Steps of the algorithm, from all paths together. The stepsizes are [step, 1]."""
+
+    path: Ints
+    time: Ints
+    alpha: Floats
+    beta: Floats
+    before: Any
+    after: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Inequality:
+    name: str
+    source: str
+    statement: str
+    sides: Callable[[Steps, Values], tuple[Rounded, Floats]]  # the remainder and the allowance
+
+
+def walk(domain: Domain) -> Steps:
+    """Paths under the study's stepsizes. Without projection, a path ends before it leaves a ball."""
+    model, radii, random = domain.model, domain.radii, np.random.default_rng(domain.seed)
+    count = int(np.clip(BUDGET / PATHS / (domain.cost + domain.cost_of_means), 10, LONGEST))
+    alphas, betas = domain.study.schedule.times(model.scale**2).at(np.arange(count))
+    transitions = _sample(model.chain, count, random)
+
+    def spread(first: Floats, radius: float) -> Floats:
+        draws = unit(random.standard_normal((PATHS - 1, model.dimension)))
+        return np.vstack([first, draws * radius * np.linspace(0.99, 0.1, PATHS - 1)[:, None]])
+
+    theta, w = np.empty((2, count + 1, PATHS, model.dimension))
+    theta[0], w[0] = spread(model.theta0, radii.theta), spread(model.w0, radii.w)
+    for t, o in enumerate(transitions):
+        slow, fast = model.directions(o, theta[t], w[t])
+        theta[t + 1], w[t + 1] = theta[t] + alphas[t] * slow, w[t] + betas[t] * fast
+        if domain.projects:
+            theta[t + 1], w[t + 1] = project(theta[t + 1], radii.theta), project(w[t + 1], radii.w)
+    covered = domain.projects | domain.contains(theta[1:], w[1:])[..., 0]
+    time, path = np.nonzero(np.logical_and.accumulate(covered))
+
+    def probe(when: Ints) -> Probe:
+        return domain.probe(transitions[time, path], {Ball.THETA: theta[when, path], Ball.W: w[when, path]})
+
+    return Steps(path, time, alphas[time, None], betas[time, None], probe(time), probe(time + 1))
+
+
+def _sample(chain: Chain, count: int, random: np.random.Generator) -> Ints:
+    """[step, path]. The simulator's sampler would take longer to load than the whole audit takes."""
+    first = np.searchsorted(chain.state, np.arange(chain.n_states + 1))
+    cumulative = np.concatenate([[0], np.cumsum(chain.probability)])
+    restarts = random.choice(chain.n_states, (count + 1, PATHS), p=chain.start)
+    state, transitions = restarts[-1], np.empty((count, PATHS), np.int64)
+    for t, draw in enumerate(random.random((count, PATHS))):
+        o = np.searchsorted(cumulative, cumulative[first[state]] + draw, side="right") - 1
+        o = transitions[t] = np.minimum(o, first[state + 1] - 1)
+        state = np.where(chain.terminated[o], restarts[t], chain.next_state[o])
+    return transitions

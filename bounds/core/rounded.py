@@ -1,0 +1,68 @@
+"""Computed values that remember how large the terms were that went into them.
+
+A sum of terms of size s that cancel is known only to a few ε·s, however small the sum is. Carrying s through
+sums and products tells a real excess over a claim from a rounding error, even where the claim is 0.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from algorithms.arrays import Floats
+from algorithms.model import dot
+
+PRECISION = 1e-13  # some hundreds of ε, for long sums and for the solves behind w*(θ)
+
+
+@dataclass(frozen=True)
+class Rounded:
+    """`value` is [point, feature] or [point, 1]. `terms` is one size for each point, or one for all."""
+
+    value: Floats
+    terms: Floats | float
+
+    @classmethod
+    def of(cls, value: Floats) -> "Rounded":
+        """A value in which nothing has cancelled."""
+        return cls(value, length(value))
+
+    @property
+    def error(self) -> Floats:
+        return PRECISION * self.terms + np.zeros_like(self.value[..., :1])
+
+    def __add__(self, other: "Rounded") -> "Rounded":
+        return Rounded(self.value + other.value, self.terms + other.terms)
+
+    def __sub__(self, other: "Rounded") -> "Rounded":
+        return Rounded(self.value - other.value, self.terms + other.terms)
+
+    def __mul__(self, factor: Floats | float) -> "Rounded":
+        return Rounded(self.value * factor, self.terms * abs(factor))
+
+    def __matmul__(self, other: "Rounded") -> "Rounded":
+        """The inner product at each point."""
+        terms = self.terms * (length(other.value) + other.error) + other.terms * length(self.value)
+        return Rounded(dot(self.value, other.value), terms)
+
+    def __abs__(self) -> "Rounded":
+        return Rounded(length(self.value), self.terms)
+
+    def beside(self, other: "Rounded") -> "Rounded":
+        """The two vectors as one."""
+        return Rounded(np.concatenate([self.value, other.value], axis=-1), self.terms + other.terms)
+
+
+def length(vectors: Floats) -> Floats:
+    """Norms along the last axis, which stays. Squares that leave float64 do no harm."""
+    with np.errstate(over="ignore"):
+        norms = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    if (extreme := (norms < 1e-140) | (norms > 1e140)).any():
+        norms = np.array(norms)
+        norms[extreme] = np.hypot.reduce(vectors[extreme], axis=-1, initial=0)
+    return norms[..., None]
+
+
+def unit(vectors: Floats) -> Floats:
+    """Zero stays zero."""
+    size = length(vectors)
+    return vectors / np.where(size > 0, size, 1)

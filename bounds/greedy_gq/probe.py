@@ -1,0 +1,136 @@
+"""Greedy-GQ's functions as the audit reads them.
+
+Where actions tie, the softmax turns an error of ε·‖θ‖ in their values into one of ε·σ‖θ‖ in φ̂. Where one
+action has all the probability it does not, so a huge θ is not in itself a reason to distrust a value.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from algorithms.arrays import Floats, Ints
+from algorithms.greedy_gq import GreedyGQ
+from algorithms.model import dot
+from bounds.core.probe import Domain, Probe
+from bounds.core.rounded import Rounded, length
+from bounds.greedy_gq.inequalities import INEQUALITIES
+
+if TYPE_CHECKING:
+    from bounds.study import Study
+
+
+class GreedyDomain(Domain):
+    model: GreedyGQ
+    projects = False
+    inequalities = INEQUALITIES
+
+    def __init__(self, study: "Study") -> None:
+        super().__init__(study)
+        model, (states, actions, d) = self.model, self.model.features.shape
+        self.covariance, self.bend = model.C, model.softmax
+        self.gain = 1 + float(np.linalg.norm(np.abs(model.value_weights).sum(axis=0)))
+        self.cost = 40.0 * (actions + 8) * d
+        self.cost_of_means = states * actions * (150.0 + 2 * d) + d * d
+
+    def at(self, o: Ints, theta: Floats, w: Floats, direction: Floats, other_theta: Floats) -> "GreedyProbe":
+        return GreedyProbe(self, o, theta, w, direction, other_theta)
+
+    def hints(self, o: Ints, random: np.random.Generator) -> Sequence[Floats]:
+        model, chain = self.model, self.model.chain
+        phi, action = model.features[chain.state[o], chain.action[o]], random.integers(len(model.available.T))
+        rival, onward = model.features[chain.state[o], action], model.features[chain.next_state[o], action]
+        td = chain.discount[o, None] * onward - phi
+        return phi, phi - rival, onward, td, model.value_weights[chain.next_state[o]], self.w_star_at_zero
+
+
+class GreedyProbe(Probe):
+    domain: GreedyDomain
+
+    @property
+    def state(self) -> Ints:
+        return self.domain.model.chain.state[self.o]
+
+    @cached_property
+    def softness(self) -> Floats:
+        """σ times the largest probability, in any state, of an action other than the likeliest."""
+        model = self.domain.model
+        return model.softmax * (1 - model.policy(self.theta).max(axis=-1).min(axis=-1, keepdims=True))
+
+    @property
+    def weight(self) -> Floats:
+        return 1 + self.softness * length(self.theta)
+
+    def weight_in(self, states: Ints) -> Floats:
+        """The same for one state's policy."""
+        model = self.domain.model
+        rest = 1 - model.policy(self.theta, states).max(axis=-1, keepdims=True)
+        return 1 + model.softmax * rest * length(self.theta)
+
+    def policy_gradient_at(self, theta: Floats) -> Floats:
+        return self.domain.model.policy_gradient(theta, self.state)
+
+    def steepest_action(self, gradients: Floats, order: int) -> Rounded:
+        """The largest of the actions' derivatives of this order."""
+        return Rounded(length(gradients).max(axis=-2), self.domain.bend**order * self.weight_in(self.state))
+
+    def phi_hat_at(self, theta: Floats) -> Floats:
+        return self.domain.model.value_and_gradient(theta, self.state)[1]
+
+    @property
+    def phi_hat(self) -> Rounded:
+        return Rounded(self.phi_hat_at(self.theta), self.weight_in(self.state))
+
+    @property
+    def phi_hat_slope(self) -> Rounded:
+        return Rounded(self.slope(self.phi_hat_at), self.domain.bend * self.weight_in(self.state))
+
+    @property
+    def delta(self) -> tuple[Rounded, Rounded]:
+        """The TD error and its gradient."""
+        model, chain = self.domain.model, self.domain.model.chain
+        phi, gamma = model.features[self.state, chain.action[self.o]], chain.discount[self.o, None]
+        value, phi_hat = model.value_and_gradient(self.theta, chain.next_state[self.o])
+        delta = chain.reward[self.o, None] + gamma * value[:, None] - dot(self.theta, phi)
+        return (
+            Rounded(delta, model.r_max + 2 * length(self.theta)),
+            Rounded(gamma * phi_hat - phi, 1 + self.weight_in(chain.next_state[self.o])),
+        )
+
+    @property
+    def w_star_slope(self) -> Rounded:
+        return Rounded(self.slope(self.domain.model.w_star), self.slope_terms)
+
+    @property
+    def objective(self) -> Rounded:
+        return replace(self.w_star @ self.w_star, value=self.domain.model.objective(self.theta)[:, None])
+
+    @cached_property
+    def gradient(self) -> Rounded:
+        return Rounded(self.domain.model.gradient(self.theta), self.slope_terms * self.w_star.terms)
+
+    @property
+    def gradient_slope(self) -> Rounded:
+        return self._second_order(self.domain.model.gradient, self.slope_terms)
+
+    @property
+    def f1_slope(self) -> Rounded:
+        return self._second_order(lambda theta: self.f_at(theta)[0], self.weight)
+
+    @property
+    def zeta(self) -> Rounded:
+        return self.gradient @ (self.gradient * 0.5 + self.f[0])
+
+    @property
+    def zeta_slope(self) -> Rounded:
+        return self.gradient_slope @ (self.gradient + self.f[0]) + self.gradient @ self.f1_slope
+
+    @property
+    def other_z(self) -> Rounded:
+        return replace(self, theta=self.other_theta).z
+
+    def _second_order(self, function: Callable[[Floats], Floats], factor: Floats | float) -> Rounded:
+        """The slope of a product of ω*(θ) and something of size `factor` that holds φ̂."""
+        return Rounded(self.slope(function), factor * (self.slope_terms + self.softness * self.w_star.terms))

@@ -1,0 +1,157 @@
+"""Each lemma's claim beside what the problem attains, and the one-step inequalities along some paths."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from bounds.core.constant import NotApplicableError
+from bounds.core.lemma import Attained, Lemma, Method, Witness
+from bounds.core.numbers import Number, plain, precise
+from bounds.core.paths import Inequality, Steps, walk
+from bounds.core.probe import Probe
+from bounds.core.values import Values
+from bounds.progress import progress_bar
+from bounds.questions.result import Answer
+from bounds.study import Study
+
+CLAIM_ROUNDING = 1e-11  # relative: a claim is computed from eigenvalues and norms in float64
+
+
+@dataclass(frozen=True)
+class LemmaFinding:
+    """`attained` is within `rounding` of the quantity at the witness. `ratio` is None if the claim is 0."""
+
+    name: str
+    quantity: str
+    source: str
+    claimed: Number
+    attained: float
+    ratio: Number | None
+    holds: bool
+    method: Method
+    rounding: float
+    witness: Witness
+
+
+@dataclass(frozen=True)
+class PathFinding:
+    """An inequality at the step where its left side is the largest share, `ratio`, of its right side.
+
+    Of the `steps` checked, `unresolved` were too short to tell from rounding.
+    """
+
+    name: str
+    source: str
+    statement: str
+    steps: int
+    unresolved: int
+    violations: int
+    holds: bool
+    ratio: float | None
+    path: int | None
+    step: int | None
+    witness: Witness | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Audit(Answer):
+    """`unavailable` says why each other claim is left out. Values belong to the scaled problem."""
+
+    edition: str
+    holds: bool
+    lemmas: list[LemmaFinding]
+    paths: list[PathFinding]
+    unavailable: dict[str, str]
+    feature_scale: float
+
+    def __getitem__(self, name: str) -> LemmaFinding:
+        if name in self.unavailable:
+            raise NotApplicableError(f"{name} is not audited here. {self.unavailable[name]}")
+        return {each.name: each for each in self.lemmas}[name]
+
+    @property
+    def contradicts_paper(self) -> bool:
+        return not self.holds
+
+
+def audit(problem: Any, **options: Any) -> Audit:
+    """Each lemma's claim beside the largest value that the problem attains, and where it does."""
+    return audit_of(Study(problem, **options))
+
+
+def audit_of(study: Study, values: Values | None = None) -> Audit:
+    """`values` replaces the edition's claims, as in `study.values().given({K_f1: 3})`."""
+    values, lemmas = values or study.values(), study.paper.lemmas
+    domain_of = cache(lambda kind: kind(study))
+    findings, paths, unavailable, leads = [], [], {}, list[Probe]()
+    with progress_bar("Auditing") as report:
+        for done, lemma in enumerate(lemmas):
+            report(done, len(lemmas) + 1)
+            try:
+                claimed = _claim(lemma, values)
+                attained = lemma.attain(domain_of(lemma.domain), leads)
+            except NotApplicableError as reason:
+                unavailable[lemma.constant.name] = str(reason)
+                continue
+            findings.append(judge(lemma, claimed, attained))
+            leads += [attained.probe] if attained.probe else []
+        with np.errstate(all="ignore"):  # a step at which float64 overflows counts as unresolved
+            for kind in dict.fromkeys(lemma.domain for lemma in lemmas):
+                steps = walk(domain_of(kind))
+                paths += [check_along(steps, each, values) for each in kind.inequalities]
+    holds = all(each.holds for each in findings) and all(each.holds for each in paths)
+    return Audit(study, values.edition, holds, findings, paths, unavailable, study.model.scale)
+
+
+def judge(lemma: Lemma, claimed: Number, attained: Attained) -> LemmaFinding:
+    return LemmaFinding(
+        name=lemma.constant.name,
+        quantity=lemma.quantity,
+        source=lemma.constant.definition.source,
+        claimed=plain(claimed),
+        attained=attained.value,
+        ratio=plain(precise(attained.value) / claimed) if claimed else None,
+        holds=bool(attained.value - attained.rounding <= claimed * (1 + CLAIM_ROUNDING)),
+        method=attained.method,
+        rounding=attained.rounding,
+        witness=attained.witness,
+    )
+
+
+def check_along(steps: Steps, inequality: Inequality, values: Values) -> PathFinding:
+    remainder, allowance = inequality.sides(steps, values)
+    violated = (remainder.value - remainder.error > allowance * (1 + CLAIM_ROUNDING))[:, 0]
+    resolved = violated | ((remainder.error < np.maximum(allowance, -remainder.value))[:, 0])
+    shares = (remainder.value / allowance)[:, 0]
+    ratio = path = step = witness = None
+    if (eligible := np.flatnonzero(violated if violated.any() else resolved & np.isfinite(shares))).size:
+        closest = eligible[shares[eligible].argmax()]
+        ratio, path, step = float(shares[closest]), int(steps.path[closest]), int(steps.time[closest])
+        at, model = steps.before, steps.before.domain.model
+        witness = Witness(
+            transition=model.chain.name_transition(at.o[closest]),
+            theta=model.coordinates.to_user(at.theta[closest]).tolist(),
+            w=model.coordinates.to_user(at.w[closest]).tolist(),
+        )
+    return PathFinding(
+        name=inequality.name,
+        source=inequality.source,
+        statement=inequality.statement,
+        steps=len(shares),
+        unresolved=int((~resolved).sum()),
+        violations=int(violated.sum()),
+        holds=not violated.any(),
+        ratio=ratio,
+        path=path,
+        step=step,
+        witness=witness,
+    )
+
+
+def _claim(lemma: Lemma, values: Values) -> Number:
+    for assumption in lemma.assumptions:
+        if not (finding := assumption.check(values)).holds:
+            raise NotApplicableError(str(finding))
+    return values[lemma.constant]

@@ -1,0 +1,151 @@
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bounds.core.lemma import Method, Witness
+from bounds.core.numbers import text
+from bounds.questions.audit import Audit, LemmaFinding, PathFinding
+from bounds.show.document import Bullets, Document, Heading, Paragraph, Table
+from bounds.show.views.common import closing, number, opening, title_of
+from bounds.statements import latex
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+ENTRIES_SHOWN = 3  # of a vector; a longer one is shown by its length
+LEGEND = (
+    "Ratio is attained over claimed. An exact value is the maximum over all transitions and both balls. A "
+    "search gives a value that is attained, perhaps not the largest: it can refute a claim, and cannot prove one."
+)
+
+
+def document(result: Audit) -> Document:
+    return [*opening(result), *findings(result, level=2), *closing(result)]
+
+
+def findings(result: Audit, level: int = 3) -> Document:
+    """The verdict and the tables, under headings of this level."""
+    rows = [
+        [
+            each.name,
+            each.quantity,
+            text(each.claimed),
+            text(each.attained),
+            number(each.ratio, 3),
+            each.method + ("" if each.holds else " FAILS"),
+        ]
+        for each in result.lemmas
+    ]
+    scaled = f" Values belong to the features divided by {text(result.feature_scale)}."
+    blocks: Document = [
+        *_verdict(result),
+        Heading("Lemmas", level),
+        Table(["", "Bounds", "Claimed", "Attained", "Ratio", "Method"], "klrrrk", rows),
+        Paragraph(LEGEND + scaled * (result.feature_scale != 1), "quiet"),
+        Heading("Where each value is attained", level),
+        Table(
+            ["", "Transition or state", "Iterate"],
+            "kll",
+            [[each.name, _place(each.witness), _iterate(each.witness)] for each in result.lemmas],
+        ),
+        Heading("One-step inequalities, along simulated paths", level),
+        Bullets([_along_paths(each) for each in result.paths]),
+    ]
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in result.unavailable.items():
+        by_reason.setdefault(reason, []).append(name)
+    if by_reason:
+        left_out = [f"{', '.join(names)}: {reason}" for reason, names in by_reason.items()]
+        blocks += [Heading("Left out", level), Bullets(left_out)]
+    return blocks
+
+
+def figure(result: Audit) -> "Figure":
+    from bounds.show.figures import COLOURS, decades, exponent, new_figure
+
+    lemmas, sheet = result.lemmas, result.study.paper.sheet
+    title = f"Audit of {title_of(result)}, {result.edition} edition"
+    drawing, (axes,) = new_figure(title, height=1.8 + 0.22 * len(lemmas))
+    axes.axvline(0, color=COLOURS["trivial"], linewidth=1)
+    for row, each in enumerate(lemmas):
+        colour = COLOURS["simulated" if each.holds else "corrected"]
+        if not each.ratio:
+            note = f"  attains {text(each.attained)} of {text(each.claimed)}  "
+            axes.text(0, row, note, color=colour, ha="right", va="center", fontsize="small")
+            continue
+        face = colour if each.method is Method.EXACT else "white"
+        axes.plot([0, exponent(each.ratio)], [row, row], color=colour, linewidth=1, alpha=0.5)
+        axes.plot(exponent(each.ratio), row, "o", color=colour, markerfacecolor=face)
+    axes.plot([], [], "o", color=COLOURS["simulated"], label="exact maximum")
+    axes.plot([], [], "o", color=COLOURS["simulated"], markerfacecolor="white", label="found by search")
+    if not all(each.holds for each in lemmas):
+        axes.plot([], [], color=COLOURS["corrected"], label="claim fails")
+    axes.set_yticks(range(len(lemmas)), [f"${latex(sheet[each.name])}$" for each in lemmas])
+    axes.set(xlabel="attained / claimed", ylim=(len(lemmas), -1))
+    decades(axes)
+    drawing.legend(loc="outside lower center", ncols=3)
+    return drawing
+
+
+def _verdict(result: Audit) -> Document:
+    if result.holds:
+        exact = sum(each.method is Method.EXACT for each in result.lemmas)
+        counts = (
+            f"{exact} by an exact maximum and {len(result.lemmas) - exact} by search"
+            if exact
+            else "all by search"
+        )
+        summary = f"{len(result.lemmas)} claims of the {result.edition} edition were checked: {counts}."
+        return [Paragraph(summary, "good", "No violation found.")]
+    failures = [_failure(each) for each in result.lemmas if not each.holds]
+    failures += [
+        f"The {each.name} step, {each.source}, fails on a path." for each in result.paths if not each.holds
+    ]
+    summary = f"This problem refutes the {result.edition} edition."
+    if result.edition == "printed":
+        summary += " `tdbounds errata` gives the repairs."
+    return [Paragraph(summary, "bad", "Violated."), Bullets(failures)]
+
+
+def _failure(lemma: LemmaFinding) -> str:
+    # Enough digits to tell the two apart.
+    digits = next((n for n in range(4, 17) if text(lemma.attained, n) != text(lemma.claimed, n)), 17)
+    return (
+        f"{lemma.name}, {lemma.source}: {lemma.quantity} reaches {text(lemma.attained, digits)}, "
+        f"against a claim of {text(lemma.claimed, digits)}."
+    )
+
+
+def _along_paths(finding: PathFinding) -> str:
+    resolved = finding.steps - finding.unresolved
+    if not finding.steps:
+        outcome = "Not checked: every path leaves the balls at its first step."
+    elif not resolved:
+        outcome = "Not checked: float64 cannot resolve these steps."
+    elif finding.holds:
+        outcome = f"Holds at all {resolved:,} steps checked."
+    else:
+        outcome = f"FAILS at {finding.violations:,} of {resolved:,} steps."
+    if finding.ratio is not None and np.isfinite(finding.ratio):
+        outcome += f" Left over right reaches {text(finding.ratio, 3)}."
+    return f"{finding.name.capitalize()}, {finding.source}. {outcome}\n{finding.statement}"
+
+
+def _place(witness: Witness) -> str:
+    if witness.state is None:
+        return witness.transition or ""
+    return f"state {witness.state}" + ("" if witness.lag is None else f", t = {witness.lag:,}")
+
+
+def _iterate(witness: Witness) -> str:
+    named = (("θ", witness.theta), ("w", witness.w), ("θ of z", witness.other_theta))
+    return ", ".join(_vector(name, vector) for name, vector in named if vector is not None)
+
+
+def _vector(name: str, vector: list[float]) -> str:
+    if len(vector) > ENTRIES_SHOWN:
+        written = f"‖{name}‖ = {text(np.linalg.norm(vector), 3)}"
+    else:
+        entries = ", ".join(text(each, 3) for each in vector)
+        written = f"{name} = {entries}" if len(vector) == 1 else f"{name} = ({entries})"
+    return written

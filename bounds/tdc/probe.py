@@ -1,0 +1,123 @@
+"""TDC's functions as the audit reads them. With x = (θ, w) and ξ = β/α, Theorem 3 moves x along G_t x + g_t."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from algorithms.arrays import Floats, Ints
+from algorithms.linalg import farthest_point
+from algorithms.tdc import TDC
+from bounds.core.probe import Domain, Probe
+from bounds.core.rounded import Rounded, length, unit
+from bounds.tdc.inequalities import INEQUALITIES
+
+if TYPE_CHECKING:
+    from bounds.study import Study
+
+
+class TDCDomain(Domain):
+    model: TDC
+    projects = True
+    inequalities = INEQUALITIES
+    bend = 0.0
+
+    def __init__(self, study: "Study") -> None:
+        super().__init__(study)
+        model, d = self.model, self.model.dimension
+        self.xi = self.beta / self.alpha
+        self.covariance = -model.C
+        self.gain = float(np.linalg.norm(np.abs(model.C_inv_A).sum(axis=1), np.inf))
+        self.cost, self.cost_of_means = 400.0 * d, d * d / 2
+        self._pull = model.features @ model.C_inv_A
+
+    def at(self, o: Ints, theta: Floats, w: Floats, direction: Floats, other_theta: Floats) -> "TDCProbe":
+        return TDCProbe(self, o, theta, w, direction, other_theta)
+
+    def phi(self, o: Ints) -> Floats:
+        """An update reads w along this direction only."""
+        return self.model.features[self.model.chain.state[o]]
+
+    def td_direction(self, o: Ints) -> Floats:
+        """γφ′ − φ. An update reads θ along this direction only."""
+        chain = self.model.chain
+        return chain.discount[o, None] * self.model.features[chain.next_state[o]] - self.phi(o)
+
+    def pull(self, o: Ints) -> Floats:
+        """The direction of θ that lowers φᵀw*(θ) fastest."""
+        return self._pull[self.model.chain.state[o]]
+
+    @cached_property
+    def farthest_theta(self) -> Floats:
+        """Where ‖w*(θ)‖ is largest."""
+        return farthest_point(self.model.C_inv_A, self.model.C_inv_b, self.radii.theta)
+
+    def hints(self, o: Ints, random: np.random.Generator) -> Sequence[Floats]:
+        phi, td, far = self.phi(o), self.td_direction(o), self.farthest_theta
+        return phi, td, td + phi, self.pull(o), self.model.theta_star, far, self.model.w_star(far)
+
+
+class TDCProbe(Probe):
+    domain: TDCDomain
+
+    @cached_property
+    def weight(self) -> Floats:
+        return np.maximum(1, self.domain.model.ratio[self.o, None])
+
+    @property
+    def error(self) -> Rounded:
+        """θ − θ*."""
+        return Rounded.of(self.theta) - Rounded.of(self.domain.model.theta_star)
+
+    def centred_f1_at(self, theta: Floats) -> Floats:
+        """f₁ − f̄₁ at another θ, which may be complex."""
+        model = self.domain.model
+        w_star = model.w_star(theta)
+        return model.directions(self.o, theta, w_star)[0] - (theta @ model.A.T + model.b + w_star @ model.B.T)
+
+    @property
+    def centred_f1(self) -> Rounded:
+        return Rounded(self.centred_f1_at(self.theta), self.f[0].terms)
+
+    @property
+    def zeta_f1(self) -> Rounded:
+        return self.centred_f1 @ self.error
+
+    @property
+    def zeta_f1_slope(self) -> Rounded:
+        slope = Rounded(self.slope(self.centred_f1_at), self.slope_terms)
+        return slope @ self.error + self.centred_f1 @ Rounded.of(unit(self.direction))
+
+    @property
+    def joint_update(self) -> Rounded:
+        return self.updates[0].beside(self.updates[1] * self.domain.xi)
+
+    def joint_response(self, theta: Floats, w: Floats) -> Rounded:
+        """G_t·(θ, w)."""
+        slow, fast = self.domain.model.directions(self.o, 1j * theta, 1j * w)
+        terms = self.weight * (2 * length(theta) + length(w))
+        return Rounded(slow.imag, terms).beside(Rounded(fast.imag, terms) * self.domain.xi)
+
+    @property
+    def joint_gain(self) -> Rounded:
+        """‖G_t x‖/‖x‖."""
+        size = np.hypot(length(self.theta), length(self.w))
+        return self.joint_response(self.theta, self.w) * (1 / np.where(size > 0, size, 1))
+
+    @property
+    def zeta_h_gradient(self) -> Rounded:
+        """Of ζ_h = ⟨(G_t − G)x + g_t − g, x − x*⟩, where x* = (θ*, 0)."""
+        model, xi, error = self.domain.model, self.domain.xi, self.error.value
+        shared = self.theta @ model.A.T + model.b
+        mean = np.hstack([shared + self.w @ model.B.T, xi * (shared + self.w @ model.C)])
+        mean_pull = np.hstack([(error + xi * self.w) @ model.A, error @ model.B + xi * self.w @ model.C])
+        # G_t reads θ and w along one direction each, so its transpose lands on those two.
+        offset, zero = self.error.beside(Rounded.of(self.w)), np.zeros_like(self.w)
+        for_theta, for_w = unit(self.domain.td_direction(self.o)), unit(self.domain.phi(self.o))
+        pull = (self.joint_response(for_theta, zero) @ offset).value * for_theta
+        pull = np.hstack([pull, (self.joint_response(zero, for_w) @ offset).value * for_w])
+        update = self.joint_update
+        terms = update.terms + 3 * (1 + xi) * self.weight * offset.terms
+        return replace(update, value=update.value - mean + pull - mean_pull, terms=terms)
