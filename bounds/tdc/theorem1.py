@@ -30,13 +30,14 @@ from bounds.tdc.constants import (
     tau_alpha,
 )
 from bounds.tdc.hypotheses import decaying_stepsizes, large_c_alpha, two_time_scale
-from bounds.tdc.symbols import alpha, nu, sheet, sigma, t, theta_bar, w_bar
+from bounds.tdc.symbols import alpha, beta, nu, sheet, sigma, t, theta_bar, w_bar
 
 
 def tracking_terms(n: Expr) -> dict[str, Expr]:
     """A bound on E‖z_k‖² for ⌊n/2⌋ ≤ k ≤ n, from a restart at ⌊n/4⌋."""
     half, quarter, lag = floor(n / 2), floor(n / 4), tau(beta_at(n))
-    U = (K_r1 * alpha_at(quarter) / beta_at(quarter)) ** 2
+    # α/β as one power: S_z is summed in float64, where the square of α alone can underflow.
+    U = (K_r1 * alpha / beta * (1 + quarter) ** (nu - sigma)) ** 2
     return {
         "start": R_z**2 * exp(-w_bar * (half - quarter) * beta_at(half) / 2),
         "drift": 4 * U / w_bar**2,

@@ -238,3 +238,39 @@ def test_display_28_term_by_term(alpha):
     unrolled = {name: unroll(1 / (1 + i), each)[-1] for name, each in forcing.items()}
     unrolled["tracking"] = float(n.but(t=n.t - 1).values("corrected")[Gamma_iterated])
     assert_just_above(terms(theorem_1_displays, "error", n, "corrected"), unrolled, slack=1.1)
+
+
+def test_the_factors_at_a_large_first_stepsize():
+    """There the first step's own discount, which the runs above can neglect, is much of each factor."""
+    n = BASE.but(alpha=1.2, beta=0.75, sigma=0.6, nu=0.4, t=50)
+    values = n.values("corrected")
+    scales = ((n.theta_bar, "alpha", ["D4"]), (n.w_bar, "beta", ["D2", "D3"]))
+    for (rate, scale, names), sizes in zip(scales, n.stepsizes(n.t + 1), strict=True):
+        discounts = Discounts(rate, sizes)
+        first = discounts.W[0] / discounts.whole
+        expected = dict.fromkeys(names, first**0.5)
+        expected |= {f"J_{scale}": first / rate, f"H_{scale}": 2 * first**0.5 / rate}
+        assert {name: float(values[n.sheet[name]]) for name in expected} == pytest.approx(expected)
+
+
+# Each first stepsize falls to the reciprocal of its rate between steps 98 and 99.
+def test_each_closed_form_starts_once_its_restart_contracts():
+    n = BASE.but(alpha=9.99 / BASE.theta_bar, sigma=0.5, nu=0.25, N_B=0, R_e=500)
+    assert theorem_1.value("error", n.but(t=197).values()) is None
+    assert theorem_1.value("error", n.but(t=198).values()) is not None
+    assert n.but(t=395).values()[X_late] == n.R_e**2 > n.but(t=396).values()[X_late]
+    n = BASE.but(beta=9.99 / BASE.w_bar, sigma=0.75, nu=0.5, R_z=500)
+    assert n.but(t=395).values()[Y_bar] == n.R_z**2 > n.but(t=396).values()[Y_bar]
+
+
+@pytest.mark.parametrize(("t", "nu"), [(10**200, 0.7), (10**300, 0.9)], ids=["1e200", "1e300"])
+def test_the_sum_in_s_z_survives_the_longest_horizons(t, nu):
+    n = HARMONIC.but(t=t, nu=nu, rho=0.5)
+    values = n.values()
+
+    def summand(horizon):
+        Y = values.given({n.sheet["t"]: horizon})[Y_bar]
+        return (horizon**0.5 - (horizon // 2) ** 0.5) * float(Y**0.5)
+
+    direct = 2 * n.alpha * n.N_B * sum(summand(t >> k) for k in range(200))  # the rest is below 1e-9 of it
+    assert float(values[S_z]) == pytest.approx(direct, rel=1e-6)
