@@ -38,29 +38,25 @@ CASES = [
 TABULAR_CASES = [("tdc", "gym:Taxi-v4", 500_000), ("greedy_gq", "gym:Taxi-v4", 100_000)]
 
 
-def millions_a_second(
-    simulate: Callable, steps: int, clock: Callable[[], float] = time.process_time
-) -> float:
-    """On one core the clock is the process's, which other programs disturb less."""
+def millions_a_second(simulate: Callable, steps: int) -> Floats:
+    """By the process's clock, which other programs disturb less, and by the wall clock."""
     seconds = []
     for _ in range(3):
-        began = clock()
+        began = np.array([time.process_time(), time.perf_counter()])
         simulate()
-        seconds.append(clock() - began)
-    return steps * RUNS / min(seconds) / 1e6
+        seconds.append([time.process_time(), time.perf_counter()] - began)
+    return steps * RUNS / np.min(seconds, axis=0) / 1e6
 
 
 def ours(name: str, model: TDC | GreedyGQ, steps: int, **options: Radii) -> tuple[float, str]:
     """The speed on one core, and the gain from all of them."""
     simulate: Callable = partial(ALGORITHMS[name][1], model, SCHEDULE, runs=RUNS, **options)
     simulate(1)
-    speed = millions_a_second(partial(simulate, steps, jobs=1), steps)
+    speed, on_one = millions_a_second(partial(simulate, steps, jobs=1), steps)
     os.sched_setaffinity(0, CORES)
-    one, every = (
-        millions_a_second(partial(simulate, steps, jobs=j), steps, time.perf_counter) for j in (1, -1)
-    )
+    _, on_all = millions_a_second(partial(simulate, steps), steps)
     os.sched_setaffinity(0, {min(CORES)})
-    return speed, f"{every / one:.2f}×"
+    return speed, f"{on_all / on_one:.2f}×"
 
 
 def plain_squares(model: TDC | GreedyGQ, steps: int) -> Floats:
@@ -81,7 +77,7 @@ def baseline(module: str, name: str, model: TDC | GreedyGQ, steps: int) -> float
     prepare = partial(library.prepare, getattr(library, name), tables, SCHEDULE, radii=RADII, runs=RUNS)
     theirs, plain = prepare(steps=100)(), plain_squares(model, 100)
     assert abs(theirs.mean() - plain.mean()) < 5 * np.sqrt((theirs.var() + plain.var()) / RUNS)
-    return millions_a_second(prepare(steps=steps), steps)
+    return millions_a_second(prepare(steps=steps), steps)[0]
 
 
 def main() -> None:
@@ -92,7 +88,7 @@ def main() -> None:
         model = ALGORITHMS[name][0](load(problem))
         speed, gain = ours(name, model, steps, radii=RADII)
         jax = baseline("baseline_jax", name, model, steps // 2) if find_spec("jax") else np.nan
-        numpy = baseline("baseline_numpy", name, model, steps // 15)
+        numpy = baseline("baseline_numpy", name, model, steps // 25)
         table.add_row(
             name,
             problem,

@@ -5,6 +5,7 @@ import math
 from algorithms.errors import InputError, LimitError
 from algorithms.greedy_gq import GreedyGQ
 from algorithms.limits import require_at_most
+from algorithms.stepsizes import log_spaced
 from algorithms.tdc import TDC
 
 MAX_STEPS = 10**12
@@ -34,5 +35,5 @@ def estimated_seconds(model: TDC | GreedyGQ, steps: int, runs: int) -> float:
     rows_read = 1 + model.features[0].size // model.dimension
     used = model.rows[model.rows.any(axis=1)] != 0
     width = int((model.dimension - used[:, ::-1].argmax(axis=1) - used.argmax(axis=1)).max())
-    nanoseconds = rows_read * (3 + 0.12 * width)
-    return steps * (runs + 8) * nanoseconds * 1e-9
+    update, reading = rows_read * (3 + 0.12 * width), 0.3 * int(used.sum())  # nanoseconds
+    return (runs + 8) * (steps * update + len(log_spaced(int(steps))) * reading) * 1e-9

@@ -188,11 +188,11 @@ def _keep_iterates(group: Group, weights: Floats, g: int, step: int, alpha: floa
         return
     for run in range(LANES):
         if group.sampled_step[run] == step:
-            assign(weights[SAMPLED_THETA, g], 1.0, weights[THETA, g], run)
-            assign(weights[SAMPLED_W, g], 1.0, weights[W, g], run)
+            assign(weights[SAMPLED_THETA, g, run], 1.0, weights[THETA, g, run])
+            assign(weights[SAMPLED_W, g, run], 1.0, weights[W, g, run])
             group.sampled_alpha[run] = alpha
         if group.alpha_sum[run] > group.output_until[run]:
-            assign(weights[OUTPUT, g], 1.0, weights[THETA, g], run)
+            assign(weights[OUTPUT, g, run], 1.0, weights[THETA, g, run])
             group.output_until[run] = group.alpha_sum[run] / uniform(
                 random_bits(group.key[run], step, Use.OUTPUT)
             )

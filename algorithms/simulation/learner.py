@@ -13,7 +13,7 @@ import numpy as np
 from algorithms.arrays import Floats
 from algorithms.model import Model, Radii
 from algorithms.simulation.compiling import inlined
-from algorithms.simulation.rows import Rows, by_feature, norm
+from algorithms.simulation.rows import Rows, norm
 from algorithms.simulation.sampling import Fields, Group, Sampler
 from algorithms.simulation.vectors import LANES, Vector, aligned, all_positive, as_vectors, load, store
 from algorithms.stepsizes import Schedule
@@ -38,7 +38,7 @@ ModelType = TypeVar("ModelType", bound=Model)
 class Batch:
     """Some runs under one schedule, after `step` updates. It holds all that is needed to go on, anywhere.
 
-    Runs come in groups of eight. `weights` is [which, group, vector, run, lane], with θ and w first.
+    Runs come in groups of eight. `weights` is [which, group, run, vector, lane], with θ and w first.
     """
 
     schedule: Schedule
@@ -59,8 +59,7 @@ class Batch:
 
     def iterates(self, which: int) -> Floats:
         """[feature, run], with zeros after the last feature."""
-        weights = by_feature(self.weights[which]).swapaxes(0, 1)
-        return weights.reshape(len(weights), -1)[:, : self.runs]
+        return self.weights[which].reshape(len(self.groups) * LANES, -1)[: self.runs].T
 
     def curve(self, name: str, count: int) -> Floats:
         """[mark, run]: the first readings of that name."""
@@ -91,7 +90,7 @@ class Learner(Generic[ModelType]):
     def begin(self, schedule: Schedule, seed: int, runs: range) -> Batch:
         groups = self.sampler.groups(seed, runs, self.fields)
         groups["met_edge_at"] = groups["overflowed_at"] = NEVER
-        weights = np.tile(as_vectors(self.initial)[:, None, :, None], (len(groups), 1, LANES, 1))
+        weights = np.tile(as_vectors(self.initial)[:, None, None], (len(groups), LANES, 1, 1))
         return Batch(schedule, len(runs), groups, weights)
 
     def update(self, batch: Batch, alphas: Floats, betas: Floats) -> None:
@@ -124,7 +123,7 @@ def look(group: Group, rooms: Floats, weights: Floats, radius: float, run: int, 
     """
     if rooms[run] > 0 or group.overflowed_at[run] != NEVER:
         return 1.0
-    length = norm(weights, run)
+    length = norm(weights[run])
     rooms[run] = 0.99 * (min(radius, OVERFLOW) - length)  # a little is held back, for rounding
     if not length <= OVERFLOW:
         group.overflowed_at[run] = step

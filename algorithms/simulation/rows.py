@@ -1,6 +1,6 @@
 """Features as updates read them, and the weights of a group of eight runs.
 
-Weights are [vector, run, lane]: feature i of a run is lane i % 8 of its vector i // 8. Each row of features
+Weights are [run, vector, lane]: feature i of a run is lane i % 8 of its vector i // 8. Each row of features
 is zero outside a band of whole vectors, and only the band is read. Dense features are one full band and a
 tabular row is a single vector, so both go through the same code.
 """
@@ -16,6 +16,7 @@ from algorithms.simulation.vectors import (
     Vector,
     aligned,
     as_vectors,
+    broadcast,
     extract,
     load,
     load_constant,
@@ -24,16 +25,19 @@ from algorithms.simulation.vectors import (
 )
 
 RowNumbers = tuple[int, ...]  # one for each run of a group
+WIDEST_NARROW = 4  # vectors
 
 
 class Rows(NamedTuple):
-    """Row i is `bands[i].band`, from vector `offsets[i]` on. Where the bands are full there are no offsets.
+    """Row i is `bands[i]`, from vector `offsets[i]` on. Where the bands are full there are no offsets.
 
-    The bands are records, so that their width is part of their type and compiles to straight-line code.
+    `narrow` has an entry for each vector of a narrow band, and none otherwise. A tuple's length is part of
+    its type, so each narrow width compiles to straight-line code, and all wider ones share one kernel.
     """
 
-    bands: np.ndarray
+    bands: Floats
     offsets: np.ndarray | None
+    narrow: tuple[int, ...]
 
     @classmethod
     def of(cls, features: Floats, spare: int) -> "Rows":
@@ -43,9 +47,11 @@ class Rows(NamedTuple):
         first, stop = used.argmax(axis=1), full - used[:, ::-1].argmax(axis=1)
         width = (stop - first)[used.any(axis=1)].max()
         offsets = np.minimum(first, full - width)
-        bands = aligned(np.zeros(len(vectors), [("band", "f8", (width, LANES))]))
-        bands["band"] = vectors[np.arange(len(vectors))[:, None], offsets[:, None] + np.arange(width)]
-        return cls(bands, offsets.astype(np.uint32) if width < full else None)
+        return cls(
+            bands=aligned(vectors[np.arange(len(vectors))[:, None], offsets[:, None] + np.arange(width)]),
+            offsets=offsets.astype(np.uint32) if width < full else None,
+            narrow=tuple(range(width)) if width <= WIDEST_NARROW else (),
+        )
 
 
 @inlined
@@ -76,35 +82,42 @@ def dot(rows: Rows, which: RowNumbers, weights: Floats) -> Vector:
 def add(rows: Rows, which: RowNumbers, factor: Vector, weights: Floats) -> None:
     """For each run, add `factor` times its row to its weights."""
     for run in range(LANES):
-        row = np.uint64(which[run])
-        band, at = rows.bands[row].band, _offset(rows.offsets, row) * LANES + run
-        for k in range(len(band)):
-            step = extract(factor, run) * load_constant(band, k)
-            store(weights, at + k * LANES, load(weights, at + k * LANES) + step)
+        row, width = which[run], _width(rows)
+        at = _band_start(rows.offsets, row, width, weights, run)
+        for k in range(width):
+            step = extract(factor, run) * load_constant(rows.bands, row * width + k)
+            store(weights, at + k, load(weights, at + k) + step)
 
 
 @inlined
-def _products(rows: Rows, number: int, weights: Floats, run: int) -> Vector:
-    row = np.uint64(number)  # unsigned, or numba would test it for counting from the end
-    band, at = rows.bands[row].band, _offset(rows.offsets, row) * LANES + run
-    sums = load_constant(band, 0) * load(weights, at)
-    for k in range(1, len(band)):
-        sums = sums + load_constant(band, k) * load(weights, at + k * LANES)
+def _products(rows: Rows, row: int, weights: Floats, run: int) -> Vector:
+    width = _width(rows)
+    at = _band_start(rows.offsets, row, width, weights, run)
+    sums = load_constant(rows.bands, row * width) * load(weights, at)
+    for k in range(1, width):
+        sums = sums + load_constant(rows.bands, row * width + k) * load(weights, at + k)
     return sums
 
 
 @inlined
-def _offset(offsets: np.ndarray | None, row: np.uint64) -> int:
-    if offsets is None:
-        return 0
-    return offsets[row]
+def _width(rows: Rows) -> int:
+    return len(rows.narrow) or rows.bands.shape[1]
 
 
 @inlined
-def norm(weights: Floats, run: int) -> float:
-    squares = load(weights, run) * load(weights, run)
-    for k in range(1, len(weights)):
-        squares = squares + load(weights, k * LANES + run) * load(weights, k * LANES + run)
+def _band_start(offsets: np.ndarray | None, row: int, width: int, weights: Floats, run: int) -> int:
+    """The first of a group's vectors of weights that this run's row touches."""
+    if offsets is None:
+        return run * width
+    return run * weights.shape[1] + offsets[np.uint64(row)]  # unsigned, so it cannot count from the end
+
+
+@inlined
+def norm(weights: Floats) -> float:
+    """Of one run's weights."""
+    squares = broadcast(0.0)
+    for k in range(len(weights)):
+        squares = squares + load(weights, k) * load(weights, k)
     total = 0.0
     for lane in range(LANES):
         total += extract(squares, lane)
@@ -112,11 +125,12 @@ def norm(weights: Floats, run: int) -> float:
 
 
 @inlined
-def assign(target: Floats, factor: float, source: Floats, run: int) -> None:
+def assign(target: Floats, factor: float, source: Floats) -> None:
+    """Of one run's weights."""
     for k in range(len(target)):
-        store(target, k * LANES + run, factor * load(source, k * LANES + run))
+        store(target, k, factor * load(source, k))
 
 
 def by_feature(weights: Floats) -> Floats:
-    """From [group, vector, run, lane] to [group, feature, run], as measurements read them."""
-    return aligned(weights.swapaxes(2, 3)).reshape(len(weights), -1, LANES)
+    """From [group, run, vector, lane] to [group, feature, run], as measurements read them."""
+    return aligned(weights.reshape(len(weights), LANES, -1).swapaxes(1, 2))

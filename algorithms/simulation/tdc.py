@@ -116,9 +116,9 @@ def _project(group: Group, theta: Floats, w: Floats, radii: Radii, step: int) ->
         theta_factor = look(group, group.theta_room, theta, radii.theta, run, step)
         w_factor = look(group, group.w_room, w, radii.w, run, step)
         if theta_factor < 1:
-            assign(theta, theta_factor, theta, run)
+            assign(theta[run], theta_factor, theta[run])
         if w_factor < 1:
-            assign(w, w_factor, w, run)
+            assign(w[run], w_factor, w[run])
         # An iterate that rests on the edge can be outside by rounding, which is not counted.
         group.projections[run] += min(theta_factor, w_factor) < 1 - 1e-14
 
