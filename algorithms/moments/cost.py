@@ -43,7 +43,7 @@ def blocks_of(schedule: Schedule, steps: int) -> list[Block]:
 
 
 def squarings(steps: int) -> int:
-    return (steps // (MOST_REPEATS + 1)).bit_length()
+    return int(steps // (MOST_REPEATS + 1)).bit_length()
 
 
 def unknowns(model: TDC) -> int:
@@ -81,7 +81,7 @@ def leaping_seconds(model: TDC, schedule: Schedule, steps: int) -> float:
     seconds = 0.0
     for block in blocks_of(schedule, steps):
         # The variance grows as α²t, and the centred squaring takes the steps at which it is still tiny.
-        centred = int(min(block.length, CANCELLATION / max(block.alpha * model.scale**2, 1e-30) ** 2))
+        centred = int(min(block.length, CANCELLATION / np.clip(block.alpha * model.scale**2, 1e-30, 1) ** 2))
         products = squarings(block.length) + CENTRED_SLOWER * squarings(centred)
         seconds += 3 * seconds_per_matrix(model) + products * seconds_per_squaring(model)
     return seconds

@@ -9,6 +9,7 @@ import numpy as np
 from algorithms.arrays import Floats
 from algorithms.errors import InputError, LimitError
 from algorithms.moments import cost
+from algorithms.moments.arithmetic import arithmetic_for
 from algorithms.moments.leaping import leap_through
 from algorithms.moments.limit import find_limit
 from algorithms.moments.links import Errors, at_rest
@@ -44,7 +45,6 @@ def silent(done: int, total: int) -> None:
     """The progress report that goes nowhere."""
 
 
-@np.errstate(all="ignore")  # an unstable iteration overflows, which the result reports
 def exact_error(
     model: TDC,
     schedule: Schedule,
@@ -54,7 +54,7 @@ def exact_error(
     progress: Progress | None = None,
 ) -> Moments:
     """The error of TDC without projection at the marks and at `steps`, free of sampling noise."""
-    marks = sorted({steps, *map(int, log_spaced(steps) if marks is None else marks)})
+    marks = sorted({int(steps), *map(int, log_spaced(steps) if marks is None else marks)})
     if marks[0] < 0 or marks[-1] > steps:
         raise InputError(f"The steps at which the error is wanted must lie between 0 and {steps}.")
     if math.isinf(cost.estimated_seconds(model, schedule, steps)):
@@ -62,22 +62,24 @@ def exact_error(
     leaps = cost.leaping_seconds(model, schedule, steps) < cost.stepping_seconds(model, steps)
     schedule, progress, units = schedule.times(model.scale**2), progress or silent, model.scale**-2
     has_limit = schedule.is_constant and cost.unknowns(model) <= cost.MAX_UNKNOWNS
-    recursion = Recursion(model) if has_limit or leaps else None
 
-    if at_rest(model):
-        curve = [Errors(0.0, 0.0, 0.0)] * len(marks)
-    elif recursion and leaps:
-        curve = leap_through(recursion, schedule, marks, progress)
-    else:
-        from algorithms.moments.stepping import step_through  # loads numba
+    with arithmetic_for(model):
+        recursion = Recursion(model) if has_limit or leaps else None
+        if at_rest(model):
+            curve = [Errors(0.0, 0.0, 0.0)] * len(marks)
+        elif recursion and leaps:
+            curve = leap_through(recursion, schedule, marks, progress)
+        else:
+            from algorithms.moments.stepping import step_through  # loads numba
 
-        curve = step_through(model, schedule, marks, progress)
+            curve = step_through(model, schedule, marks, progress)
 
-    stable = limit = None
-    if recursion and has_limit:
-        (alpha,), (beta,) = schedule.at(np.zeros(1, dtype=np.int64))
-        limit = find_limit(recursion, alpha, beta)
-        stable = limit is not None
+        stable = limit = None
+        if recursion and has_limit:
+            (alpha,), (beta,) = schedule.at(np.zeros(1, dtype=np.int64))
+            limit = find_limit(recursion, alpha, beta)
+            stable = limit is not None
+
     diverged_at = marks[len(curve)] if len(curve) < len(marks) else None
     squared_bias, variance, tracking = units * np.reshape(curve, (-1, 3)).T
     return Moments(

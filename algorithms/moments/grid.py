@@ -10,6 +10,7 @@ from scipy import optimize
 from algorithms.arrays import Bools, Floats
 from algorithms.errors import InputError, LimitError
 from algorithms.moments import cost
+from algorithms.moments.arithmetic import arithmetic_for
 from algorithms.moments.curve import Progress, silent
 from algorithms.moments.limit import find_limit
 from algorithms.moments.links import at_rest
@@ -47,7 +48,6 @@ class StepsizeMap:
     best: MapPoint | None
 
 
-@np.errstate(all="ignore")  # unstable stepsizes overflow
 def stepsize_map(
     model: TDC,
     steps: int,
@@ -73,7 +73,13 @@ def stepsize_map(
             "of given stepsizes."
         )
 
-    recursion, progress = Recursion(model), progress or silent
+    with arithmetic_for(model):
+        return _survey(Recursion(model), steps, around, points, progress or silent)
+
+
+def _survey(
+    recursion: Recursion, steps: int, around: tuple[float, float] | None, points: int, progress: Progress
+) -> StepsizeMap:
     alphas, betas = (
         _axis(low, high, points, through)
         for (low, high), through in zip(_ranges(recursion, steps), around or (None, None), strict=True)

@@ -15,6 +15,7 @@ from scipy import optimize
 from algorithms.arrays import Floats
 from algorithms.errors import InputError, LimitError
 from algorithms.moments import cost
+from algorithms.moments.arithmetic import arithmetic_for
 from algorithms.moments.curve import Progress, silent
 from algorithms.moments.limit import find_limit
 from algorithms.moments.links import first_offset
@@ -30,6 +31,7 @@ MOST_DIPS, MOST_VERIFIED = 3, 4
 RATIOS = 4.0 ** np.arange(-3, 5)  # β/α
 STEEP_RATIOS = 4.0 ** np.arange(5, 13)  # for when none of those is stable
 LOW_SHARE, AIMED_SHARE, HIGH_SHARE = 0.6, 0.85, 0.92  # of the level, for the limit of a first guess
+BARELY_BELOW = 1 - 1e-9  # a limit nearer to the level than this cannot be told from it
 SMALLEST_ALPHA = 1e-30
 # Scores of pairs that fail. They exceed the logarithm of any number of steps.
 OUT_OF_REACH, UNSTABLE = 1e3, 1e4
@@ -42,6 +44,7 @@ class Plan:
     """From `steps` on, the error stays at or below the one asked for. `error` is its value at `steps`.
 
     Without a plan `steps` and `error` are None, `reason` says why, and a stepsize is None unless given.
+    `limit` is then the lowest one met, if any stepsizes were stable.
     """
 
     steps: int | None
@@ -52,7 +55,6 @@ class Plan:
     reason: str | None = None
 
 
-@np.errstate(all="ignore")  # unstable stepsizes overflow
 def best_plan(
     model: TDC,
     error: float,
@@ -71,9 +73,10 @@ def best_plan(
             f"Planning by the exact error is too costly: {cost.describe_size(model)}, where the limit is "
             f"{most:,}. `simulate` estimates the error of given stepsizes."
         )
-    search = _Search(model, error, alpha, beta, progress or silent)
-    search.explore()
-    plan = search.verified_plan()
+    with arithmetic_for(model):
+        search = _Search(model, error, alpha, beta, progress or silent)
+        search.explore()
+        plan = search.verified_plan()
     search.progress(100, 100)
     return plan
 
@@ -122,9 +125,8 @@ class _Search:
         """A glance can miss a narrow bump, so the best pairs are read again until none can do better."""
         best: tuple[Settling, Pair] | None = None
         for pair in sorted(self.scores, key=self._score)[:MOST_VERIFIED]:
-            if self._score(pair) >= OUT_OF_REACH or (
-                best and math.log1p(best[0].crossing) <= self._score(pair) + 1e-9
-            ):
+            to_beat = math.log1p(best[0].crossing) - 1e-9 if best else OUT_OF_REACH
+            if self._score(pair) >= to_beat:
                 break
             found = self._settling(pair, THOROUGH)
             if found and (best is None or found.crossing < best[0].crossing):
@@ -169,9 +171,10 @@ class _Search:
             if limit_at(size) >= LOW_SHARE * self.level or math.isinf(limit_at(too_large)):
                 break
             middle = math.sqrt(size * too_large)
-            size, too_large = (
-                (middle, too_large) if limit_at(middle) < HIGH_SHARE * self.level else (size, middle)
-            )
+            if limit_at(middle) < HIGH_SHARE * self.level:
+                size = middle
+            else:
+                too_large = middle
         return self._pair(alpha * size, beta * size)
 
     @property
@@ -198,9 +201,7 @@ class _Search:
                 raise StopIteration
 
         start = np.log(guess)[self.free]
-        moves = (
-            np.array([[0, 0], [-0.25, -0.25], [-0.2, 0.5]]) if self.free.all() else np.array([[0], [-0.3]])
-        )
+        moves = np.array([[0, 0], [-0.25, -0.25], [-0.2, 0.5]] if self.free.all() else [[0], [-0.3]])
         options = {"initial_simplex": start + moves, "xatol": 0.02, "fatol": 2e-3, "maxfev": 150}
         optimize.minimize(score, start, method="Nelder-Mead", callback=stop_when_spent, options=options)
 
@@ -221,7 +222,7 @@ class _Search:
         """log(1 + steps). A pair out of reach scores by its limit, which leads the simplex back."""
         if pair not in self.scores:
             limit = self._limit(pair)
-            if limit >= self.level * (1 - 1e-9):
+            if limit >= self.level * BARELY_BELOW:
                 self.scores[pair] = min(OUT_OF_REACH + 1 + math.log(limit) - math.log(self.level), UNSTABLE)
             else:
                 found = self._settling(pair, GLANCE)
@@ -245,7 +246,7 @@ class _Search:
             setting += f" and every {'beta' if self.alpha else 'alpha'} tried"
         if math.isinf(lowest):
             reason = f"{setting}, the iteration is not stable in mean square."
-        elif lowest >= self.level * (1 - 1e-9):
+        elif lowest >= self.level * BARELY_BELOW:
             settles = "no lower than" if self.free.any() else "at"
             reason = (
                 f"{setting}, the error settles {settles} {lowest:.4g}, so {self.level:g} is out of reach."

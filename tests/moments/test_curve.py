@@ -115,6 +115,11 @@ def test_overflow_ends_the_curve(schedule):
     assert any("float64" in note for note in found.notes)
 
 
+def test_overflow_in_the_first_step_leaves_an_empty_curve():
+    found = exact_error(model_of("two-state"), Polynomial(1e300, 1e300), 10)
+    assert (found.steps, len(found.mean), found.diverged_at, found.stable) == ([], 0, 1, False)
+
+
 def test_a_run_at_rest_stays_there_under_unstable_stepsizes():
     model = TDC(replace(load("theta-2theta"), theta0=None))
     found = exact_error(model, Polynomial(5, 5), 10**9)

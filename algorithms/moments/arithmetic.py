@@ -1,0 +1,22 @@
+"""The setting in which the moments are computed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from algorithms.moments.cost import unknowns
+from algorithms.tdc import TDC
+
+FEWEST_FOR_THREADS = (
+    1_500  # on smaller matrices, BLAS threads spend longer waiting for each other than working
+)
+
+
+@contextmanager
+def arithmetic_for(model: TDC) -> Iterator[None]:
+    """Overflow passes in silence, since unstable stepsizes cause it and the results report it."""
+    threads = None if unknowns(model) >= FEWEST_FOR_THREADS else 1
+    with np.errstate(all="ignore"), threadpool_limits(threads, user_api="blas"):
+        yield
