@@ -1,6 +1,8 @@
 """The command line: arguments in, results out. Nothing heavy is imported until a command runs."""
 
+import io
 import json
+import sys
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
@@ -18,6 +20,11 @@ PROBLEM = "PROBLEM is a catalogue name (see `tdbounds problems`), a .toml, .json
 
 
 class Commands(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # a Windows pipe would otherwise lack Greek
+        return super().main(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

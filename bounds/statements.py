@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import sympy
 
 from bounds.core.constant import Absent, Constant, Edition, Formula, Iterated
+from bounds.core.functions import Special
 from bounds.core.paper import Paper
 from bounds.core.theorem import Claim, Theorem
 
@@ -39,6 +40,15 @@ def inputs_of(subject: Constant | Theorem) -> list[Constant]:
     else:
         found = {symbol for edition in Edition for symbol in subject.inputs(edition)}
     return sorted(found, key=lambda constant: constant.name.lower() + constant.name)
+
+
+def glosses_of(subject: Constant | Theorem) -> list[str]:
+    """What the special functions in the subject's formulas mean."""
+    if isinstance(subject, Theorem):
+        formulas = [claim.expression for claim in subject.claims]
+    else:
+        formulas = [each for each in subject.definition.formulas.values() if isinstance(each, sympy.Expr)]
+    return sorted({used.gloss for formula in formulas for used in formula.atoms(Special)} - {""})
 
 
 def _label(editions: list[str] | tuple[Edition, ...]) -> str:

@@ -36,7 +36,10 @@ class Run:
         """The step counts at which curves are read: log-spaced, and at the end of each block."""
         decades = len(str(self.steps))
         return sorted(
-            {*log_spaced(self.steps, 10 if decades <= 15 else 1), *getattr(self.schedule, "ends", ())}
+            {
+                *log_spaced(self.steps, 10 if decades <= 15 else 4 if decades <= 60 else 1),
+                *getattr(self.schedule, "ends", ()),
+            }
         )
 
 

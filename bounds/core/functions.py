@@ -70,6 +70,7 @@ class Special(sympy.Function):
 
     latex: ClassVar[str]
     text: ClassVar[str]
+    gloss: ClassVar[str] = ""  # for a reader, where the name does not say it all
     is_real = True
 
     @staticmethod
@@ -120,7 +121,7 @@ class Special(sympy.Function):
 class DecayRate(Special):
     """−ln(1 − x)."""
 
-    latex = r"\left|\log\left(1 - {0}\right)\right|"
+    latex = r"\left|\ln\left(1 - {0}\right)\right|"
     text = "Abs(log(1 - {0}))"
 
     @staticmethod
@@ -174,7 +175,8 @@ class Geometric(Special):
     """1 + e^(−x) + … + e^(−(n−1)x)."""
 
     latex = r"\Gamma_1\left({0}, {1}\right)"
-    text = "Geometric({0}, {1})"
+    text = "Gamma1({0}, {1})"
+    gloss = "Γ₁(x, n) = 1 + e^(−x) + … + e^(−(n−1)x)"
 
     @staticmethod
     def plain(x: Expr, n: Expr) -> Expr:
@@ -189,7 +191,8 @@ class SummedGeometric(Special):
     """Geometric(x, 1) + … + Geometric(x, n)."""
 
     latex = r"\Gamma_2\left({0}, {1}\right)"
-    text = "SummedGeometric({0}, {1})"
+    text = "Gamma2({0}, {1})"
+    gloss = "Γ₂(x, n) = Σ (n − k)·e^(−kx) over k = 0, …, n − 1"
 
     @staticmethod
     def plain(x: Expr, n: Expr) -> Expr:
@@ -204,8 +207,9 @@ class SummedGeometric(Special):
 class PowerSum(Special):
     """1 + 2^(−s) + … + n^(−s)."""
 
-    latex = r"H_{{{0}}}^{{({1})}}"
-    text = "PowerSum({0}, {1})"
+    latex = r"\mathrm{{H}}\left({0}, {1}\right)"
+    text = "H({0}, {1})"
+    gloss = "H(n, s) = 1 + 2^(−s) + … + n^(−s)"
 
     @staticmethod
     def plain(n: Expr, s: Expr) -> Expr:
@@ -236,6 +240,7 @@ class MixingTime(_Staircase, Special):
 
     latex = r"\tau\left({0}\right)"
     text = "tau({0})"
+    gloss = "τ(y) is the least i ≥ 0 with m·ρ^i ≤ y"
     is_integer = True
 
     @staticmethod
@@ -262,7 +267,8 @@ class InverseEll(Special):
     """The y with ℓ(y) = v."""
 
     latex = r"\ell^{{-1}}\left({0}\right)"
-    text = "InverseEll({0})"
+    text = "ell_inverse({0})"
+    gloss = "ℓ⁻¹ inverts ℓ(y) = y·max{1, ln(1/y)}"
 
     @staticmethod
     def plain(v: Expr) -> Expr:

@@ -13,7 +13,7 @@ from bounds.core.values import Measurements
 from bounds.greedy_gq import symbols as s
 
 FLOW_TIME = 1000.0  # the flow is followed no longer than this,
-FLOW_STEPS = 2000  # and in no more steps
+FLOW_STEPS = 1000  # and in no more steps
 SEARCH_BUDGET = 2e7  # feature entries read in one round of a search
 
 
@@ -38,16 +38,18 @@ def measure(model: GreedyGQ) -> Measurements:
 
 
 def flow_radius(model: GreedyGQ, duration: float) -> float:
-    """The largest ‖θ‖ on the noise-free flow θ′ = −∇J/2. It feeds a heuristic, so it need not be accurate."""
-    from scipy.integrate import RK23  # slow to import, and not needed where the radius is given
+    """The largest ‖θ‖ on the noise-free flow θ′ = −∇J/2."""
+    from scipy.integrate import RK45  # slow to import, and not needed where the radius is given
 
-    flow = RK23(
+    # One absolute tolerance for all coordinates keeps the answer the same when the features are rotated.
+    tolerance = 1e-8 * (np.linalg.norm(model.theta0) + model.r_max or 1)
+    flow = RK45(
         lambda _, theta: -model.gradient(theta) / 2,
         0,
         model.theta0,
         min(duration, FLOW_TIME),
-        rtol=1e-4,
-        atol=1e-12,
+        rtol=1e-13,
+        atol=tolerance,
     )
     largest = np.linalg.norm(model.theta0)
     for _ in range(FLOW_STEPS):

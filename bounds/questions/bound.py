@@ -133,8 +133,9 @@ def _judged(result: Bound, claim: Claim, values: Values) -> Bound:
 
 def _in_words(result: Bound) -> str:
     title, quantity = result.study.theorem.title, result.study.quantity
-    says = f"{quantity.label} ≤ {text(result.bound)} after {text(result.steps)} steps"
-    trivial = f"the {text(result.trivial)} that {quantity.trivial_reason}"
+    digits = next((n for n in range(4, 10) if text(result.bound, n) != text(result.trivial, n)), 4)
+    says = f"{quantity.label} ≤ {text(result.bound, digits)} after {text(result.steps)} steps"
+    trivial = f"the {text(result.trivial, digits)} that {quantity.trivial_reason}"
     if result.verdict == Verdict.INFORMATIVE:
         verb = "guarantees" if result.guaranteed else "claims"
         sentences = [f"{title} {verb} {says}, which is below {trivial}."]

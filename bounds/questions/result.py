@@ -36,6 +36,8 @@ class Result:
             raise InputError("This result has no figure.")
         with figures.style():
             figure = self.view.figure(self)
+            if self.caveat:
+                figures.footnote(figure, self.caveat)
             if path is not None:
                 figures.save(figure, path)
         return figure
@@ -43,6 +45,11 @@ class Result:
     @property
     def view(self) -> ModuleType:
         return import_module(type(self).__module__.replace(".questions.", ".show.views."))
+
+    @property
+    def caveat(self) -> str | None:
+        """What must be said wherever the numbers are shown."""
+        return None
 
     @property
     def contradicts_paper(self) -> bool:

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 Tone = Literal["plain", "quiet", "good", "warning", "bad"]
 
 
+class Notation(str):
+    """Text of our own, with no user's label in it. A medium may lower x_t and raise ρ^t."""
+
+
 @dataclass(frozen=True)
 class Math:
     """A formula, for media that typeset and for those that do not. `lines` is LaTeX, broken to fit."""

@@ -38,7 +38,8 @@ LEGEND_BELOW: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -
 class Drawing(Figure):
     def _repr_png_(self) -> bytes:
         picture = io.BytesIO()
-        self.savefig(picture, format="png", dpi=90)
+        with style():
+            self.savefig(picture, format="png", dpi=90)
         return picture.getvalue()
 
 
@@ -71,6 +72,16 @@ def new_figure(
         lines = textwrap.wrap(printable(title), int(11 * sum(widths)), max_lines=3)
         figure.suptitle("\n".join(lines), parse_math=False, fontsize="medium", fontweight="bold")
     return figure, list(figure.subplots(1, len(widths), width_ratios=widths, squeeze=False)[0])
+
+
+def footnote(figure: Figure, note: str) -> None:
+    """Below everything else, in a strip that the layout leaves free."""
+    lines = textwrap.wrap(note, int(15 * figure.get_figwidth()))
+    strip = (0.08 + 0.15 * len(lines)) / figure.get_figheight()
+    for legend in figure.legends:
+        legend.set_bbox_to_anchor((0, strip, 1, 1 - strip))
+    figure.set_layout_engine("constrained", rect=(0, strip, 1, 1 - strip))
+    figure.text(0.5, 0.01, "\n".join(lines), ha="center", va="bottom", fontsize=8, color=COLOURS["trivial"])
 
 
 def save(figure: Figure, path: str | PathLike[str]) -> None:

@@ -2,14 +2,15 @@
 
 import base64
 import io
+import re
 from functools import cache
 from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader
 from latex2mathml.converter import convert
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from bounds.show.document import Document, printable
+from bounds.show.document import Document, Notation, printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,7 +31,7 @@ def _templates() -> Environment:
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
+        finalize=_finalised,
     )
     environment.filters |= {
         "mathml": _mathml,
@@ -38,6 +39,13 @@ def _templates() -> Environment:
         "kind": lambda block: type(block).__name__,
     }
     return environment
+
+
+def _finalised(value: object) -> object:
+    if isinstance(value, Notation):
+        lowered = re.sub(r"(?<![A-Za-z_])([^\W\d_])_([^\W_]+)\b", r"\1<sub>\2</sub>", escape(value))
+        return Markup(re.sub(r"\^(?:([^\W_]+)|\(([^()]*)\))", r"<sup>\1\2</sup>", lowered))
+    return printable(value) if type(value) is str else value
 
 
 def _mathml(latex: str) -> Markup:

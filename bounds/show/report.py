@@ -14,7 +14,7 @@ from bounds.questions.audit import audit_of
 from bounds.questions.check import Check
 from bounds.questions.constants import constants_of
 from bounds.show import figures, html
-from bounds.show.document import Code, Document, Heading, Math, Paragraph, Picture, Table
+from bounds.show.document import Code, Document, Heading, Math, Notation, Paragraph, Picture, Table
 from bounds.show.views import audit, bound, check, constants
 from bounds.show.views.common import closing, number, opening, title_of
 from bounds.statements import claim_statement
@@ -99,12 +99,12 @@ def _mixing(study: Study) -> Document:
     )
     return [
         Heading("Mixing"),
-        Paragraph(sentence),
-        Picture(mixing_figure(study), "The mixing curve under its envelope."),
+        Paragraph(Notation(sentence)),
+        Picture(_mixing_figure(study), "The mixing curve under its envelope."),
     ]
 
 
-def mixing_figure(study: Study) -> Figure:
+def _mixing_figure(study: Study) -> Figure:
     curve, envelope = study.mixing_curve(), study.envelope
     lags = np.array([point.lag for point in curve], dtype=float)
     distances = np.array([point.to_stationary for point in curve])

@@ -1,8 +1,5 @@
 """Documents in the terminal."""
 
-import io
-import sys
-
 from rich import box
 from rich.console import Console, RenderableType
 from rich.padding import Padding
@@ -16,8 +13,6 @@ STYLES = {"plain": "", "quiet": "dim", "good": "green", "warning": "yellow", "ba
 
 
 def show(document: Document) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # for a console that lacks Greek
     console = Console()
     console.width = min(console.width, WIDTH + 20) if console.is_terminal else WIDTH
     console.file.write(_rendered(document, console) + "\n")

@@ -72,11 +72,16 @@ max_w_star = details.given(
     measured_at=(R_theta,),
 )
 w_bar = details.constant(
-    "w_bar", r"|\lambda_w|", "|λ_w|, as the bounds use it.", "(11)", formula=-lambda_w, sign="positive"
+    "abs_lambda_w",
+    r"{|\lambda_w|}",
+    "|λ_w|, as the bounds use it.",
+    "(11)",
+    formula=-lambda_w,
+    sign="positive",
 )
 theta_bar = details.constant(
-    "theta_bar",
-    r"|\lambda_\theta|",
+    "abs_lambda_theta",
+    r"{|\lambda_\theta|}",
     "|λ_θ|, as the bounds use it.",
     "(19)",
     formula=-lambda_theta,

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING
 
 from bounds.core.numbers import precise, text
 from bounds.questions.bound import Bound, Verdict
-from bounds.show.document import Document, Heading, Paragraph, Table, Tone
+from bounds.show.document import Document, Heading, Notation, Paragraph, Table, Tone
 from bounds.show.views.common import caveat, closing, number, opening, title_of
 from bounds.study import Run
 
@@ -30,7 +30,9 @@ def document(result: Bound) -> Document:
 
 
 def verdict(word: Verdict, reason: str) -> Paragraph:
-    return Paragraph(reason, TONES[word], f"Verdict: {word}.")
+    # Only the reason for no bound can name a user's states.
+    sentence = reason if word == Verdict.NOT_APPLICABLE else Notation(reason)
+    return Paragraph(sentence, TONES[word], f"Verdict: {word}.")
 
 
 def terms(result: Bound) -> Document:
@@ -49,7 +51,8 @@ def terms(result: Bound) -> Document:
     if result.related:
         sheet = result.study.paper.sheet
         related = [
-            [name, text(value), sheet[name].definition.meaning] for name, value in result.related.items()
+            [name, text(value), Notation(sheet[name].definition.meaning)]
+            for name, value in result.related.items()
         ]
         blocks.append(Table(["", "", ""], "krl", related))
     return blocks
@@ -57,7 +60,7 @@ def terms(result: Bound) -> Document:
 
 def assumptions(result: Bound) -> Document:
     rows = [
-        ["yes" if each.holds else "NO", each.statement, each.witness.removesuffix(".")]
+        ["yes" if each.holds else "NO", Notation(each.statement), each.witness.removesuffix(".")]
         for each in result.assumptions
     ]
     return (

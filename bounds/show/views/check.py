@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING
 
 from bounds.core.numbers import precise, text
 from bounds.questions.check import Check
-from bounds.show.document import Document, Heading, Paragraph, Table
+from bounds.show.document import Document, Heading, Notation, Paragraph, Table
 from bounds.show.views import bound, exact, simulate
 from bounds.show.views.common import caveat, closing, number, opening, title_of
 
@@ -39,7 +39,7 @@ def ladder(result: Check) -> Document:
     ]
     columns = ["", "Value", *(["× simulated"] if truth else []), ""]
     return [
-        Heading(f"{result.study.quantity.label} after {text(result.run.steps)} steps"),
+        Heading(Notation(f"{result.study.quantity.label} after {text(result.run.steps)} steps")),
         Table(columns, "krrl" if truth else "krl", rows),
     ]
 
@@ -88,16 +88,25 @@ def _draw_ladder(axes: "Axes", result: Check) -> None:
     places = {rung.name: exponent(rung.value) for rung in result.ladder if rung.value and rung.value > 0}
     low, high = min(places.values(), default=0), max(places.values(), default=0)
     span = max(high - low, 1)
-    left = low - 0.08 * span
+    left, backing = low - 0.08 * span, {"facecolor": "white", "edgecolor": "none", "pad": 1}
     for row, rung in enumerate(result.ladder):
         place, colour = places.get(rung.name, left), COLOURS.get(rung.name, "black")
         if rung.name in places:
             axes.plot([left, place], [row, row], "-o", color=colour, lw=2, markevery=[1])
         label = "none" if rung.value is None else text(rung.value, 3)
-        axes.annotate(label, (place, row), (7, 0), textcoords="offset points", va="center", fontsize="small")
+        axes.annotate(
+            label,
+            (place, row),
+            (7, 0),
+            textcoords="offset points",
+            va="center",
+            fontsize="small",
+            bbox=backing,
+        )
     if "trivial" in places:
         axes.axvline(places["trivial"], color=COLOURS["trivial"], ls="--", lw=0.8, zorder=1)
-    axes.set_yticks(range(len(result.ladder)), [rung.name for rung in result.ladder])
+    names = [rung.name + "\n(no guarantee)" * (rung.name == "printed") for rung in result.ladder]
+    axes.set_yticks(range(len(names)), names)
     axes.set(xlim=(left, low + 1.3 * span), ylim=(len(result.ladder) - 0.4, -0.6))
     axes.set_xlabel(f"value after {text(result.run.steps)} steps")
     axes.grid(axis="y", visible=False)

@@ -4,7 +4,7 @@ from bounds.core.numbers import text
 from bounds.core.paper import Approximation
 from bounds.questions.bound import NO_GUARANTEE
 from bounds.questions.constants import Constants
-from bounds.show.document import Bullets, Document, Heading, Math, Paragraph, Table
+from bounds.show.document import Bullets, Document, Heading, Math, Notation, Paragraph, Table
 from bounds.show.views.common import caveat, closing, number, opening, title_of
 from bounds.statements import latex
 
@@ -44,7 +44,7 @@ def tables(result: Constants, typeset: bool = False) -> Document:
                 name,
                 value_text(result.constants[each.name]),
                 *[printed] * differs,
-                each.definition.meaning,
+                Notation(each.definition.meaning),
             ]
             if typeset:
                 formula = each.formula(result.edition)

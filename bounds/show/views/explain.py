@@ -1,5 +1,6 @@
 from bounds.questions.explain import Entry, Explanation
 from bounds.show.document import Bullets, Document, Heading, Math, Paragraph, Table
+from bounds.statements import glosses_of
 
 
 def document(result: Explanation) -> Document:
@@ -28,4 +29,6 @@ def definition(entry: Entry) -> Document:
             blocks += [Paragraph(label, "quiet"), Math(formula.text, formula.lines)]
         else:
             blocks.append(Paragraph(f"{label} {formula.text}", "quiet"))
+    if glosses := glosses_of(entry.subject):
+        blocks.append(Paragraph(f"Here {'; '.join(glosses)}.", "quiet"))
     return blocks

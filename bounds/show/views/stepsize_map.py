@@ -27,7 +27,7 @@ def document(result: StepsizeMap) -> Document:
     return blocks + closing(result)
 
 
-def figure(result: StepsizeMap, marked: str = "given") -> "Figure":
+def figure(result: StepsizeMap) -> "Figure":
     from matplotlib.colors import LogNorm
     from matplotlib.patches import Patch
 
@@ -58,7 +58,7 @@ def figure(result: StepsizeMap, marked: str = "given") -> "Figure":
         mfc="white",
         mec="black",
         ms=8,
-        label=f"{marked}: α = {text(alpha, 3)}, β = {text(beta, 3)}",
+        label=f"given: α = {text(alpha, 3)}, β = {text(beta, 3)}",
     )
     if best := result.best:
         label = f"best: α = {text(best.alpha, 3)}, β = {text(best.beta, 3)}, error {text(best.error, 3)}"
