@@ -41,7 +41,7 @@ SETTINGS = {"gamma": GAMMA, "target": "greedy:0"}
 
 class Table(gymnasium.Env):
     initial_state_distrib = np.eye(N)[0]
-    P = {s: {a: [(P[s, a, t], t, R[s, a], False) for t in range(N)] for a in range(N)} for s in range(N)}  # noqa: RUF012
+    P = {s: {a: [(P[s, a, t], t, R[s, a], False) for t in range(N)] for a in range(N)} for s in range(N)}
 
 
 def from_file(path):

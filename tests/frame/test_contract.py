@@ -1,0 +1,155 @@
+"""What every registered constant and theorem owes its users, whatever its paper."""
+
+import ast
+import graphlib
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+import sympy
+from latex2mathml.converter import convert
+
+import algorithms
+import bounds
+from bounds.core.constant import Absent, Edition, NotApplicableError
+from bounds.core.numbers import mp
+from bounds.registry import papers
+
+PAPERS = papers()
+CONSTANTS = [
+    pytest.param(name, each, id=f"{name} {each}") for name, paper in PAPERS.items() for each in paper.sheet
+]
+CLAIMS = [
+    pytest.param(
+        name, theorem, claim, id=f"{name} {theorem.name} {claim.quantity} {claim.source} {claim.editions[0]}"
+    )
+    for name, paper in PAPERS.items()
+    for theorem in paper.theorems
+    for claim in theorem.claims
+]
+
+# Between them these meet every theorem's hypotheses, on a problem that any algorithm can take.
+SCHEDULES = [
+    {"alpha": 1e-3, "beta": 1e-3, "steps": 300},
+    {"alpha": 1e-30, "beta": 1e-29, "steps": 1e40},
+    *(
+        {"alpha": alpha, "alpha_decay": decay, "beta": 0.3, "beta_decay": 0.4, "steps": steps}
+        for alpha, decay in ((0.1, 0.6), (5, 1))
+        for steps in (2, 300, 1e40)
+    ),
+]
+
+
+@cache
+def values_for(algorithm, edition):
+    studies = (bounds.Study("coin", algorithm=algorithm, features="tabular", **each) for each in SCHEDULES)
+    return [study.values(edition) for study in studies]
+
+
+@pytest.mark.parametrize("paper", PAPERS.values(), ids=PAPERS)
+def test_names_are_unique_and_formulas_have_no_cycle(paper):
+    constants = list(paper.sheet)
+    assert len({each.name for each in constants}) == len(constants)
+    for edition in Edition:
+        graphlib.TopologicalSorter({each: each.inputs(edition) for each in constants}).prepare()
+
+
+@pytest.mark.parametrize(("algorithm", "constant"), CONSTANTS)
+def test_constant(algorithm, constant):
+    sheet, about = list(PAPERS[algorithm].sheet), constant.definition
+    assert about.source
+    assert about.meaning.endswith(".")
+    assert all(each in sheet for edition in Edition for each in constant.inputs(edition))
+
+    [entry] = bounds.explain(constant, algorithm).entries
+    for written in (about.latex, *(formula.latex for formula in entry.formulas if formula.latex)):
+        assert "\\" not in convert(written), "a command that MathML lacks would show as raw LaTeX"
+
+    found = []
+    for edition in Edition:
+        for values in values_for(algorithm, edition):
+            try:
+                found.append(values.given({each: 1 for each in sheet if each.definition.local})[constant])
+            except NotApplicableError:
+                continue
+    assert found
+    assert all(mp.isfinite(value) for value in found)
+    assert not all(isinstance(constant.formula(edition), Absent) for edition in Edition)
+
+
+@pytest.mark.parametrize(("algorithm", "theorem", "claim"), CLAIMS)
+def test_claim(algorithm, theorem, claim):
+    paper = PAPERS[algorithm]
+    assert all((theorem.source, theorem.meaning, claim.source))
+    assert claim.quantity in paper.quantities
+    assert claim.expression.free_symbols <= {each for each in paper.sheet if not each.definition.local}
+
+    for edition in claim.editions:
+        cases = [
+            values
+            for values in values_for(algorithm, edition)
+            if theorem.claim(claim.quantity, values) is claim
+            and all(
+                each.check(claim.read_at(values)).holds for each in theorem.assumptions_of(claim, edition)
+            )
+        ]
+        assert cases
+        values, expanded = cases[0 if claim.is_iterated else -1], claim.expanded(edition)
+        value = claim.read_at(values)[claim.expression]
+        assert theorem.value(claim.quantity, values) == (value if claim.remainder is None else None)
+
+        # sympy's own arithmetic is the second route, with the float64 inputs that a user would give it.
+        numbers = {each: _as_sympy(each, values, claim) for each in expanded.free_symbols}
+        assert float(expanded.xreplace(numbers).evalf() / value) == pytest.approx(1, rel=1e-9)
+        assert sympy.latex(expanded)
+        assert not expanded.diff(paper.roles.alpha).has(sympy.Derivative)
+
+
+def _as_sympy(symbol, values, claim):
+    try:
+        value = (claim.read_at(values) if symbol.formula() else values)[symbol]
+    except NotApplicableError:
+        return symbol  # in a branch that is not taken
+    return sympy.Integer(int(value)) if symbol.is_integer else sympy.Float(float(value))
+
+
+@pytest.mark.parametrize("paper", PAPERS.values(), ids=PAPERS)
+def test_each_edition_has_every_bound_or_says_why_not(paper):
+    for theorem in paper.theorems:
+        for edition in Edition:
+            for quantity in paper.quantities:
+                assert bool(theorem.claims_on(quantity, edition)) != (edition in theorem.lacks)
+
+
+def test_papers_do_not_share_symbols():
+    first, second = (paper.sheet["K"] for paper in PAPERS.values())
+    assert first != second
+    assert (first + second).subs(first, 0) == second
+
+
+def test_algorithms_know_nothing_of_the_theorems():
+    for path in Path(algorithms.__file__).parent.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                names = (
+                    [node.module or ""]
+                    if isinstance(node, ast.ImportFrom)
+                    else [each.name for each in node.names]
+                )
+                assert not {name.partition(".")[0] for name in names} & {"bounds", "sympy"}, path
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [(["--help"], {"numpy", "sympy", "rich"}), (["constants", "coin"], {"numba", "matplotlib", "gymnasium"})],
+)
+def test_commands_import_only_what_they_need(arguments, unwanted):
+    script = (
+        f"import sys, bounds.cli; bounds.cli.main({arguments}, standalone_mode=False); print(*sys.modules)"
+    )
+    output = subprocess.run(
+        [sys.executable, "-X", "utf8", "-c", script], capture_output=True, encoding="utf-8", check=True
+    ).stdout
+    assert not unwanted & set(output.splitlines()[-1].split())

@@ -1,0 +1,311 @@
+"""The command line: its JSON, its exit statuses and its messages."""
+
+import json
+import math
+import shlex
+import subprocess
+import sys
+from importlib.metadata import version
+
+import pytest
+
+import bounds
+from tests.command import answer, refusal, run
+
+CONTROL = "two-state-control --algorithm greedy-gq"
+
+
+@pytest.fixture
+def problem_file(tmp_path):
+    def write(**keys):
+        path = tmp_path / "problem.json"
+        path.write_text(json.dumps(keys))
+        return shlex.quote(str(path))
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("line", "keys"),
+    [
+        ("constants coin", "constants changes theta_star start_value"),
+        ("bound coin", "theorem edition verdict reason bound trivial terms"),
+        ("simulate coin --steps 100", "steps mean stderr seconds projected"),
+        (f"simulate {CONTROL} --steps 100", "steps mean stderr seconds exited"),
+        ("exact coin", "steps mean stable limit"),
+        ("audit coin", "lemmas"),
+        ("check coin --steps 100", "verdict bound simulation exact"),
+        ("plan coin --error 0.1", "steps alpha beta error guaranteed_steps"),
+        ("map coin --steps 100", "alphas betas error stable best"),
+    ],
+)
+def test_json_has_the_promised_keys_and_the_tables_print(line, keys):
+    found = answer(line)
+    assert set(keys.split()) <= set(found)
+    assert found["version"] == version("tdbounds")
+    assert found["settings"]["problem"] == line.split()[1]
+    assert line.split()[1] in run(line).stdout
+
+
+def test_default_check():
+    found = answer("check")
+    assert (found["settings"]["problem"], found["verdict"]) == ("random-walk", "vacuous")
+    assert found["simulation"]["steps"][-1] == found["exact"]["steps"][-1] == 100_000
+    assert (
+        abs(found["simulation"]["mean"][-1] - found["exact"]["mean"][-1])
+        < 4 * found["simulation"]["stderr"][-1]
+    )
+    assert found["bound"]["largest_term"] in found["reason"]
+    assert "becomes informative" in found["reason"]
+
+
+def test_settings_and_command_reproduce_a_result():
+    first = bounds.check(
+        "two-state",
+        gamma="1/2",
+        target=[[0.5, 0.5], [0, 1]],
+        mixing=(1, 0.2),
+        steps=500,
+        seed=3,
+        projection=False,
+    )
+    by_command = answer(first.command("check").removeprefix("tdbounds "))
+    by_settings = bounds.check(**first.to_json()["settings"]).to_json()
+    for again in (by_command, by_settings):
+        assert again["bound"]["bound"] == first.bound.bound
+        assert again["simulation"]["mean"] == first.simulation.mean.tolist()
+
+
+@pytest.mark.parametrize("problem", ["two-state-control", "garnet", "gym:FrozenLake-v1"])
+def test_greedy_gq_on_its_problems(problem):
+    found = answer(f"check {problem} --algorithm greedy-gq --steps 2000 --runs 8")
+    assert (found["verdict"], found["exact"]) == ("vacuous", None)
+    assert 0 < found["simulation"]["mean"][-1] < found["bound"]["trivial"] < found["bound"]["bound"]
+
+
+def test_frozen_lake():
+    found = answer("constants gym:FrozenLake-v1")
+    assert found["start_value"] == pytest.approx(0.3059770002)
+    assert found["constants"]["lambda_theta"] == pytest.approx(-1.98449859e-4)
+    assert len(found["theta_star"]) == 16
+    assert any("11 of 16" in change for change in found["changes"])
+
+
+def test_the_approximation_stands_beside_the_true_value():
+    found = answer("constants random-walk-dependent")
+    assert (found["start_value"], found["start_approximation"]) == pytest.approx(
+        (0.7714285714, 0.621631), rel=1e-6
+    )
+
+
+def test_printed_values_stand_beside_the_corrected_where_they_differ():
+    found = answer("constants coin")
+    assert (found["constants"]["K_f1"], found["printed"]["K_f1"]) == pytest.approx((44 / 9, 3.41))
+    assert "K_f2" not in found["printed"]
+    assert "D1" in found["unavailable"]
+    assert "D1" in answer("constants coin --alpha-decay 0.6 --beta-decay 0.4")["constants"]
+
+
+def test_a_horizon_too_long_to_simulate():
+    found = answer("check coin --steps 1e31")
+    assert found["bound"]["steps"] == 10**31
+    assert (found["simulation"], found["exact"]) == (None, None)
+    assert "no simulation" in found["notes"][0]
+    assert "no exact error" in found["notes"][1]
+    assert float(found["bound"]["terms"]["start"]) == 0  # a string, since it is below the range of float64
+    assert isinstance(found["bound"]["terms"]["start"], str)
+
+
+@pytest.mark.parametrize("options", ["", "--algorithm greedy-gq"])
+def test_a_periodic_chain_is_simulated_and_has_no_bound(problem_file, options):
+    path = problem_file(gamma=0.5, transitions=[[0, 1], [1, 0]], rewards=[1, 0])
+    found = answer(f"check {path} {options} --steps 100")
+    assert (found["verdict"], found["bound"]["bound"]) == ("not-applicable", None)
+    assert "period 2" in found["reason"]
+    assert found["simulation"]["steps"][-1] == 100
+    assert "tau_beta" in answer(f"constants {path} {options}")["unavailable"]
+    assert "periodic" in refusal(f"bound {path} {options} --mixing 1 0.5")
+
+
+def test_several_closed_classes_are_named(problem_file):
+    transitions = [[0, 0.5, 0.5], [0, 1, 0], [0, 0, 1]]
+    path = problem_file(
+        gamma=0.5, transitions=transitions, rewards=[0, 1, 2], states=["fork", "left", "right"]
+    )
+    for command in ("check", "bound"):
+        assert answer(f"{command} {path}")["verdict"] == "not-applicable"
+        assert "state left" in " ".join(run(f"{command} {path}").stdout.split())
+    assert "closed classes" in refusal(f"simulate {path}")
+
+
+@pytest.mark.parametrize(
+    "options", ["", "--edition sharp", "--algorithm greedy-gq", "--theorem recursion", "--theorem 3"]
+)
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"gamma": 0.9, "transitions": [[0.5, 0.5], [0.5, 0.5]], "rewards": [0, 0]},
+        {"gamma": 0, "transitions": [[1]], "rewards": [1]},
+        {"gamma": 0.9, "transitions": [[1 - 1e-6, 1e-6], [1e-6, 1 - 1e-6]], "rewards": [1, 0]},
+        {"gamma": 0.9, "transitions": [[1, 1e-17], [1, 0]], "rewards": [1, 0]},
+    ],
+    ids=["no reward", "one state", "slow mixing", "rare state"],
+)
+def test_degenerate_problems_get_an_answer(problem_file, keys, options):
+    found = answer(f"check {problem_file(**keys)} {options} --steps 200 --runs 4")
+    assert found["verdict"] in ("informative", "vacuous", "not-applicable")
+    assert found["bound"]["bound"] is not None or "--theorem 3" in options
+
+
+def test_contradiction_has_status_one(problem_file):
+    path = problem_file(gamma=0, transitions=[[1]], rewards=[0], theta0=[1e6])
+    line = f"check {path} --r-theta 1e6 --r-w 1e6 --alpha 0.1 --beta 0.2 --steps 10"
+    assert answer(f"{line} --edition printed", status=1)["verdict"] == "violated"
+    assert answer(line)["verdict"] == "vacuous"
+
+
+def test_divergence_names_its_step():
+    line = "simulate baird --algorithm td --alpha 0.1 --runs 4"
+    found = answer(line)
+    assert found["steps"][-1] < found["diverged_at"] < 100_000
+    assert all(map(math.isfinite, found["mean"]))
+    assert f"step {found['diverged_at']:,}" in " ".join(run(line).stdout.split())
+
+
+def test_an_unstable_iteration_is_reported():
+    found = answer("exact two-state --alpha 5 --beta 5")
+    assert (found["stable"], found["limit"]) == (False, None)
+    assert "Unstable" in run("exact two-state --alpha 5 --beta 5").stdout
+
+
+def test_plan_keeps_given_stepsizes():
+    """The limit at these stepsizes is 8.6056e-4."""
+    near = answer("plan random-walk --alpha 0.01 --beta 0.1 --error 1e-3")
+    assert (near["alpha"], near["beta"], near["guaranteed_steps"]) == (0.01, 0.1, None)
+    assert near["error"] <= 1e-3 < answer(f"exact random-walk --steps {near['steps'] - 1}")["mean"][-1]
+    far = answer("plan random-walk --alpha 0.01 --beta 0.1 --error 8e-4")
+    assert far["steps"] is None
+    assert "0.00086" in far["reason"]
+
+
+def test_plan_gives_the_theorem_alone_where_the_exact_error_is_too_costly():
+    found = answer("plan gym:CliffWalking-v1 --error 1")
+    assert found["steps"] is None
+    assert found["guaranteed_steps"] > 1e20
+
+
+def test_plan_for_greedy_gq_keeps_the_papers_exponents():
+    found = answer(f"plan {CONTROL} --error 0.01")
+    T = found["guaranteed_steps"]
+    assert (found["alpha"], found["beta"]) == pytest.approx((T ** (-2 / 3), T ** (-1 / 3)), abs=0)
+    assert (
+        answer(f"bound {CONTROL} --steps {T}")["bound"]
+        <= 0.01
+        < answer(f"bound {CONTROL} --steps {T * 9 // 10}")["bound"]
+    )
+
+
+def test_plan_by_theorem_3():
+    found = answer("plan coin --theorem 3 --alpha 1 --beta 1 --error 0.1")
+    assert (
+        found["guaranteed_steps"] == answer("bound coin --theorem 3 --alpha 1 --beta 1 --error 0.1")["steps"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("bound two-stat", "two-state"),
+        ("bound missing.toml", "missing.toml"),
+        ("bound two-state --r-theta 0.1", "--r-theta"),
+        ("constants two-state --r-w 0.001", "--r-w"),
+        ("simulate baird --r-theta 1", "first θ"),
+        ("bound theta-2theta --gamma 5/6", "singular"),
+        ("bound two-state --mixing 1 0.09", "does not hold"),
+        ("bound two-state --mixing 1 1", "--mixing"),
+        ("bound two-state --algorithm greedy-gq", "[s][a][d]"),
+        ("bound two-state-control", "[s][d]"),
+        ("bound coin --alpha 0", "--alpha"),
+        ("bound coin --alpha nan", "--alpha"),
+        ("bound coin --beta 1/0", "--beta"),
+        ("bound coin --alpha-decay -1", "--alpha-decay"),
+        ("bound coin --steps 1.5", "--steps"),
+        ("bound coin --steps 1e999999999", "--steps"),
+        ("bound coin --edition best", "--edition"),
+        ("bound coin --theorem 4", "--theorem"),
+        ("bound coin --quantity speed", "--quantity"),
+        ("bound coin --softmax 2", "--softmax"),
+        ("bound coin --blocks 30", "blocks"),
+        ("bound coin --blocks 3 --alpha-decay 0.5", "--blocks"),
+        ("bound coin --algorithm td", "only be simulated"),
+        (f"bound {CONTROL} --theorem 2", "--theorem"),
+        (f"bound {CONTROL} --blocks 2", "--blocks"),
+        (f"exact {CONTROL}", "simulate"),
+        ("exact garnet:500,20,50,20", "simulate"),
+        ("simulate coin --steps 1e30", "steps"),
+        ("simulate coin --runs 0", "--runs"),
+        ("simulate two-state --theorem 3", "λ_x"),
+        ("constants garnet:1000000,4,3,5", "limit"),
+        ("plan coin", "--error"),
+        ("check coin --plot figure.txt", ".png"),
+        ("check coin --html no/such/folder/report.html", "folder"),
+        ("constants coin --json --latex", "--latex"),
+        ("explain K_f9", "K_f1"),
+        ("explain __import__('os')", "No constant"),
+    ],
+)
+def test_bad_input_names_its_cause(line, cause):
+    assert cause in refusal(line)
+
+
+def test_an_unknown_option_in_python_suggests_the_nearest():
+    with pytest.raises(ValueError, match="r_theta"):
+        bounds.bound("coin", rtheta=3)
+
+
+@pytest.mark.parametrize(
+    ("typed", "found"),
+    [
+        ("K_f1", [("tdc", "K_f1")]),
+        ("τ_β", [("tdc", "tau_beta"), ("greedy-gq", "tau_beta")]),
+        ("c_ζ", [("greedy-gq", "c_zeta")]),
+        ("L_f2θ", [("tdc", "L_f2theta")]),
+        ("λ", [("greedy-gq", "lambda")]),
+        ("Λ", [("tdc", "Lambda")]),
+        ("K", [("tdc", "K"), ("greedy-gq", "K")]),
+        ("K --algorithm greedy-gq", [("greedy-gq", "K")]),
+        ("k_f2", [("greedy-gq", "k_f2")]),
+        ("c5", [("tdc", "C5")]),
+        ("D4′", [("tdc", "D4_prime")]),
+        ("'Theorem 2'", [("tdc", "Theorem 2")]),
+        ("theorem1", [("tdc", "Theorem 1"), ("greedy-gq", "Theorem 1")]),
+    ],
+)
+def test_explain_finds_a_name_however_it_is_typed(typed, found):
+    assert [(each["algorithm"], each["name"]) for each in answer(f"explain {typed}")["entries"]] == found
+
+
+def test_explain_shows_source_formulas_inputs_and_errata():
+    shown = run("explain K_f1").stdout
+    for part in ("Lemma 12", "Printed", "Corrected", "Sharp", "lambda_cm", "missing-radius"):
+        assert part in shown
+    assert r"K_{f_1} = " in run("explain K_f1 --latex").stdout
+
+
+def test_every_listed_problem_works_with_its_algorithms():
+    for problem in answer("problems")["problems"]:
+        for algorithm in problem["algorithms"]:
+            assert answer(f"bound {problem['name']} --algorithm {algorithm}")["trivial"] > 0
+
+
+def test_as_a_real_process_with_a_console_that_lacks_greek(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    for arguments, status in (
+        (["bound", "coin"], 0),
+        (["--help"], 0),
+        (["bound", "--help"], 0),
+        (["bound", "coin", "--r-theta", "0.1"], 2),
+    ):
+        done = subprocess.run([sys.executable, "-m", "bounds", *arguments], capture_output=True, check=False)
+        assert done.returncode == status
+        assert b"Traceback" not in done.stderr
