@@ -110,7 +110,7 @@ def aim(sampler: Sampler, block: np.ndarray, step: int) -> None:
         group = block[g]
         for run in range(LANES):
             state = group.next_state[run]
-            if state == sampler.end:
+            if _seldom(state == sampler.end):
                 slot, fraction = _slot(sampler, state, random_bits(group.key[run], step, Use.RESTART))
                 state = np.uint32(sampler.slots[slot].next_state[_side(sampler, slot, fraction)])
             slot, fraction = _slot(sampler, state, group.bits[run])
@@ -148,6 +148,18 @@ def _high_word(_: Any, left: Any, right: Any) -> Any:
         return builder.trunc(builder.lshr(product, wide(64)), ir.IntType(64))
 
     return types.uint64(types.uint64, types.uint64), emit
+
+
+@intrinsic
+def _seldom(_: Any, condition: Any) -> Any:
+    """The condition, with a hint that keeps its branch out of the loop's straight path."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bit = values[0].type
+        expect = builder.module.declare_intrinsic("llvm.expect", [bit], ir.FunctionType(bit, [bit, bit]))
+        return builder.call(expect, [values[0], bit(0)])
+
+    return types.boolean(types.boolean), emit
 
 
 @kernel
