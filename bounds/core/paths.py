@@ -17,8 +17,8 @@ from bounds.core.probe import Ball, Domain, Probe
 from bounds.core.rounded import Rounded, unit
 from bounds.core.values import Values
 
-PATHS = 8  # the first starts where the problem does, and the others all over the balls
-LONGEST = 250
+PATHS = 32  # the first starts where the problem does, and the others all over the balls
+SHORTEST, LONGEST = 4, 100
 BUDGET = 2e9  # in the units of `Domain.cost`
 
 
@@ -42,10 +42,11 @@ class Inequality:
     sides: Callable[[Steps, Values], tuple[Rounded, Floats]]  # the remainder and the allowance
 
 
+@np.errstate(all="ignore")  # a path that has left the balls may overflow
 def walk(domain: Domain) -> Steps:
     """Paths under the study's stepsizes. Without projection, a path ends before it leaves a ball."""
     model, radii, random = domain.model, domain.radii, np.random.default_rng(domain.seed)
-    count = int(np.clip(BUDGET / PATHS / (domain.cost + domain.cost_of_means), 10, LONGEST))
+    count = int(np.clip(BUDGET / PATHS / (domain.cost + domain.cost_of_means), SHORTEST, LONGEST))
     alphas, betas = domain.study.schedule.times(model.scale**2).at(np.arange(count))
     transitions = _sample(model.chain, count, random)
 

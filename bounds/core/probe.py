@@ -5,17 +5,17 @@ its digits beside a huge reward or inside a tiny ball. Everything here is in the
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
 from algorithms.arrays import Bools, Floats, Ints
 from algorithms.model import Model, dot
-from bounds.core.rounded import Rounded, length, unit
+from bounds.core.rounded import Rounded, imaginary, length, unit
 
 if TYPE_CHECKING:
     from bounds.core.paths import Inequality
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 COMPLEX_STEP = 1e-20
 STRAIGHT = 1e-6  # over this share of a bend, the slope at the midpoint gives a difference to 1e-13
+
+P = TypeVar("P", bound="Probe")
 
 
 class Ball(IntEnum):
@@ -34,7 +36,7 @@ class Ball(IntEnum):
     OTHER_THETA = 3  # for a slope in θ with z held: z may come from another iterate
 
 
-class Domain(ABC):
+class Domain(ABC, Generic[P]):
     """One problem's transitions and balls, and what the audit must know of the algorithm to explore them."""
 
     projects: ClassVar[bool]  # whether a step is projected; if not, lemmas cover the steps that stay inside
@@ -50,17 +52,30 @@ class Domain(ABC):
         self.model: Model = study.model
         self.radii = study.radii.times(self.model.scale)
         self.alpha, self.beta = (each * self.model.scale**2 for each in study.stepsizes)
+        self.stepsize_ratio = study.stepsizes[0] / study.stepsizes[1]  # α/β
         self.n_transitions = len(self.model.chain.state)
         self.w_star_at_zero = self.model.w_star(np.zeros(self.model.dimension))
+        self.peaks: dict[Hashable, tuple[P, bool]] = {}  # of each quantity so far, and whether it is exact
 
     @abstractmethod
-    def at(self, o: Ints, theta: Floats, w: Floats, direction: Floats, other_theta: Floats) -> "Probe": ...
+    def at(self, o: Ints, theta: Floats, w: Floats, direction: Floats, other_theta: Floats) -> P: ...
 
     @abstractmethod
-    def hints(self, o: Ints, random: np.random.Generator) -> Sequence[Floats]:
-        """Directions that matter to these transitions. In many dimensions a random one never does."""
+    def hints(self, ball: Ball, o: Ints, random: np.random.Generator) -> Sequence[Floats]:
+        """Directions in a ball that matter to these transitions. In many dimensions no random one does."""
 
-    def probe(self, o: Ints, vectors: dict[Ball, Floats]) -> "Probe":
+    @property
+    def leads(self) -> list[P]:
+        """Where a search starts: at the extreme rewards, and where other quantities peak."""
+        reward = self.model.chain.reward
+        extremes = self.probe(np.array([reward.argmin(), reward.argmax()]), {})
+        return [extremes, *(peak for peak, _ in self.peaks.values())]
+
+    def onto_ridge(self, probe: P, random: np.random.Generator) -> P:
+        """Nearby points at which the functions bend most. A search would step over a narrow ridge."""
+        return probe
+
+    def probe(self, o: Ints, vectors: dict[Ball, Floats]) -> P:
         """A vector that is not given is zero, and one vector may serve all the transitions."""
         shape = (len(o), self.model.dimension)
         return self.at(o, *(np.broadcast_to(vectors.get(ball, 0.0), shape) for ball in Ball))
@@ -123,7 +138,7 @@ class Probe:
 
     def response(self, z: Rounded) -> tuple[Rounded, Rounded]:
         """What adding z to w adds to the two updates, which are affine in w."""
-        slow, fast = self.domain.model.directions(self.o, self.theta, 1j * z.value)
+        slow, fast = self.domain.model.directions(self.o, self.theta, imaginary(z.value))
         discount = self.domain.model.chain.discount[self.o, None]
         return Rounded(slow.imag, discount * self.weight * z.terms), Rounded(fast.imag, z.terms)
 
@@ -146,7 +161,7 @@ class Probe:
 
     def slope(self, function: Callable[[Floats], Floats]) -> Floats:
         """The derivative of a function of θ along the direction."""
-        return function(self.theta + 1j * COMPLEX_STEP * unit(self.direction)).imag / COMPLEX_STEP
+        return function(self.theta + imaginary(COMPLEX_STEP * unit(self.direction))).imag / COMPLEX_STEP
 
     @property
     def f2_slope(self) -> Rounded:
@@ -178,7 +193,7 @@ class Step:
         self.covered: Bools = domain.projects | domain.contains(
             start.theta + domain.alpha * slow.value, start.w + domain.beta * fast.value
         )
-        self._slow, self._ratio = slow, domain.alpha / domain.beta
+        self._slow, self._ratio = slow, domain.stepsize_ratio
         self.drift = self._change(domain.model.w_star, start.w_star.terms)  # of w*(θ), per unit of α
         self.z = fast - self.drift * self._ratio
         self._middle_z = start.z + self.z * (domain.beta / 2)

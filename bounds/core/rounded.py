@@ -5,6 +5,7 @@ sums and products tells a real excess over a claim from a rounding error, even w
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Rounded:
         return Rounded(self.value - other.value, self.terms + other.terms)
 
     def __mul__(self, factor: Floats | float) -> "Rounded":
-        return Rounded(self.value * factor, self.terms * abs(factor))
+        return Rounded(self.value * factor, self.terms * np.abs(factor))
 
     def __matmul__(self, other: "Rounded") -> "Rounded":
         """The inner product at each point."""
@@ -60,6 +61,11 @@ def length(vectors: Floats) -> Floats:
         norms = np.array(norms)
         norms[extreme] = np.hypot.reduce(vectors[extreme], axis=-1, initial=0)
     return norms[..., None]
+
+
+def imaginary(vectors: Floats) -> Any:
+    """i times the vectors, for the complex step. The algorithm's functions take them as they take reals."""
+    return 1j * vectors
 
 
 def unit(vectors: Floats) -> Floats:

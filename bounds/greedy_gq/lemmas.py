@@ -7,7 +7,8 @@ value, so there z has a θ of its own. A step has the first stepsizes, and count
 from functools import partial
 
 from bounds.core.assumption import Assumption
-from bounds.core.lemma import Lemma, Mixing, Over, Pointwise
+from bounds.core.lemma import Lemma, Over, Pointwise
+from bounds.core.mixing_lemmas import Envelope
 from bounds.core.rounded import Rounded
 from bounds.greedy_gq import constants as c
 from bounds.greedy_gq import symbols as s
@@ -23,6 +24,15 @@ SLOPE = Over.DIRECTION
 slow_below_fast = Assumption("α_t ≤ β_t", (s.alpha <= s.beta) & (s.alpha_decay >= s.beta_decay))
 
 
+# Lemmas that name the same function share one search.
+def _f2(at: GreedyProbe) -> Rounded:
+    return at.f[1]
+
+
+def _zeta_g2(at: GreedyProbe) -> Rounded:
+    return at.zeta_g2
+
+
 def _f2_step(at: GreedyProbe) -> Rounded:
     return at.step.within_balls(at.step.zeta_f2)
 
@@ -32,7 +42,7 @@ def _g2_step(at: GreedyProbe) -> Rounded:
 
 
 LEMMAS: tuple[Lemma, ...] = (
-    Mixing(GreedyDomain, s.m),
+    Envelope(GreedyDomain, s.m),
     local(c.k1, "‖∇π‖", S_THETA, lambda at: at.steepest_action(at.policy_gradient_at(at.theta), 1)),
     local(c.k2, "‖∇²π‖", S_THETA | SLOPE, lambda at: at.steepest_action(at.slope(at.policy_gradient_at), 2)),
     local(c.Phi, "‖φ̂‖", S_THETA, lambda at: at.phi_hat),
@@ -46,7 +56,7 @@ LEMMAS: tuple[Lemma, ...] = (
     lemma(c.Z, "‖z‖", Over.THETA | Over.W, lambda at: at.z),
     lemma(c.c_f1, "‖f₁‖", O_THETA, lambda at: at.f[0]),
     lemma(c.c_g1, "‖g₁‖", O_THETA_W, lambda at: at.g[0]),
-    lemma(c.c_f2, "‖f₂‖", O_THETA, lambda at: at.f[1]),
+    lemma(c.c_f2, "‖f₂‖", O_THETA, _f2),
     lemma(c.c_g2, "‖g₂‖", O_THETA_W, lambda at: at.g[1]),
     lemma(c.G, "‖f₁ + g₁‖", O_THETA_W, lambda at: at.updates[0]),
     lemma(c.U, "‖f₂ + g₂‖", O_THETA_W, lambda at: at.updates[1]),
@@ -54,13 +64,13 @@ LEMMAS: tuple[Lemma, ...] = (
     lemma(c.k_zeta, "2|ζ|", O_THETA, lambda at: at.zeta * 2),
     lemma(c.c_zeta, "‖∇ζ‖", O_THETA | SLOPE, lambda at: at.zeta_slope),
     lemma(c.k_f2, "‖∇_θ ζ_f2‖", O_THETA_W | SLOPE | Over.OTHER_THETA, lambda at: at.f2_slope @ at.other_z),
-    lemma(c.k_f2_prime, "‖∇_z ζ_f2‖", O_THETA, lambda at: at.f[1]),
-    lemma(c.B_g, "|ζ_g2|", O_THETA_W, lambda at: at.zeta_g2),
+    lemma(c.k_f2_prime, "‖∇_z ζ_f2‖", O_THETA, _f2),
+    lemma(c.B_g, "|ζ_g2|", O_THETA_W, _zeta_g2),
     lemma(c.k_g, "‖∇_z ζ_g2‖", O_THETA_W, lambda at: at.centred_g2(at.z) * 2),
     lemma(c.B_z, "|ζ_f2 + ζ_g2|", O_THETA_W, lambda at: at.zeta_f2 + at.zeta_g2),
-    lemma(c.a_f2, "|Δζ_f2|", O_THETA_W, lambda at: _f2_step(at) * at.domain.beta),
+    lemma(c.a_f2, "|Δζ_f2|", O_THETA_W, _f2_step, factor=lambda domain: domain.beta),
     lemma(c.b_f2, "|Δζ_f2|/β", O_THETA_W, _f2_step, requires=(slow_below_fast,)),
-    lemma(c.a_g2, "|Δζ_g2|", O_THETA_W, lambda at: _g2_step(at) * at.domain.beta),
-    lemma(c.b_g2, "2|ζ_g2|", O_THETA_W, lambda at: at.zeta_g2 * 2),
+    lemma(c.a_g2, "|Δζ_g2|", O_THETA_W, _g2_step, factor=lambda domain: domain.beta),
+    lemma(c.b_g2, "2|ζ_g2|", O_THETA_W, _zeta_g2, factor=lambda _: 2),
     lemma(c.b_g2_prime, "|Δζ_g2|/β", O_THETA_W, _g2_step, requires=(slow_below_fast,)),
 )

@@ -14,15 +14,16 @@ import numpy as np
 from algorithms.arrays import Floats, Ints
 from algorithms.greedy_gq import GreedyGQ
 from algorithms.model import dot
-from bounds.core.probe import Domain, Probe
-from bounds.core.rounded import Rounded, length
+from bounds.core.probe import Ball, Domain, Probe
+from bounds.core.rounded import Rounded, length, unit
 from bounds.greedy_gq.inequalities import INEQUALITIES
+from bounds.greedy_gq.measure import _steep_points
 
 if TYPE_CHECKING:
     from bounds.study import Study
 
 
-class GreedyDomain(Domain):
+class GreedyDomain(Domain["GreedyProbe"]):
     model: GreedyGQ
     projects = False
     inequalities = INEQUALITIES
@@ -38,12 +39,41 @@ class GreedyDomain(Domain):
     def at(self, o: Ints, theta: Floats, w: Floats, direction: Floats, other_theta: Floats) -> "GreedyProbe":
         return GreedyProbe(self, o, theta, w, direction, other_theta)
 
-    def hints(self, o: Ints, random: np.random.Generator) -> Sequence[Floats]:
+    def hints(self, ball: Ball, o: Ints, random: np.random.Generator) -> Sequence[Floats]:
         model, chain = self.model, self.model.chain
-        phi, action = model.features[chain.state[o], chain.action[o]], random.integers(len(model.available.T))
+        phi = model.features[chain.state[o], chain.action[o]]
+        if ball is Ball.W:
+            return phi, phi, phi, self.w_star_at_zero
+        action = random.integers(model.available.shape[1], size=len(o))
         rival, onward = model.features[chain.state[o], action], model.features[chain.next_state[o], action]
         td = chain.discount[o, None] * onward - phi
-        return phi, phi - rival, onward, td, model.value_weights[chain.next_state[o]], self.w_star_at_zero
+        return phi, phi - rival, onward, td, td, model.value_weights[chain.next_state[o]], self.w_star_at_zero
+
+    @property
+    def leads(self) -> list["GreedyProbe"]:
+        return [self._steepest, *super().leads]
+
+    def onto_ridge(self, probe: "GreedyProbe", random: np.random.Generator) -> "GreedyProbe":
+        """Bring the next state's two best actions within about 1/σ of a tie."""
+        onward = self.model.chain.next_state[probe.o]
+        phi, rows = self.model.features[onward], np.arange(len(onward))
+        values = np.where(self.model.available[onward], dot(phi, probe.theta[:, None])[..., 0], -np.inf)
+        best_two = np.argsort(-values)[:, :2]
+        normal = phi[rows, best_two[:, 0]] - phi[rows, best_two[:, -1]]
+        gap = random.normal(0, 1.5, (len(rows), 1)) / self.bend
+        shift = (gap - dot(normal, probe.theta)) / np.maximum(length(normal), 1e-100)
+        across = random.random(gap.shape) < 0.3
+        return replace(
+            probe,
+            theta=probe.theta + shift * unit(normal),
+            direction=np.where(across, unit(normal), probe.direction),
+        )
+
+    @cached_property
+    def _steepest(self) -> "GreedyProbe":
+        points = _steep_points(self.model, self.radii.theta)
+        theta = points[length(self.model.gradient(points)).argmax()]
+        return self.probe(np.zeros(1, np.int64), {Ball.THETA: theta, Ball.DIRECTION: unit(theta)})
 
 
 class GreedyProbe(Probe):

@@ -10,7 +10,6 @@ from bounds.core.constant import NotApplicableError
 from bounds.core.lemma import Attained, Lemma, Method, Witness
 from bounds.core.numbers import Number, plain, precise
 from bounds.core.paths import Inequality, Steps, walk
-from bounds.core.probe import Probe
 from bounds.core.values import Values
 from bounds.progress import progress_bar
 from bounds.questions.result import Answer
@@ -39,7 +38,7 @@ class LemmaFinding:
 class PathFinding:
     """An inequality at the step where its left side is the largest share, `ratio`, of its right side.
 
-    Of the `steps` checked, `unresolved` were too short to tell from rounding.
+    Of the `steps` taken, `unresolved` were too short to tell from rounding. If all were, `holds` is None.
     """
 
     name: str
@@ -48,7 +47,7 @@ class PathFinding:
     steps: int
     unresolved: int
     violations: int
-    holds: bool
+    holds: bool | None
     ratio: float | None
     path: int | None
     step: int | None
@@ -85,27 +84,25 @@ def audit_of(study: Study, values: Values | None = None) -> Audit:
     """`values` replaces the edition's claims, as in `study.values().given({K_f1: 3})`."""
     values, lemmas = values or study.values(), study.paper.lemmas
     domain_of = cache(lambda kind: kind(study))
-    findings, paths, unavailable, leads = [], [], {}, list[Probe]()
+    findings, paths, unavailable = [], [], {}
     with progress_bar("Auditing") as report:
         for done, lemma in enumerate(lemmas):
             report(done, len(lemmas) + 1)
             try:
                 claimed = _claim(lemma, values)
-                attained = lemma.attain(domain_of(lemma.domain), leads)
+                attained = lemma.attain(domain_of(lemma.domain))
             except NotApplicableError as reason:
                 unavailable[lemma.constant.name] = str(reason)
                 continue
-            findings.append(judge(lemma, claimed, attained))
-            leads += [attained.probe] if attained.probe else []
-        with np.errstate(all="ignore"):  # a step at which float64 overflows counts as unresolved
-            for kind in dict.fromkeys(lemma.domain for lemma in lemmas):
-                steps = walk(domain_of(kind))
-                paths += [check_along(steps, each, values) for each in kind.inequalities]
-    holds = all(each.holds for each in findings) and all(each.holds for each in paths)
+            findings.append(_judge(lemma, claimed, attained))
+        for kind in dict.fromkeys(lemma.domain for lemma in lemmas):
+            steps = walk(domain_of(kind))
+            paths += [check_along(steps, each, values) for each in kind.inequalities]
+    holds = all(each.holds for each in findings) and not any(each.violations for each in paths)
     return Audit(study, values.edition, holds, findings, paths, unavailable, study.model.scale)
 
 
-def judge(lemma: Lemma, claimed: Number, attained: Attained) -> LemmaFinding:
+def _judge(lemma: Lemma, claimed: Number, attained: Attained) -> LemmaFinding:
     return LemmaFinding(
         name=lemma.constant.name,
         quantity=lemma.quantity,
@@ -120,10 +117,12 @@ def judge(lemma: Lemma, claimed: Number, attained: Attained) -> LemmaFinding:
     )
 
 
+@np.errstate(all="ignore")  # a step at which float64 overflows counts as unresolved
 def check_along(steps: Steps, inequality: Inequality, values: Values) -> PathFinding:
     remainder, allowance = inequality.sides(steps, values)
     violated = (remainder.value - remainder.error > allowance * (1 + CLAIM_ROUNDING))[:, 0]
-    resolved = violated | ((remainder.error < np.maximum(allowance, -remainder.value))[:, 0])
+    held = (remainder.error < np.maximum(allowance, -remainder.value)) & np.isfinite(remainder.value)
+    resolved = violated | held[:, 0]
     shares = (remainder.value / allowance)[:, 0]
     ratio = path = step = witness = None
     if (eligible := np.flatnonzero(violated if violated.any() else resolved & np.isfinite(shares))).size:
@@ -142,7 +141,7 @@ def check_along(steps: Steps, inequality: Inequality, values: Values) -> PathFin
         steps=len(shares),
         unresolved=int((~resolved).sum()),
         violations=int(violated.sum()),
-        holds=not violated.any(),
+        holds=not violated.any() if resolved.any() else None,
         ratio=ratio,
         path=path,
         step=step,
@@ -151,7 +150,7 @@ def check_along(steps: Steps, inequality: Inequality, values: Values) -> PathFin
 
 
 def _claim(lemma: Lemma, values: Values) -> Number:
-    for assumption in lemma.assumptions:
+    for assumption in lemma.requires:
         if not (finding := assumption.check(values)).holds:
             raise NotApplicableError(str(finding))
     return values[lemma.constant]

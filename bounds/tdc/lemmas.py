@@ -6,18 +6,25 @@ value; that slope does not depend on θ, so the same z's serve. Steps are projec
 
 from functools import partial
 
-from bounds.core.lemma import Lemma, Mixing, Over, Pointwise
+from bounds.core.lemma import Lemma, Over, Pointwise
+from bounds.core.mixing_lemmas import Envelope, MixingTime
 from bounds.core.rounded import Rounded, unit
 from bounds.tdc import constants as c
 from bounds.tdc import peaks, symbols, theorem3
-from bounds.tdc.probe import TDCDomain
+from bounds.tdc.probe import TDCDomain, TDCProbe
 
 lemma = partial(Pointwise, TDCDomain)
 O_THETA = Over.TRANSITION | Over.THETA
 O_THETA_W = O_THETA | Over.W
 
+
+def _drift(at: TDCProbe) -> Rounded:
+    return at.step.drift
+
+
 LEMMAS: tuple[Lemma, ...] = (
-    Mixing(TDCDomain, symbols.m),
+    Envelope(TDCDomain, symbols.m),
+    MixingTime(TDCDomain, c.kappa),
     lemma(c.R_e, "‖θ − θ*‖", Over.THETA, lambda at: at.error, peaks.farthest_error),
     lemma(c.R_z, "‖z‖", Over.THETA | Over.W, lambda at: at.z, peaks.farthest_tracking),
     lemma(
@@ -52,8 +59,8 @@ LEMMAS: tuple[Lemma, ...] = (
     ),
     lemma(c.L_f2z, "‖∇_z ζ_f2‖", O_THETA, lambda at: at.f[1], peaks.ends_of_f2),
     lemma(c.L_g2z, "‖∇_z ζ_g2‖", O_THETA_W, lambda at: at.centred_g2(at.z) * 2),
-    lemma(c.K_r1, "‖Δw*‖/α", O_THETA_W, lambda at: at.step.drift),
-    lemma(c.K_d, "‖Δw*‖/α", O_THETA_W, lambda at: at.step.drift),
+    lemma(c.K_r1, "‖Δw*‖/α", O_THETA_W, _drift),
+    lemma(c.K_d, "‖Δw*‖/α", O_THETA_W, _drift),
     lemma(c.K_r2, "‖Δz‖/β", O_THETA_W, lambda at: at.step.z),
     lemma(c.K_r3, "|Δζ_f2|/β", O_THETA_W, lambda at: at.step.zeta_f2),
     lemma(c.Lambda, "|Δ(ζ_f2 + ζ_g2)|/β", O_THETA_W, lambda at: at.step.zeta_f2 + at.step.zeta_g2),

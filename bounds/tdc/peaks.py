@@ -15,7 +15,7 @@ from algorithms.linalg import farthest_point
 from algorithms.model import dot
 from bounds.core.lemma import TooCostlyError
 from bounds.core.probe import Ball, Probe
-from bounds.core.rounded import length, unit
+from bounds.core.rounded import imaginary, length, unit
 from bounds.tdc.probe import TDCDomain
 
 CHUNK_ENTRIES = 2**16  # numbers in one temporary array
@@ -52,12 +52,12 @@ def largest_phi_z(domain: TDCDomain) -> Iterator[Probe]:
         phi = domain.phi(o)
         sign = np.where(dot(phi, domain.w_star_at_zero) > 0, -1, 1)
         theta, w = sign * domain.radii.theta * unit(domain.pull(o)), sign * domain.radii.w * unit(phi)
-        yield domain.probe(o, {Ball.THETA: theta, Ball.W: w, Ball.DIRECTION: _f2_direction(domain, o)})
+        yield domain.probe(o, {Ball.THETA: theta, Ball.W: w, Ball.DIRECTION: domain.f2_direction(o)})
 
 
 def ends_of_f2(domain: TDCDomain) -> Iterator[Probe]:
     for o in _chunks(domain):
-        theta = domain.radii.theta * _f2_direction(domain, o)
+        theta = domain.radii.theta * domain.f2_direction(o)
         yield from (domain.probe(o, {Ball.THETA: sign * theta}) for sign in (1, -1))
 
 
@@ -88,7 +88,7 @@ def farthest_f1(domain: TDCDomain) -> Iterator[Probe]:
         return np.stack([first, second * (np.abs(dot(second, first)) < 1e-8)])
 
     def affine(o: Ints) -> Affine:
-        first, second = (domain.probe(o, {}).f_at(1j * axis)[0] for axis in plane(o))
+        first, second = (domain.probe(o, {}).f_at(imaginary(axis))[0] for axis in plane(o))
         return np.stack([first.imag, second.imag], axis=-1), first.real
 
     for o, point, _ in _farthest(domain, affine, width=2):
@@ -101,11 +101,11 @@ def steepest_zeta_f1(domain: TDCDomain) -> Iterator[Probe]:
 
     def affine(o: Ints) -> Affine:
         probe = domain.probe(np.repeat(o, d), {})
-        images = probe.centred_f1_at(1j * np.tile(np.eye(d), (len(o), 1))).reshape(len(o), d, d)
+        images = probe.centred_f1_at(imaginary(np.tile(np.eye(d), (len(o), 1)))).reshape(len(o), d, d)
         return images.imag + images.imag.mT, images.real[:, 0] - images.imag @ domain.model.theta_star
 
     for o, theta, gradient in _farthest(domain, affine, width=d):
-        yield domain.probe(o, {Ball.THETA: theta, Ball.DIRECTION: gradient})
+        yield domain.probe(o, {Ball.THETA: theta, Ball.DIRECTION: unit(gradient)})
 
 
 def _farthest(
@@ -138,10 +138,6 @@ def _chunks(domain: TDCDomain, width: int = 1) -> list[Ints]:
         raise TooCostlyError
     count = min(domain.n_transitions, 1 + points * domain.model.dimension // CHUNK_ENTRIES)
     return np.array_split(np.arange(domain.n_transitions), count)
-
-
-def _f2_direction(domain: TDCDomain, o: Ints) -> Floats:
-    return unit(domain.model.ratio[o, None] * domain.td_direction(o) + domain.pull(o))
 
 
 def _opposite(vector: Floats, radius: float) -> Floats:

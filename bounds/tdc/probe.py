@@ -1,7 +1,9 @@
-"""TDC's functions as the audit reads them. With x = (θ, w) and ξ = β/α, Theorem 3 moves x along G_t x + g_t."""
+"""TDC's functions as the audit reads them.
+
+Theorem 3 joins the iterates into x = (θ, w). With ξ = β/α, a step moves x by α(G_t x + g_t).
+"""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,15 +12,15 @@ import numpy as np
 from algorithms.arrays import Floats, Ints
 from algorithms.linalg import farthest_point
 from algorithms.tdc import TDC
-from bounds.core.probe import Domain, Probe
-from bounds.core.rounded import Rounded, length, unit
+from bounds.core.probe import Ball, Domain, Probe
+from bounds.core.rounded import Rounded, imaginary, length, unit
 from bounds.tdc.inequalities import INEQUALITIES
 
 if TYPE_CHECKING:
     from bounds.study import Study
 
 
-class TDCDomain(Domain):
+class TDCDomain(Domain["TDCProbe"]):
     model: TDC
     projects = True
     inequalities = INEQUALITIES
@@ -27,7 +29,7 @@ class TDCDomain(Domain):
     def __init__(self, study: "Study") -> None:
         super().__init__(study)
         model, d = self.model, self.model.dimension
-        self.xi = self.beta / self.alpha
+        self.xi = study.stepsizes[1] / study.stepsizes[0]
         self.covariance = -model.C
         self.gain = float(np.linalg.norm(np.abs(model.C_inv_A).sum(axis=1), np.inf))
         self.cost, self.cost_of_means = 400.0 * d, d * d / 2
@@ -49,14 +51,30 @@ class TDCDomain(Domain):
         """The direction of θ that lowers φᵀw*(θ) fastest."""
         return self._pull[self.model.chain.state[o]]
 
+    def f2_direction(self, o: Ints) -> Floats:
+        """The unit vector along which f₂ reads θ."""
+        return unit(self.model.ratio[o, None] * self.td_direction(o) + self.pull(o))
+
     @cached_property
     def farthest_theta(self) -> Floats:
         """Where ‖w*(θ)‖ is largest."""
         return farthest_point(self.model.C_inv_A, self.model.C_inv_b, self.radii.theta)
 
-    def hints(self, o: Ints, random: np.random.Generator) -> Sequence[Floats]:
-        phi, td, far = self.phi(o), self.td_direction(o), self.farthest_theta
-        return phi, td, td + phi, self.pull(o), self.model.theta_star, far, self.model.w_star(far)
+    def hints(self, ball: Ball, o: Ints, random: np.random.Generator) -> Sequence[Floats]:
+        phi, td = self.phi(o), self.td_direction(o)
+        if ball is Ball.W:
+            return phi, phi, phi, self.model.w_star(self.farthest_theta)
+        if ball is Ball.DIRECTION:
+            return phi, td, self.f2_direction(o)
+        return (
+            phi,
+            td,
+            td + phi,
+            self.pull(o),
+            self.f2_direction(o),
+            self.model.theta_star,
+            self.farthest_theta,
+        )
 
 
 class TDCProbe(Probe):
@@ -96,7 +114,7 @@ class TDCProbe(Probe):
 
     def joint_response(self, theta: Floats, w: Floats) -> Rounded:
         """G_t·(θ, w)."""
-        slow, fast = self.domain.model.directions(self.o, 1j * theta, 1j * w)
+        slow, fast = self.domain.model.directions(self.o, imaginary(theta), imaginary(w))
         terms = self.weight * (2 * length(theta) + length(w))
         return Rounded(slow.imag, terms).beside(Rounded(fast.imag, terms) * self.domain.xi)
 
@@ -120,4 +138,4 @@ class TDCProbe(Probe):
         pull = np.hstack([pull, (self.joint_response(zero, for_w) @ offset).value * for_w])
         update = self.joint_update
         terms = update.terms + 3 * (1 + xi) * self.weight * offset.terms
-        return replace(update, value=update.value - mean + pull - mean_pull, terms=terms)
+        return Rounded(update.value - mean + pull - mean_pull, terms)

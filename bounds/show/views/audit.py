@@ -1,6 +1,5 @@
+import math
 from typing import TYPE_CHECKING
-
-import numpy as np
 
 from bounds.core.lemma import Method, Witness
 from bounds.core.numbers import text
@@ -13,9 +12,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 ENTRIES_SHOWN = 3  # of a vector; a longer one is shown by its length
+METHODS = {Method.EXACT: "exact maximum", Method.SEARCH: "found by search"}
 LEGEND = (
     "Ratio is attained over claimed. An exact value is the maximum over all transitions and both balls. A "
-    "search gives a value that is attained, perhaps not the largest: it can refute a claim, and cannot prove one."
+    "search gives a value that is attained, perhaps not the largest: it can refute a claim, and cannot "
+    "prove one."
 )
 
 
@@ -42,12 +43,18 @@ def findings(result: Audit, level: int = 3) -> Document:
         Heading("Lemmas", level),
         Table(["", "Bounds", "Claimed", "Attained", "Ratio", "Method"], "klrrrk", rows),
         Paragraph(LEGEND + scaled * (result.feature_scale != 1), "quiet"),
+        *_blurred(result),
         Heading("Where each value is attained", level),
         Table(
             ["", "Transition or state", "Iterate"],
             "kll",
-            [[each.name, _place(each.witness), _iterate(each.witness)] for each in result.lemmas],
+            [
+                [each.name, _place(each.witness), _iterate(each.witness)]
+                for each in result.lemmas
+                if each.attained
+            ],
         ),
+        Paragraph(_about_witnesses(result), "quiet"),
         Heading("One-step inequalities, along simulated paths", level),
         Bullets([_along_paths(each) for each in result.paths]),
     ]
@@ -76,30 +83,31 @@ def figure(result: Audit) -> "Figure":
         face = colour if each.method is Method.EXACT else "white"
         axes.plot([0, exponent(each.ratio)], [row, row], color=colour, linewidth=1, alpha=0.5)
         axes.plot(exponent(each.ratio), row, "o", color=colour, markerfacecolor=face)
-    axes.plot([], [], "o", color=COLOURS["simulated"], label="exact maximum")
-    axes.plot([], [], "o", color=COLOURS["simulated"], markerfacecolor="white", label="found by search")
+    for method in sorted({each.method for each in lemmas}):
+        face = COLOURS["simulated"] if method is Method.EXACT else "white"
+        axes.plot([], [], "o", color=COLOURS["simulated"], markerfacecolor=face, label=METHODS[method])
     if not all(each.holds for each in lemmas):
         axes.plot([], [], color=COLOURS["corrected"], label="claim fails")
     axes.set_yticks(range(len(lemmas)), [f"${latex(sheet[each.name])}$" for each in lemmas])
     axes.set(xlabel="attained / claimed", ylim=(len(lemmas), -1))
     decades(axes)
-    drawing.legend(loc="outside lower center", ncols=3)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
     return drawing
 
 
 def _verdict(result: Audit) -> Document:
     if result.holds:
-        exact = sum(each.method is Method.EXACT for each in result.lemmas)
-        counts = (
-            f"{exact} by an exact maximum and {len(result.lemmas) - exact} by search"
-            if exact
-            else "all by search"
-        )
-        summary = f"{len(result.lemmas)} claims of the {result.edition} edition were checked: {counts}."
+        total, exact = len(result.lemmas), sum(each.method is Method.EXACT for each in result.lemmas)
+        counts = f"{exact} by an exact maximum and {total - exact} by search" if exact else "all by search"
+        summary = f"{total} claims of the {result.edition} edition were checked: {counts}."
+        if any(each.holds is None for each in result.paths):
+            summary += " A one-step inequality could not be checked at these stepsizes."
+        if result.edition == "printed":
+            summary += " Other problems refute this edition: see `tdbounds errata`."
         return [Paragraph(summary, "good", "No violation found.")]
     failures = [_failure(each) for each in result.lemmas if not each.holds]
     failures += [
-        f"The {each.name} step, {each.source}, fails on a path." for each in result.paths if not each.holds
+        f"The {each.name} step, {each.source}, fails on a path." for each in result.paths if each.violations
     ]
     summary = f"This problem refutes the {result.edition} edition."
     if result.edition == "printed":
@@ -116,6 +124,14 @@ def _failure(lemma: LemmaFinding) -> str:
     )
 
 
+def _blurred(result: Audit) -> Document:
+    blurred = [each for each in result.lemmas if each.holds and each.rounding > each.claimed / 1000]
+    sizes = ", ".join(f"{each.name} ({text(each.rounding, 1)})" for each in blurred)
+    return [Paragraph(f"An excess below the rounding error would be missed for {sizes}.", "quiet")] * bool(
+        sizes
+    )
+
+
 def _along_paths(finding: PathFinding) -> str:
     resolved = finding.steps - finding.unresolved
     if not finding.steps:
@@ -126,9 +142,18 @@ def _along_paths(finding: PathFinding) -> str:
         outcome = f"Holds at all {resolved:,} steps checked."
     else:
         outcome = f"FAILS at {finding.violations:,} of {resolved:,} steps."
-    if finding.ratio is not None and np.isfinite(finding.ratio):
+    if finding.ratio is not None and math.isfinite(finding.ratio):
         outcome += f" Left over right reaches {text(finding.ratio, 3)}."
     return f"{finding.name.capitalize()}, {finding.source}. {outcome}\n{finding.statement}"
+
+
+def _about_witnesses(result: Audit) -> str:
+    other = any(each.witness.other_theta for each in result.lemmas)
+    return (
+        "Iterates are in your own coordinates. "
+        + "Where θ″ is given, z is w − w*(θ″). " * other
+        + "`tdbounds audit --json` has them in full, with the direction of each slope."
+    )
 
 
 def _place(witness: Witness) -> str:
@@ -138,14 +163,12 @@ def _place(witness: Witness) -> str:
 
 
 def _iterate(witness: Witness) -> str:
-    named = (("θ", witness.theta), ("w", witness.w), ("θ of z", witness.other_theta))
+    named = (("θ", witness.theta), ("w", witness.w), ("θ″", witness.other_theta))
     return ", ".join(_vector(name, vector) for name, vector in named if vector is not None)
 
 
 def _vector(name: str, vector: list[float]) -> str:
     if len(vector) > ENTRIES_SHOWN:
-        written = f"‖{name}‖ = {text(np.linalg.norm(vector), 3)}"
-    else:
-        entries = ", ".join(text(each, 3) for each in vector)
-        written = f"{name} = {entries}" if len(vector) == 1 else f"{name} = ({entries})"
-    return written
+        return f"‖{name}‖ = {text(math.hypot(*vector), 3)}"
+    entries = ", ".join(text(each, 3) for each in vector)
+    return f"{name} = {entries}" if len(vector) == 1 else f"{name} = ({entries})"
