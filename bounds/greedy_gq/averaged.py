@@ -191,11 +191,12 @@ Q = section.constant(
     formula=sum(descent.values()),
     printed=sum(printed_descent.values()),
 )
+_root = gamma * Phi * sqrt(Y) + sqrt(gamma**2 * Phi**2 * Y + Q)
 X = section.constant(
     "X",
     "X",
     "Bound on the average of E‖∇J(θ_t)‖², over the steps before an exit: the root of X = Q + 2γΦ√(XY).",
     "(109)",
-    formula=(gamma * Phi * sqrt(Y) + sqrt(gamma**2 * Phi**2 * Y + Q)) ** 2,
+    formula=_root**2,
 )
-from_tracking = {"tracking": 2 * gamma * Phi * sqrt(X * Y)}
+from_tracking = {"tracking": 2 * gamma * Phi * sqrt(Y) * _root}  # X − Q

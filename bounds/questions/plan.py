@@ -66,6 +66,8 @@ def plan(problem: Any, **options: Any) -> Plan:
         if asked and found.steps:
             ratio = plain(precise(asked) / found.steps)
             reason += f" That is {text(ratio, 2)} times as many."
+        if found.steps and found.alpha and found.beta and found.beta < found.alpha / 100:
+            reason += " With β so far below α, w hardly moves: the best plan is close to plain TD(0)."
     elif guarantee:
         found = moments.Plan(guarantee.steps, guarantee.alpha, guarantee.beta, error=None, limit=None)
     else:
