@@ -49,3 +49,19 @@ def farthest_point(matrix: Floats, offset: Floats, radius: float) -> Floats:
         x = pull / (high + gap)
     x[0] = np.copysign(np.sqrt(np.maximum(radius**2 - x[1:] @ x[1:], 0)), x[0])
     return right.T @ x
+
+
+def length(vectors: Floats) -> Floats:
+    """Norms along the last axis, which stays. Squares that leave float64 do no harm."""
+    with np.errstate(over="ignore"):
+        norms = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    if (extreme := (norms < 1e-140) | (norms > 1e140)).any():
+        norms = np.array(norms)
+        norms[extreme] = np.hypot.reduce(vectors[extreme], axis=-1, initial=0)
+    return norms[..., None]
+
+
+def unit(vectors: Floats) -> Floats:
+    """Zero stays zero."""
+    size = length(vectors)
+    return vectors / np.where(size > 0, size, 1)

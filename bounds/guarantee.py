@@ -7,7 +7,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from bounds.core.iteration import QUICK_STEPS
 from bounds.core.numbers import Number, mp, precise, text
 from bounds.core.solve import least
 from bounds.core.values import Values
@@ -122,9 +121,7 @@ def _fewest_at_these_radii(study: Study, level: Level, start: int) -> int | None
 def _value(study: Study, values: Values) -> Number:
     """The bound; infinite where there is none, or where it would take long to iterate."""
     theorem, quantity = study.theorem, study.settings.quantity
-    if values.edition in theorem.lacks:
-        return mp.inf
-    if values[study.paper.roles.steps] > QUICK_STEPS and theorem.claim(quantity, values).is_iterated:
+    if theorem.is_slow(quantity, values, values[study.paper.roles.steps]):
         return mp.inf
     value = theorem.value(quantity, values)
     return mp.inf if value is None else value

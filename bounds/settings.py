@@ -131,7 +131,7 @@ class Settings:
         None, _envelope, "Use this mixing envelope, if it holds. Default: computed.", "M RHO"
     )
     projection: bool = _option(True, _flag, "Simulate plain TDC, which never projects.")
-    runs: int = _option(64, _whole(1, 10**9), "Number of simulated runs.", "N")
+    runs: int = _option(64, _whole(1, 10**6), "Number of simulated runs.", "N")
     seed: int = _option(0, _whole(0, 2**63 - 1), "Seed of the simulation and of the audit's search.", "N")
     jobs: int | None = _option(None, _whole(1, 4096), "Number of cores to simulate on. Default: all.", "N")
 

@@ -140,11 +140,18 @@ class Study:
         return envelope
 
     def values(self, edition: str | None = None) -> Values:
-        """Every symbol of the paper, once the settings are known to meet its hypotheses."""
+        """Every symbol of the paper, once the radii are known to be large enough for the theorem."""
+        return self._values_for([self.theorem], edition)
+
+    def lemma_values(self, edition: str | None = None) -> Values:
+        """The same, for radii that every theorem allows: one theorem may need less than the lemmas do."""
+        return self._values_for([self.theorem, *self.paper.theorems], edition)
+
+    def _values_for(self, theorems: list[Theorem], edition: str | None) -> Values:
         values = Values(edition or self.settings.edition, self._numbers, self._measurements, self.model.scale)
         if self.settings.mixing:
             self._envelope()
-        for assumption in self.theorem.assumptions:
+        for assumption in dict.fromkeys(each for theorem in theorems for each in theorem.assumptions):
             if assumption.fatal and not (finding := assumption.check(values)).holds:
                 raise InputError(f"A radius is too small for the analysis. {finding}")
         return values

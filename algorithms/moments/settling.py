@@ -63,22 +63,11 @@ def settling(
     for _ in range(recursion.chain.period - 1):
         readers.append(readers[-1] @ powers[0])
 
-    def last_above(moments: Floats, octave: int) -> tuple[int, Floats] | None:
-        """The last of 2^octave steps from `moments` at which the error is too high, and its moments."""
-        spacing = max(0, octave - scrutiny.bits)
-        errors = _readings(np.array(readers), moments, powers[spacing:octave])
-        above = np.flatnonzero(errors > level * (1 - ROUNDING))
-        if not above.size:
-            return None
-        steps = int(above[-1]) << spacing
-        for bit in range(spacing, octave):
-            moments = powers[bit] @ moments if steps >> bit & 1 else moments
-        further, moments = (spacing and last_above(moments, spacing)) or (0, moments)
-        return steps + further, moments
-
     last, moments = 0, start
     for octave in reversed(range(len(powers))):
-        if found := last_above(powers[octave] @ start, octave):
+        if found := _last_above(
+            level, np.array(readers), powers[octave] @ start, powers[:octave], scrutiny.bits
+        ):
             last, moments = 2**octave + found[0], found[1]
             break
     before, after = float(reader @ moments), float(reader @ powers[0] @ moments)
@@ -102,6 +91,24 @@ def _powers_until_settled(power: Power, level: float, scrutiny: Scrutiny) -> lis
             return powers
         power = power.squared()
     return None
+
+
+def _last_above(
+    level: float, readers: Floats, moments: Floats, powers: list[Floats], bits: int
+) -> tuple[int, Floats] | None:
+    """The last of 2^len(powers) steps from `moments` at which the error is too high, and its moments."""
+    spacing = max(0, len(powers) - bits)
+    above = np.flatnonzero(_readings(readers, moments, powers[spacing:]) > level * (1 - ROUNDING))
+    if not above.size:
+        return None
+    steps = int(above[-1]) << spacing
+    for bit in range(spacing, len(powers)):
+        moments = powers[bit] @ moments if steps >> bit & 1 else moments
+    further, moments = (spacing and _last_above(level, readers, moments, powers[:spacing], bits)) or (
+        0,
+        moments,
+    )
+    return steps + further, moments
 
 
 def _readings(readers: Floats, moments: Floats, powers: list[Floats]) -> Floats:

@@ -16,8 +16,8 @@ from bounds.settings import Settings
 
 if TYPE_CHECKING:
     from algorithms.simulation import Simulation
+    from bounds.core.audit.lemma import Lemma
     from bounds.core.erratum import Erratum
-    from bounds.core.lemma import Lemma
     from bounds.study import Study
 
 

@@ -10,6 +10,7 @@ from sympy import Expr
 from algorithms.stepsizes import Blockwise
 from bounds.core.assumption import Assumption
 from bounds.core.constant import VALID_EDITIONS, Constant, Edition, Iterated, NotApplicableError, expand
+from bounds.core.iteration import QUICK_STEPS
 from bounds.core.numbers import Number
 from bounds.core.values import Values
 
@@ -85,6 +86,14 @@ class Theorem:
         if values.edition in self.lacks:
             raise NotApplicableError(self.lacks[values.edition])
         return next(claim for claim in self.claims_on(quantity, values.edition) if values[claim.case])
+
+    def is_slow(self, quantity: str, values: Values, steps: Number) -> bool:
+        """Whether the bound would take too long to iterate, unless someone has asked for it."""
+        return (
+            steps > QUICK_STEPS
+            and values.edition not in self.lacks
+            and self.claim(quantity, values).is_iterated
+        )
 
     def assumptions_of(self, claim: Claim, edition: Edition) -> list[Assumption]:
         return [each for each in (*self.assumptions, *claim.assumptions) if edition in each.editions]

@@ -60,13 +60,13 @@ class Values:
         value = self[expression] / precise(self.scale) ** degree
         return int(value) if expression.is_integer and abs(value) < 1e15 else plain(value)
 
-    def _value_of(self, constant: Constant) -> Number:
-        if constant not in self._known:
-            if self._parent and self._changed.isdisjoint(dependencies(constant, self.edition)):
-                self._known[constant] = self._parent._value_of(constant)
+    def _remembered(self, expression: sympy.Basic, evaluate: Callable[["Values"], Number]) -> Number:
+        if expression not in self._known:
+            if self._parent and self._changed.isdisjoint(_influences(expression, self.edition)):
+                self._known[expression] = self._parent._remembered(expression, evaluate)
             else:
-                self._known[constant] = self._computed(constant)
-        return self._known[constant]
+                self._known[expression] = evaluate(self)
+        return self._known[expression]
 
     def _computed(self, constant: Constant) -> Number:
         formula = constant.formula(self.edition)
@@ -128,7 +128,10 @@ _OPERATIONS: dict[type, Callable[..., Any]] = {
 @cache
 def _compiled(expression: sympy.Basic) -> Callable[[Values], Number]:
     if isinstance(expression, Constant):
-        return lambda values: values._value_of(expression)
+        computed = operator.methodcaller("_computed", expression)
+        return lambda values: values._remembered(expression, computed)
+    if isinstance(expression, sympy.Symbol):
+        raise TypeError(f"{expression} is not one of the paper's symbols. Import it from the paper's folder.")
     if isinstance(expression, sympy.logic.boolalg.BooleanAtom):
         return lambda _: bool(expression)
     if expression.is_Number or expression.is_NumberSymbol:
@@ -143,7 +146,19 @@ def _compiled(expression: sympy.Basic) -> Callable[[Values], Number]:
 
     operation = expression.numeric if isinstance(expression, Special) else _operation(expression)
     arguments = [_compiled(argument) for argument in expression.args]
-    return lambda values: operation(*[argument(values) for argument in arguments])
+
+    def evaluate(values: Values) -> Number:
+        return operation(*[argument(values) for argument in arguments])
+
+    # Sums and products are cheaper to redo than to look up. A bound repeats its roots and logarithms.
+    is_cheap = expression.is_Add or expression.is_Mul or (expression.is_Pow and expression.exp.is_Integer)
+    return evaluate if is_cheap else lambda values: values._remembered(expression, evaluate)
+
+
+@cache
+def _influences(expression: sympy.Basic, edition: Edition) -> frozenset[Constant]:
+    symbols = expression.free_symbols
+    return frozenset(symbols).union(*(dependencies(each, edition) for each in symbols))
 
 
 def _operation(expression: sympy.Basic) -> Callable[..., Any]:

@@ -1,8 +1,9 @@
 """The tracking step (90) and the descent step (59), for a step that starts and ends inside the balls."""
 
 from algorithms.arrays import Floats
-from bounds.core.paths import Inequality, Steps
-from bounds.core.rounded import Rounded, length
+from algorithms.linalg import length
+from bounds.core.audit.paths import Inequality, Steps
+from bounds.core.audit.rounded import Rounded
 from bounds.core.values import Values
 from bounds.greedy_gq.constants import G, K, L_omega, Phi, U
 from bounds.greedy_gq.symbols import gamma, lambda_

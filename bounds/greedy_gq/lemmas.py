@@ -7,9 +7,9 @@ value, so there z has a θ of its own. A step has the first stepsizes, and count
 from functools import partial
 
 from bounds.core.assumption import Assumption
-from bounds.core.lemma import Lemma, Over, Pointwise
-from bounds.core.mixing_lemmas import Envelope
-from bounds.core.rounded import Rounded
+from bounds.core.audit.lemma import Lemma, Over, Pointwise
+from bounds.core.audit.mixing_lemmas import Envelope
+from bounds.core.audit.rounded import Rounded
 from bounds.greedy_gq import constants as c
 from bounds.greedy_gq import symbols as s
 from bounds.greedy_gq.probe import GreedyDomain, GreedyProbe

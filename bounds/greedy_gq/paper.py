@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
 
-import numpy as np
-
 from algorithms import simulation
 from algorithms.greedy_gq import GreedyGQ
 from algorithms.model import Radii
@@ -13,12 +11,11 @@ from bounds.core.constant import Edition
 from bounds.core.numbers import text
 from bounds.core.paper import Paper, Quantity
 from bounds.core.theorem import Theorem
-from bounds.core.values import Measurements, Values
+from bounds.core.values import Measurements
 from bounds.greedy_gq import symbols as s
-from bounds.greedy_gq.averaged import N
-from bounds.greedy_gq.constants import W
-from bounds.greedy_gq.measure import flow_radius, measure
+from bounds.greedy_gq.measure import measure
 from bounds.greedy_gq.orders import BEST
+from bounds.greedy_gq.radii import radii_of
 from bounds.greedy_gq.theorem1 import theorem_1
 from bounds.settings import Settings
 
@@ -64,33 +61,7 @@ class WangZou(Paper):
         )
 
     def radii(self, study: "Study") -> Radii:
-        """Twice as far as the noise-free flow goes, with room for noise; and an ω-ball that holds ω*."""
-        model, settings = cast(GreedyGQ, study.model), study.settings
-        eigenvalue, w0 = model.regression.smallest_eigenvalue, float(np.linalg.norm(model.w0))
-        known = Values(
-            Edition.SHARP,
-            study.run_numbers
-            | {
-                s.alpha_decay: settings.alpha_decay,
-                s.gamma: model.gamma,
-                s.r_max: model.r_max,
-                s.lambda_: eigenvalue,
-            },
-        )
-        if settings.r_theta:
-            theta = settings.r_theta * model.scale
-        else:
-            theta = (
-                2 * flow_radius(model, float(known[s.alpha * N])) + model.r_max / eigenvalue**0.5
-                or model.scale
-            )
-        # The paper has one radius for both.
-        w = (
-            max(theta, w0)
-            if settings.edition == Edition.PRINTED
-            else w0 + float(known.given({s.R: theta})[W])
-        )
-        return Radii(settings.r_theta or theta / model.scale, settings.r_w or w / model.scale)
+        return radii_of(study)
 
     def simulator(self) -> Callable[..., "simulation.Simulation"]:
         return simulation.simulate_greedy_gq

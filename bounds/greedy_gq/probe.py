@@ -13,11 +13,12 @@ import numpy as np
 
 from algorithms.arrays import Floats, Ints
 from algorithms.greedy_gq import GreedyGQ
+from algorithms.linalg import length, unit
 from algorithms.model import dot
-from bounds.core.probe import Ball, Domain, Probe
-from bounds.core.rounded import Rounded, length, unit
+from bounds.core.audit.probe import Ball, Domain, Probe
+from bounds.core.audit.rounded import Rounded
 from bounds.greedy_gq.inequalities import INEQUALITIES
-from bounds.greedy_gq.measure import _steep_points
+from bounds.greedy_gq.trivial import steep_points
 
 if TYPE_CHECKING:
     from bounds.study import Study
@@ -71,7 +72,7 @@ class GreedyDomain(Domain["GreedyProbe"]):
 
     @cached_property
     def _steepest(self) -> "GreedyProbe":
-        points = _steep_points(self.model, self.radii.theta)
+        points = steep_points(self.model, self.radii.theta)
         theta = points[length(self.model.gradient(points)).argmax()]
         return self.probe(np.zeros(1, np.int64), {Ball.THETA: theta, Ball.DIRECTION: unit(theta)})
 

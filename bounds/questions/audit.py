@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from bounds.core.audit.lemma import Attained, Lemma, Method, Witness
+from bounds.core.audit.paths import Inequality, Steps, walk
 from bounds.core.constant import NotApplicableError
-from bounds.core.lemma import Attained, Lemma, Method, Witness
 from bounds.core.numbers import Number, plain, precise
-from bounds.core.paths import Inequality, Steps, walk
 from bounds.core.values import Values
 from bounds.progress import progress_bar
 from bounds.questions.result import Answer
@@ -82,10 +82,10 @@ def audit(problem: Any, **options: Any) -> Audit:
 
 def audit_of(study: Study, values: Values | None = None) -> Audit:
     """`values` replaces the edition's claims, as in `study.values().given({K_f1: 3})`."""
-    values, lemmas = values or study.values(), study.paper.lemmas
+    values, lemmas = values or study.lemma_values(), study.paper.lemmas
     domain_of = cache(lambda kind: kind(study))
     findings, paths, unavailable = [], [], {}
-    with progress_bar("Auditing") as report:
+    with progress_bar("audit") as report:
         for done, lemma in enumerate(lemmas):
             report(done, len(lemmas) + 1)
             try:

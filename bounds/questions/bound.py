@@ -1,6 +1,6 @@
 """A theorem's bound on one problem, and whether it says anything."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -56,15 +56,15 @@ class Bound(Answer):
         """The bound after other numbers of steps of the same run; None where the theorem is silent."""
         return [None if values is None else self._value(values) for values in self.values_along(steps)]
 
-    def values_along(self, steps: Iterable[int | float]) -> list[Values | None]:
+    def values_along(self, steps: Iterable[int | float]) -> Iterator[Values | None]:
         counts = [Settings.read_option("steps", each) for each in steps]
         values, own = self.values, self.study.theorem.own_schedule
         if values is None or (own and self.bound is None):
-            return [None] * len(counts)
+            return (None for _ in counts)
         if own is None:
-            return [values.given({self.study.paper.roles.steps: count}) for count in counts]
+            return (values.given({self.study.paper.roles.steps: count}) for count in counts)
         ends = {end: blocks for blocks, end in enumerate((0, *own.build(values).ends))}
-        return [values.given({own.blocks: ends[count]}) if count in ends else None for count in counts]
+        return (values.given({own.blocks: ends[count]}) if count in ends else None for count in counts)
 
     def _value(self, values: Values) -> Number | None:
         value = self.study.theorem.value(self.quantity, values)

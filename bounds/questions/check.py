@@ -167,11 +167,7 @@ def _rung(name: str, study: Study, asked: Bound) -> Rung:
     settings, theorem, values = study.settings, study.theorem, study.values()
     if (theorem.name, settings.edition) == (asked.theorem, asked.edition):
         found = asked
-    elif (
-        settings.steps > QUICK_STEPS
-        and values.edition not in theorem.lacks
-        and theorem.claim(settings.quantity, values).is_iterated
-    ):
+    elif theorem.is_slow(settings.quantity, values, settings.steps):
         return Rung(name, None, f"not iterated beyond {QUICK_STEPS:,} steps unless asked for")
     else:
         found = bound_of(study)

@@ -48,7 +48,7 @@ def constants(problem: Any, **options: Any) -> Constants:
 
 
 def constants_of(study: Study) -> Constants:
-    values, as_printed = study.values(), study.values(Edition.PRINTED)
+    values, as_printed = study.lemma_values(), study.lemma_values(Edition.PRINTED)
     found, printed, unavailable = {}, {}, {}
     for section in study.paper.sheet.sections:
         for constant in section.constants if section.listed else ():

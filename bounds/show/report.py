@@ -6,6 +6,7 @@ from os import PathLike
 import numpy as np
 from matplotlib.figure import Figure
 
+from algorithms.errors import InputError
 from algorithms.files import replacing
 from bounds.core.constant import NotApplicableError
 from bounds.core.numbers import text
@@ -37,11 +38,7 @@ def _document(result: Check) -> Document:
         blocks += [Picture(check.figure(result, titled=False), "The error curves, and the slack ladder.")]
     blocks += [*check.ladder(result), *_theorem(result), *bound.assumptions(result.bound), *closing(result)]
     if result.bound.values is not None:
-        found = constants_of(study)
-        blocks += _values(found.approximation) if found.approximation else []
-        blocks += _mixing(study)
-        blocks += [Heading("Constants"), *constants.tables(found, typeset=True)]
-        blocks += [Heading("Audit of the lemmas"), *audit.findings(audit_of(study))]
+        blocks += _details(study)
     return [
         *blocks,
         Heading("To reproduce"),
@@ -50,6 +47,21 @@ def _document(result: Check) -> Document:
             f"Made by tdbounds {version('tdbounds')}. The analysis is that of {study.paper.reference}.",
             "quiet",
         ),
+    ]
+
+
+def _details(study: Study) -> Document:
+    try:
+        found = constants_of(study)
+    except InputError as reason:  # the chosen theorem allows a radius that the lemmas do not
+        return [*_mixing(study), Heading("Constants"), Paragraph(str(reason))]
+    return [
+        *(_values(found.approximation) if found.approximation else []),
+        *_mixing(study),
+        Heading("Constants"),
+        *constants.tables(found, typeset=True),
+        Heading("Audit of the lemmas"),
+        *audit.findings(audit_of(study)),
     ]
 
 

@@ -12,7 +12,6 @@ from sympy import Add, Expr, Piecewise, S, exp, log, sqrt
 from bounds.core.assumption import Assumption
 from bounds.core.constant import Absent, Edition, Iterated, Recursion
 from bounds.core.functions import Max, Min, floor
-from bounds.core.iteration import QUICK_STEPS
 from bounds.core.theorem import Claim, Theorem
 from bounds.tdc.constants import (
     N_B,
@@ -77,6 +76,7 @@ from bounds.tdc.symbols import (
 from bounds.tdc.theorem1 import Q, S_z, Y_bar, error_settled, error_terms, order, tracking_bound
 
 PRINTED, CORRECTED = (Edition.PRINTED,), (Edition.CORRECTED,)
+ITERATED_STEPS = 10**5  # few enough that a whole curve of the bound stays quick
 ONLY_AN_ORDER = Absent("The paper gives Γ only as O(·).")
 
 section = sheet.section("The tracking term of displays (25) and (28)", (decaying_stepsizes,), listed=False)
@@ -143,7 +143,7 @@ Gamma = section.constant(
     r"\Gamma",
     "What the tracking error adds to the error: 2·N_B·Σ α_i √(X_i Y_i) Π (1 − min{|λ_θ|, 1/c_α}·α_k).",
     "(23)",
-    formula=Piecewise((Gamma_iterated, t < QUICK_STEPS), (Gamma_closed, True)),
+    formula=Piecewise((Gamma_iterated, t < ITERATED_STEPS), (Gamma_closed, True)),
     printed=ONLY_AN_ORDER,
 )
 

@@ -1,8 +1,9 @@
 """The one-step inequalities (11) and (19), before expectations are taken. Both hold with projection."""
 
 from algorithms.arrays import Floats
-from bounds.core.paths import Inequality, Steps
-from bounds.core.rounded import Rounded, length
+from algorithms.linalg import length
+from bounds.core.audit.paths import Inequality, Steps
+from bounds.core.audit.rounded import Rounded
 from bounds.core.values import Values
 from bounds.tdc.constants import N_B, K_r1, V_theta, V_z
 from bounds.tdc.symbols import theta_bar, w_bar

@@ -6,9 +6,10 @@ value; that slope does not depend on θ, so the same z's serve. Steps are projec
 
 from functools import partial
 
-from bounds.core.lemma import Lemma, Over, Pointwise
-from bounds.core.mixing_lemmas import Envelope, MixingTime
-from bounds.core.rounded import Rounded, unit
+from algorithms.linalg import unit
+from bounds.core.audit.lemma import Lemma, Over, Pointwise
+from bounds.core.audit.mixing_lemmas import Envelope, MixingTime
+from bounds.core.audit.rounded import Rounded
 from bounds.tdc import constants as c
 from bounds.tdc import peaks, symbols, theorem3
 from bounds.tdc.probe import TDCDomain, TDCProbe

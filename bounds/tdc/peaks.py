@@ -11,11 +11,11 @@ from itertools import product
 import numpy as np
 
 from algorithms.arrays import Floats, Ints
-from algorithms.linalg import farthest_point
+from algorithms.linalg import farthest_point, length, unit
 from algorithms.model import dot
-from bounds.core.lemma import TooCostlyError
-from bounds.core.probe import Ball, Probe
-from bounds.core.rounded import imaginary, length, unit
+from bounds.core.audit.lemma import TooCostlyError
+from bounds.core.audit.probe import Ball, Probe
+from bounds.core.audit.rounded import imaginary
 from bounds.tdc.probe import TDCDomain
 
 CHUNK_ENTRIES = 2**16  # numbers in one temporary array

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from algorithms.arrays import Floats, Ints
-from algorithms.linalg import farthest_point
+from algorithms.linalg import farthest_point, length, unit
 from algorithms.tdc import TDC
-from bounds.core.probe import Ball, Domain, Probe
-from bounds.core.rounded import Rounded, imaginary, length, unit
+from bounds.core.audit.probe import Ball, Domain, Probe
+from bounds.core.audit.rounded import Rounded, imaginary
 from bounds.tdc.inequalities import INEQUALITIES
 
 if TYPE_CHECKING:

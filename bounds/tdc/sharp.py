@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from algorithms.arrays import Floats, Ints
-from algorithms.linalg import spectral_norm
+from algorithms.linalg import length, spectral_norm, unit
 from algorithms.model import dot
 from algorithms.tdc import TDC
 
@@ -112,16 +112,15 @@ class Maxima:
 
 def _rank_two_norm(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
     """‖abᵀ + cdᵀ‖, row by row. Making the left vectors orthonormal first avoids cancellation."""
-    size = _length(a)[:, None]
-    unit = np.divide(a, size, out=np.zeros_like(a), where=size > 0)
-    along = dot(c, unit)
-    first, second = size * b + along * d, _length(c - along * unit)[:, None] * d
+    axis = unit(a)
+    along = dot(c, axis)
+    first, second = length(a) * b + along * d, length(c - along * axis) * d
     xx, xy, yy = dot(first, first), dot(first, second), dot(second, second)
     return np.sqrt((xx + yy + np.hypot(xx - yy, 2 * xy)) / 2)[:, 0]
 
 
 def _length(rows: Floats) -> Floats:
-    return np.linalg.norm(rows, axis=-1)
+    return length(rows)[:, 0]
 
 
 def _outer(left: Floats, right: Floats) -> Floats:

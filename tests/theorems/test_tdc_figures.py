@@ -129,6 +129,9 @@ def test_theorem_3_needs_no_ball_for_the_ideal_w():
     assert bounds.bound(**options, theorem=3).verdict == "informative"
     with pytest.raises(InputError, match="--r-w"):
         bounds.bound(**options)
+    for about_the_lemmas in (bounds.constants, bounds.audit):
+        with pytest.raises(InputError, match="--r-w"):
+            about_the_lemmas(**options, theorem=3)
 
 
 DECAYING = {"alpha": 0.1, "beta": 0.4, "alpha_decay": 0.6, "beta_decay": 0.4}

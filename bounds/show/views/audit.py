@@ -1,7 +1,7 @@
 import math
 from typing import TYPE_CHECKING
 
-from bounds.core.lemma import Method, Witness
+from bounds.core.audit.lemma import Method, Witness
 from bounds.core.numbers import text
 from bounds.questions.audit import Audit, LemmaFinding, PathFinding
 from bounds.show.document import Bullets, Document, Heading, Paragraph, Table

@@ -41,9 +41,7 @@ def remarks(result: Simulation) -> Document:
     """Divergence, and what happened at the edges of the balls."""
     blocks: Document = []
     if result.diverged_at is not None:
-        overflow = (
-            f"A run left the range of float64 at step {result.diverged_at:,}, so the curve ends before it."
-        )
+        overflow = f"A run's weights blew up at step {result.diverged_at:,}, so the curve ends before it."
         blocks.append(Paragraph(overflow, "bad", "Diverged."))
     met = f"{round(result.edge_share * result.runs)} of {result.runs} runs"
     if result.caveat:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from algorithms.arrays import Floats
+from algorithms.linalg import length
 from algorithms.model import dot
 
 PRECISION = 1e-13  # some hundreds of ε, for long sums and for the solves behind w*(θ)
@@ -53,22 +54,6 @@ class Rounded:
         return Rounded(np.concatenate([self.value, other.value], axis=-1), self.terms + other.terms)
 
 
-def length(vectors: Floats) -> Floats:
-    """Norms along the last axis, which stays. Squares that leave float64 do no harm."""
-    with np.errstate(over="ignore"):
-        norms = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
-    if (extreme := (norms < 1e-140) | (norms > 1e140)).any():
-        norms = np.array(norms)
-        norms[extreme] = np.hypot.reduce(vectors[extreme], axis=-1, initial=0)
-    return norms[..., None]
-
-
 def imaginary(vectors: Floats) -> Any:
     """i times the vectors, for the complex step. The algorithm's functions take them as they take reals."""
     return 1j * vectors
-
-
-def unit(vectors: Floats) -> Floats:
-    """Zero stays zero."""
-    size = length(vectors)
-    return vectors / np.where(size > 0, size, 1)

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from algorithms import mixing
-from bounds.core.lemma import Attained, Lemma, Method, Witness
-from bounds.core.probe import Domain
-from bounds.core.rounded import PRECISION
+from bounds.core.audit.lemma import Attained, Lemma, Method, Witness
+from bounds.core.audit.probe import Domain
+from bounds.core.audit.rounded import PRECISION
 
 ROUNDING_PER_STEP = 1e-15  # relative, since the rows of P sum to 1 only in theory
 

@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 
 from algorithms.arrays import Floats
+from algorithms.linalg import unit
 from bounds.core.assumption import Assumption
-from bounds.core.climb import Climb
+from bounds.core.audit.climb import Climb
+from bounds.core.audit.probe import Ball, Domain, Probe
+from bounds.core.audit.rounded import Rounded
 from bounds.core.constant import Constant, NotApplicableError
-from bounds.core.probe import Ball, Domain, Probe
-from bounds.core.rounded import Rounded, unit
 
 SEARCH_BUDGET = 2e9  # for one lemma, in the units of `Domain.cost`
 

@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from algorithms.arrays import Bools, Floats, Ints
-from algorithms.linalg import project
-from bounds.core.probe import Ball, Domain, Probe
-from bounds.core.rounded import length, unit
+from algorithms.linalg import length, project, unit
+from bounds.core.audit.probe import Ball, Domain, Probe
 
 FIRST, MOVES, ROUNDS = 1024, 192, 46  # at full effort: points drawn at the start, then moves in each round
 FEWEST_MOVES = 8

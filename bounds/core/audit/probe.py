@@ -14,11 +14,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 
 from algorithms.arrays import Bools, Floats, Ints
+from algorithms.linalg import length, unit
 from algorithms.model import Model, dot
-from bounds.core.rounded import Rounded, imaginary, length, unit
+from bounds.core.audit.rounded import Rounded, imaginary
 
 if TYPE_CHECKING:
-    from bounds.core.paths import Inequality
+    from bounds.core.audit.paths import Inequality
     from bounds.study import Study
 
 COMPLEX_STEP = 1e-20

@@ -12,9 +12,9 @@ import numpy as np
 
 from algorithms.arrays import Floats, Ints
 from algorithms.chain import Chain
-from algorithms.linalg import project
-from bounds.core.probe import Ball, Domain, Probe
-from bounds.core.rounded import Rounded, unit
+from algorithms.linalg import project, unit
+from bounds.core.audit.probe import Ball, Domain, Probe
+from bounds.core.audit.rounded import Rounded
 from bounds.core.values import Values
 
 PATHS = 32  # the first starts where the problem does, and the others all over the balls
