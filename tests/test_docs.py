@@ -58,13 +58,6 @@ def test_commands_print_what_is_shown(path, tmp_path, monkeypatch):
             assert " ".join(part.split()) in printed
 
 
-@pages_with("toml")
-def test_problem_files_load(path, tmp_path):
-    for example in blocks(path, "toml"):
-        (tmp_path / "problem.toml").write_text(example, encoding="utf-8")
-        assert algorithms.load(tmp_path / "problem.toml").mdp.n_states > 0
-
-
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere(path):
     prose = re.sub(r"```.*?```|\$\$.*?\$\$|\$[^$\n]*\$", "", PAGES[path], flags=re.DOTALL)

@@ -43,7 +43,7 @@ def _templates() -> Environment:
 
 def _finalised(value: object) -> object:
     if isinstance(value, Notation):
-        lowered = re.sub(r"(?<![A-Za-z_])([^\W\d_])_([^\W_]+)\b", r"\1<sub>\2</sub>", escape(value))
+        lowered = re.sub(r"(?<![A-Za-z_])([^\W\d_])_([^\W_]+)\b", r"\1<sub>\2</sub>", str(escape(value)))
         return Markup(re.sub(r"\^(?:([^\W_]+)|\(([^()]*)\))", r"<sup>\1\2</sup>", lowered))
     return printable(value) if type(value) is str else value
 

@@ -72,7 +72,7 @@ max_w_star = details.given(
     measured_at=(R_theta,),
 )
 w_bar = details.constant(
-    "abs_lambda_w",
+    "w_bar",
     r"{|\lambda_w|}",
     "|λ_w|, as the bounds use it.",
     "(11)",
@@ -80,7 +80,7 @@ w_bar = details.constant(
     sign="positive",
 )
 theta_bar = details.constant(
-    "abs_lambda_theta",
+    "theta_bar",
     r"{|\lambda_\theta|}",
     "|λ_θ|, as the bounds use it.",
     "(19)",

@@ -89,6 +89,8 @@ def test_the_report_is_whole_and_needs_no_network(tmp_path, labelled):
     tags = [tag for tag, _ in page.tags]
     assert not {"script", "link", "b", "a"} & set(tags)
     assert tags.count("math") > 60
+    assert "sub" in tags
+    assert "<sub>" not in page.text
     assert "<script>alert(1)</script>" in page.text
     assert STATES[0] in page.text
     assert "\x1b" not in page.text
