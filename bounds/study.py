@@ -25,6 +25,8 @@ from bounds.core.values import Measurements, Values
 from bounds.registry import algorithm_named
 from bounds.settings import OVERRIDES, PARTICULAR, Settings, flag_of
 
+SHAPE_THE_MODEL = frozenset({"algorithm", "softmax", "mixing", *OVERRIDES})  # or its mixing envelope
+
 
 @dataclass(frozen=True)
 class Run:
@@ -35,12 +37,9 @@ class Run:
     def marks(self) -> list[int]:
         """The step counts at which curves are read: log-spaced, and at the end of each block."""
         decades = len(str(self.steps))
-        return sorted(
-            {
-                *log_spaced(self.steps, 10 if decades <= 15 else 4 if decades <= 60 else 1),
-                *getattr(self.schedule, "ends", ()),
-            }
-        )
+        per_decade = 10 if decades <= 15 else 4 if decades <= 60 else 1
+        ends = self.schedule.ends if isinstance(self.schedule, Blockwise) else ()
+        return sorted({*log_spaced(self.steps, per_decade), *(end for end in ends if end < self.steps)})
 
 
 class Study:
@@ -53,8 +52,8 @@ class Study:
         self.source = source
         self.settings = Settings.read(**options)
         self.algorithm = algorithm_named(self.settings.algorithm)
-        for name in sorted(PARTICULAR.intersection(self.settings.chosen()) - self.algorithm.own_options):
-            raise InputError(f"{flag_of(name)} does not apply to {self.algorithm.title}.")
+        if foreign := PARTICULAR.intersection(self.settings.chosen()) - self.algorithm.own_options:
+            raise InputError(f"{flag_of(min(foreign))} does not apply to {self.algorithm.title}.")
         if self.settings.quantity not in self.algorithm.quantities:
             choices = ", ".join(self.algorithm.quantities)
             raise InputError(f"--quantity must be one of {choices} for {self.algorithm.title}.")
@@ -65,7 +64,9 @@ class Study:
         self._envelope = cache(self._find_envelope)
 
     def but(self, **changes: Any) -> "Study":
-        """The same problem with another horizon, other stepsizes, another edition or another theorem."""
+        """The study with some options changed. It shares the model, unless a change reaches that."""
+        if not SHAPE_THE_MODEL.isdisjoint(changes):
+            return Study(self.source, **(vars(self.settings) | changes))
         other = object.__new__(Study)
         shared = ("source", "algorithm", "problem", "_model", "mixing_curve", "_envelope")
         other.__dict__.update({name: getattr(self, name) for name in shared})

@@ -91,7 +91,7 @@ class Toy:
         return Study(from_arrays(**self.keys, gamma=gamma, theta0=theta0 * ones, w0=w0 * ones), **options)
 
 
-def figure(value: Number) -> str:
+def steady_text(value: Number) -> str:
     """Rounded twice, so that a value on a tie, such as 0.023405, reads the same on every machine."""
     return text(float(f"{float(value):.9g}"))
 

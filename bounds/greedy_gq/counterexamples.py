@@ -18,8 +18,8 @@ from bounds.core.counterexample import (
     Counterexample,
     Toy,
     compare,
-    figure,
     listed,
+    steady_text,
     transition_mean,
 )
 from bounds.greedy_gq import constants as c
@@ -119,7 +119,7 @@ def _at_step_zero(words: str, study: Study, noise: str, true: Any, claim: Consta
     return Counterexample(
         words,
         [comparison],
-        f"With the corrected constants, the printed display still gives {figure(with_right_constants)}.",
+        f"With the corrected constants, the printed display still gives {steady_text(with_right_constants)}.",
     )
 
 
@@ -166,7 +166,8 @@ def tracking_radius() -> Iterator[Counterexample]:
     yield Counterexample(
         words,
         [compare("‖z_0‖", abs(model.w0 - model.w_star(model.theta0)), c.Z, study.values)],
-        f"R does bound the iterates: the largest |θ_t| or |ω_t| of the run is {figure(np.abs(path).max())}.",
+        "R does bound the iterates: the largest |θ_t| or |ω_t| of the run is "
+        f"{steady_text(np.abs(path).max())}.",
     )
 
 
@@ -180,7 +181,8 @@ def projected_theta() -> Iterator[Counterexample]:
         words,
         [Comparison("least ‖∇J‖² on the ball", least, float(study.values(Edition.PRINTED)[X]))],
         "No run that is kept in the ball can average less. The corrected bound, "
-        f"{figure(study.values(Edition.CORRECTED)[X])}, counts only the steps before a free run leaves it.",
+        f"{steady_text(study.values(Edition.CORRECTED)[X])}, counts only the steps before a free run "
+        "leaves it.",
     )
 
 

@@ -61,11 +61,10 @@ class Errata(Result):
 
 def errata(key: str | None = None, algorithm: str | None = None) -> Errata:
     """Every erratum, or one paper's, or the one with this key, such as "missing-radius"."""
-    every = papers()
-    if algorithm is not None and (algorithm := str(algorithm).lower()) not in every:
-        raise InputError(f"--algorithm must be one of {', '.join(every)}, not {algorithm!r}.")
+    every, chosen = papers(), papers(algorithm)
+    algorithm = None if algorithm is None else next(iter(chosen))
     known = {each.key: (name, each) for name, paper in every.items() for each in paper.errata}
-    keys = [each for each, (name, _) in known.items() if algorithm in (None, name)]
+    keys = [each for each, (name, _) in known.items() if name in chosen]
     if key is not None:
         wanted = str(key).lower().replace("_", "-")
         if wanted not in known:

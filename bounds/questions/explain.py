@@ -56,9 +56,7 @@ class Explanation(Result):
 
 def explain(name: Any, algorithm: str | None = None) -> Explanation:
     """`name` is a constant's, such as "K_f1" or "τ_β", or a theorem's, such as "theorem2" or "recursion"."""
-    chosen = {key: paper for key, paper in papers().items() if algorithm in (None, key)}
-    if not chosen:
-        raise InputError(f"--algorithm must be one of {', '.join(papers())}, not {algorithm!r}.")
+    chosen = papers(algorithm)
     subjects = [(key, each) for key, paper in chosen.items() for each in (*paper.theorems, *paper.sheet)]
     wanted = _spelling(str(name))
     found = (

@@ -1,5 +1,6 @@
 """What all results share. Their fields are the keys of their JSON, except those marked `repr=False`."""
 
+import json
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
@@ -85,8 +86,10 @@ class Answer(Result):
     @property
     def settings(self) -> dict[str, Any]:
         """Every option, with the stepsizes and radii that were used."""
-        study = self.study
-        settings = vars(study.settings) | dict(zip(("alpha", "beta"), study.stepsizes, strict=True))
+        study, (alpha, beta) = self.study, self.study.stepsizes
+        settings = vars(study.settings) | {"alpha": alpha}
+        if "beta" in study.algorithm.own_options:
+            settings["beta"] = beta
         if self._has_model and np.isfinite(study.radii.theta):
             settings |= {"r_theta": study.radii.theta, "r_w": study.radii.w}
         return {
@@ -100,7 +103,8 @@ class Answer(Result):
         words = ["tdbounds", name, _source_word(self.study) or "PROBLEM.npz"]
         for option, value in self.study.settings.chosen().items():
             arguments = [] if value is False else list(value) if option == "mixing" else [to_json(value)]
-            words += [flag_of(option), *map(str, arguments)]
+            words.append(flag_of(option))
+            words += [json.dumps(each) if isinstance(each, list) else str(each) for each in arguments]
         return shlex.join(words)
 
     def to_json(self) -> dict[str, Any]:

@@ -15,8 +15,8 @@ from bounds.core.counterexample import (
     Relation,
     Toy,
     compare,
-    figure,
     listed,
+    steady_text,
     transition_mean,
 )
 from bounds.core.functions import ell
@@ -122,8 +122,8 @@ def inverted_burn_in() -> Iterator[Counterexample]:
     yield Counterexample(
         words,
         [compare("‖z_t‖², in (62)", z @ z, steps.tracking_62, study.values)],
-        f"T is {figure(study.values(Edition.PRINTED)[T])} as printed, "
-        f"and {figure(study.values(Edition.CORRECTED)[T])} once corrected.",
+        f"T is {steady_text(study.values(Edition.PRINTED)[T])} as printed, "
+        f"and {steady_text(study.values(Edition.CORRECTED)[T])} once corrected.",
     )
 
     words, study, _ = set_up(alpha=1e-102, beta=1e-100, steps=1)
@@ -138,8 +138,8 @@ def joint_contraction() -> Iterator[Counterexample]:
     yield Counterexample(
         words,
         [Comparison("λ_x, with the right G", largest, 0.0, relation=Relation.BELOW)],
-        f"G itself is stable: its max Re λ is {figure(_abscissa(G))}. But λ_x is negative "
-        f"only for {figure(values[xi_low])} < β/α < {figure(values[xi_high])}.",
+        f"G itself is stable: its max Re λ is {steady_text(_abscissa(G))}. But λ_x is negative "
+        f"only for {steady_text(values[xi_low])} < β/α < {steady_text(values[xi_high])}.",
     )
 
 
@@ -207,7 +207,7 @@ def ideal_w_outside() -> Iterator[Counterexample]:
     yield Counterexample(
         words,
         [Comparison("‖z_0‖²", float(z @ z), float(printed), float(admitted.values()[c.R_z**2]))],
-        f"The hypothesis refuses this R_w. The corrected figure has R_w = {figure(admitted.radii.w)}.",
+        f"The hypothesis refuses this R_w. The corrected figure has R_w = {steady_text(admitted.radii.w)}.",
     )
 
 

@@ -13,7 +13,7 @@ from bounds.core.functions import DecayRate, InverseEll, Max, Sum, ceiling
 from bounds.core.numbers import text
 from bounds.core.theorem import Claim, OwnSchedule, Theorem
 from bounds.core.values import Values
-from bounds.tdc.constants import kappa
+from bounds.tdc.constants import kappa, trivial_error
 from bounds.tdc.hypotheses import common, constant_stepsizes
 from bounds.tdc.symbols import (
     R_theta,
@@ -131,6 +131,7 @@ goal = working.given(
     "end of Appendix C",
     sign="positive",
     degree=2,
+    measured_at=(trivial_error,),
 )
 epsilon_0 = working.constant(
     "epsilon_0",

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from bounds import errata
-from bounds.core.counterexample import Comparison, Relation, figure
+from bounds.core.counterexample import Comparison, Relation, steady_text
 
 # For each comparison: true, printed and corrected, from a separate implementation, to the digits it gave.
 # None is a figure that it did not give. Those marked "by hand" were derived as the comment says.
@@ -81,7 +81,7 @@ def test_rounding_errors_cannot_change_a_digit_shown(key):
     for each in comparisons(key):
         for value in filter(None, (each.true, each.printed, each.corrected)):
             error = 1e-7 if value is each.true else 1e-11  # a true value may come from many steps
-            assert figure(value * (1 - error)) == figure(value * (1 + error))
+            assert steady_text(value * (1 - error)) == steady_text(value * (1 + error))
             assert not 1e-20 < abs(value) < 1e-10  # where a true zero would land
 
 

@@ -309,3 +309,30 @@ def test_as_a_real_process_with_a_console_that_lacks_greek(monkeypatch):
         done = subprocess.run([sys.executable, "-m", "bounds", *arguments], capture_output=True, check=False)
         assert done.returncode == status
         assert b"Traceback" not in done.stderr
+
+
+def test_the_command_writes_a_table_with_fractions_as_json():
+    first = bounds.bound("two-state", target=[["1/2", "1/2"], [0, 1]])
+    assert answer(first.command("bound").removeprefix("tdbounds "))["bound"] == first.bound
+
+
+def test_settings_reproduce_a_simulation_of_td_which_has_no_beta():
+    first = bounds.simulate("coin", algorithm="td", steps=10)
+    assert first.settings["beta"] is None
+    assert bounds.simulate(**first.settings).mean.tolist() == first.mean.tolist()
+
+
+def test_a_plan_names_and_draws_the_theorem_that_sums_up_the_recursion():
+    found = bounds.plan("coin", theorem="recursion", error=0.01)
+    assert found.guarantee.theorem == "2"
+    assert "Theorem 2, corrected" in repr(found)
+    assert "Theorem 2, corrected" in [line.get_label() for line in found.plot().axes[0].lines]
+
+
+def test_theorem_3_takes_no_step_towards_an_error_that_the_start_meets():
+    assert answer("exact coin --theorem 3 --blocks 1 --error 100")["steps"] == [0]
+
+
+def test_explain_and_errata_take_the_algorithm_in_any_case():
+    assert [entry.algorithm for entry in bounds.explain("m", "TDC").entries] == ["tdc"]
+    assert bounds.errata("missing-radius", "TDC").algorithm == "tdc"

@@ -11,7 +11,7 @@ from html.parser import HTMLParser
 import pytest
 
 import bounds
-from algorithms import from_arrays
+from algorithms import InputError, from_arrays
 from bounds import progress
 from bounds.registry import papers
 from tests.command import run
@@ -178,3 +178,11 @@ def test_progress_shows_only_where_someone_is_watching(monkeypatch, watched):
     monkeypatch.setattr(progress, "DELAY_SECONDS", 0)
     bounds.simulate("coin", steps=100)
     assert ("simulation" in stderr.getvalue()) == watched
+
+
+@pytest.mark.parametrize(
+    "ask", [bounds.problems, lambda: bounds.errata("missing-radius"), lambda: bounds.explain("m")]
+)
+def test_a_result_without_a_figure_says_so(ask):
+    with pytest.raises(InputError, match="no figure"):
+        ask().plot()

@@ -1,6 +1,6 @@
 from itertools import groupby
 
-from bounds.core.counterexample import Comparison, Counterexample, figure
+from bounds.core.counterexample import Comparison, Counterexample, steady_text
 from bounds.core.erratum import Status
 from bounds.questions.errata import Errata, Report, errata
 from bounds.show.document import Bullets, Code, Document, Heading, Math, Paragraph, Table, Tone
@@ -104,7 +104,7 @@ def _in_full(report: Report) -> Document:
 
 
 def _counterexample(example: Counterexample) -> Document:
-    rows = [[each.quantity, figure(each.true), *_claims(each)] for each in example.comparisons]
+    rows = [[each.quantity, steady_text(each.true), *_claims(each)] for each in example.comparisons]
     return [
         Paragraph(example.setting, lead="Counterexample."),
         Table(["Quantity", "True", "Printed claim", "Corrected claim"], "lrrr", rows),
@@ -115,11 +115,11 @@ def _counterexample(example: Counterexample) -> Document:
 def _sentence(comparison: Comparison) -> str:
     printed, corrected = _claims(comparison)
     claims = f"printed {printed}" + ("" if comparison.corrected is None else f", corrected {corrected}")
-    return f"  {comparison.quantity}: true {figure(comparison.true)}, {claims}"
+    return f"  {comparison.quantity}: true {steady_text(comparison.true)}, {claims}"
 
 
 def _claims(comparison: Comparison) -> list[str]:
     return [
-        "–" if claimed is None else f"{comparison.relation} {figure(claimed)}"
+        "–" if claimed is None else f"{comparison.relation} {steady_text(claimed)}"
         for claimed in (comparison.printed, comparison.corrected)
     ]

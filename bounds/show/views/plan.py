@@ -18,7 +18,7 @@ def document(result: Plan) -> Document:
     if result.error is not None:
         rows.append(["exact error", *map(number, (result.steps, result.alpha, result.beta, result.error))])
     if found := result.guarantee:
-        title = f"{result.study.theorem.title}, {result.study.settings.edition}"
+        title = f"{result.study.but(theorem=found.theorem).theorem.title}, {result.study.settings.edition}"
         rows.append([title, *map(number, (found.steps, found.alpha, found.beta, found.bound))])
     return [
         *opening(result, stepsizes=False, radii=False),
@@ -37,7 +37,8 @@ def figure(result: Plan) -> "Figure":
     drawing, (axes,) = new_figure(f"Reaching {text(result.goal)} with {title_of(result)}")
     if result.error is not None and result.steps:
         planned = study.but(alpha=result.alpha, beta=result.beta)
-        curve = exact_of(planned, Run(planned.schedule, last := 10 * result.steps))
+        last = 10 * result.steps
+        curve = exact_of(planned, Run(planned.schedule, last))
         axes.plot(
             drawable(curve.steps),
             drawable(curve.mean),
@@ -49,7 +50,7 @@ def figure(result: Plan) -> "Figure":
         promised = bound_of(
             study
             if study.theorem.own_schedule
-            else study.but(steps=found.steps, alpha=found.alpha, beta=found.beta)
+            else study.but(theorem=found.theorem, steps=found.steps, alpha=found.alpha, beta=found.beta)
         )
         marks = promised.study.run().marks
         bound.draw(axes, promised, marks, promised.curve(marks))
