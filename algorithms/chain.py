@@ -14,7 +14,7 @@ from scipy.sparse import csgraph
 from algorithms.arrays import Bools, Floats, Ints
 from algorithms.errors import InputError, SeveralClassesError
 from algorithms.mdp import MDP
-from algorithms.policies import reaching
+from algorithms.policies import reachable
 from algorithms.stationary import stationary_law
 
 HOW_TO_END = "mark the transitions into them as terminated, or list them under the key terminal"
@@ -43,11 +43,7 @@ class Chain:
     @classmethod
     def of(cls, mdp: MDP, behaviour: Floats) -> "Chain":
         probability = behaviour[mdp.state, mdp.action] * mdp.probability
-        moves = (probability > 0) & ~mdp.terminated
-        backwards = sparse.csr_array(
-            (probability[moves], (mdp.next_state[moves], mdp.state[moves])), shape=(mdp.n_states,) * 2
-        )
-        reached = reaching(backwards, mdp.start > 0)
+        reached = reachable(mdp, probability)
         stuck = np.flatnonzero(reached & ~mdp.available.any(axis=1))
         if stuck.size:
             raise InputError(
@@ -74,6 +70,11 @@ class Chain:
     @property
     def n_states(self) -> int:
         return len(self.states)
+
+    @cached_property
+    def available(self) -> Bools:
+        """[s, a]: whether the MDP has the action there, even if the behaviour never takes it."""
+        return self.mdp.available[self.states]
 
     @cached_property
     def discount(self) -> Floats:
@@ -137,7 +138,7 @@ class Chain:
                 f"Dropped {mdp.name_states(dropped)}, which the behaviour never reaches without the "
                 f"episode ending; {self.n_states} of {mdp.n_states} states are used."
             )
-        if masked := np.count_nonzero(~mdp.available[self.states]):
+        if masked := np.count_nonzero(~self.available):
             sentences.append(f"Masked the unavailable actions: {masked} of the pairs of state and action.")
         if self._repeats_a_next_state():
             sentences.append("Outcomes that share a next state are kept apart, each with its own reward.")

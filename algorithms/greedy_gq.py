@@ -18,7 +18,8 @@ from algorithms.chain import HOW_TO_END
 from algorithms.errors import InputError
 from algorithms.features import SMALLEST_WEIGHT, Regression, spans_all_directions
 from algorithms.limits import MAX_FEATURE_ENTRIES, require_at_most
-from algorithms.model import Model, dot
+from algorithms.linalg import dot
+from algorithms.model import Model
 from algorithms.problem import Problem
 
 AnyStates = int | slice | np.ndarray
@@ -37,7 +38,7 @@ class GreedyGQ(Model):
         super().__init__(problem)
         chain = self.chain
         self.softmax = softmax
-        self.available = problem.mdp.available[chain.states]
+        self.available = chain.available
         require_at_most(self.available.size * self.dimension, MAX_FEATURE_ENTRIES, "feature entries")
         self.features = np.zeros((*self.available.shape, self.dimension))
         self.features[self.available] = self.rows
@@ -101,7 +102,7 @@ class GreedyGQ(Model):
     @property
     def changes(self) -> tuple[str, ...]:
         sentences = list(super().changes)
-        if not (isinstance(self.problem.target, str) and self.problem.target == "behaviour"):
+        if not self.problem.target_is_behaviour:
             sentences.append("The problem's target is not used: Greedy-GQ's is the softmax of θ.")
         if pair := self._untaken_pair():
             sentences.append(

@@ -1,4 +1,4 @@
-"""Norms, projections and maxima over balls."""
+"""Inner products, norms, projections and maxima over balls."""
 
 import numpy as np
 from scipy import linalg, sparse
@@ -49,6 +49,11 @@ def farthest_point(matrix: Floats, offset: Floats, radius: float) -> Floats:
         x = pull / (high + gap)
     x[0] = np.copysign(np.sqrt(np.maximum(radius**2 - x[1:] @ x[1:], 0)), x[0])
     return right.T @ x
+
+
+def dot(left: Floats, right: Floats) -> Floats:
+    """Inner products along the last axis, which stays so that the result scales vectors."""
+    return np.sum(left * right, axis=-1, keepdims=True)
 
 
 def length(vectors: Floats) -> Floats:

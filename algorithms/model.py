@@ -43,6 +43,8 @@ class Model:
     Weights and radii there are `scale` times the user's, and stepsizes `scale`² times.
     """
 
+    features: Floats  # `rows` by state, or by state and action
+
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.gamma = problem.mdp.gamma
@@ -79,8 +81,3 @@ class Model:
     def changes(self) -> tuple[str, ...]:
         """Everything that was done to the problem as written, as sentences."""
         return (*self.problem.changes, *self.chain.changes, *self.coordinates.changes)
-
-
-def dot(left: Floats, right: Floats) -> Floats:
-    """Inner products along the last axis, which stays so that the result scales vectors."""
-    return np.sum(left * right, axis=-1, keepdims=True)

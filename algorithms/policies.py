@@ -20,8 +20,7 @@ def behaviour_policy(problem: Problem) -> Floats:
 
 
 def target_policy(problem: Problem) -> Floats:
-    on_policy = isinstance(problem.target, str) and problem.target == "behaviour"
-    return _table(problem.behaviour if on_policy else problem.target, problem.mdp)
+    return _table(problem.behaviour if problem.target_is_behaviour else problem.target, problem.mdp)
 
 
 def policy_values(mdp: MDP, policy: Floats) -> Floats:
@@ -35,10 +34,10 @@ def optimal_actions(mdp: MDP) -> Bools:
     Where a state has no finite value and the start cannot reach it, all its actions count as greedy.
     """
     policy, tried = _spread(mdp.available), set()
-    reachable = reaching(_moves(mdp, mdp.probability).T, mdp.start > 0)
+    reached = reachable(mdp, mdp.probability)
     while True:
         values, sizes = _returns(mdp, policy).T
-        if (endless := np.flatnonzero(np.isnan(values) & reachable)).size:
+        if (endless := np.flatnonzero(np.isnan(values) & reached)).size:
             raise InputError(
                 f"A greedy policy needs Q*, but with gamma = {mdp.gamma:.16g} rewards can go on for "
                 f"ever, or all but, from {mdp.name_states(endless)}. Lower gamma, or give the policy as a "
@@ -62,7 +61,12 @@ def optimal_actions(mdp: MDP) -> Bools:
         policy[improves] = _spread(better)[improves]
 
 
-def reaching(moves: sparse.csr_array, goals: Bools) -> Bools:
+def reachable(mdp: MDP, weight: Floats) -> Bools:
+    """The states that an episode can visit, by the outcomes whose weight is positive."""
+    return _reaching(_moves(mdp, weight).T, mdp.start > 0)
+
+
+def _reaching(moves: sparse.csr_array, goals: Bools) -> Bools:
     """The states from which some path of `moves` leads to one of the goals."""
     if not goals.any():
         return goals.copy()
@@ -87,11 +91,11 @@ def _returns(mdp: MDP, policy: Floats) -> Floats:
     moves = _moves(mdp, weight)
     gains = (mdp.reward, np.abs(mdp.reward), 1)
     per_step = np.array([np.bincount(mdp.state, weight * gain, mdp.n_states) for gain in gains], float).T
-    unknown = reaching(moves, per_step[:, 1] > 0)
+    unknown = _reaching(moves, per_step[:, 1] > 0)
     sums = np.zeros_like(per_step)
     if mdp.gamma == 1:
         ends = np.bincount(mdp.state, weight * mdp.terminated, mdp.n_states) > 0
-        endless = reaching(moves, ~reaching(moves, ends | ~unknown))
+        endless = _reaching(moves, ~_reaching(moves, ends | ~unknown))
         sums[endless] = np.nan
         unknown &= ~endless
     if unknown.any():

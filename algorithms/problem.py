@@ -21,3 +21,7 @@ class Problem:
     w0: Floats | None = None
     name: str = "problem"
     changes: tuple[str, ...] = ()
+
+    @property
+    def target_is_behaviour(self) -> bool:
+        return isinstance(self.target, str) and self.target == "behaviour"

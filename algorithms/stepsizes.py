@@ -1,5 +1,6 @@
 """Schedules for the slow stepsize α_t and the fast one β_t. The first update has t = 0."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
@@ -73,9 +74,23 @@ class Blockwise:
 Schedule = Polynomial | Blockwise
 
 
+def rounded(stepsize: float, digits: int = 3) -> float:
+    """To a few digits, so that what is reported can be typed back in."""
+    return float(f"{stepsize:.{digits}g}")
+
+
 def log_spaced(steps: int, per_decade: int = 10) -> list[int]:
     """Step counts from 1 to `steps`, evenly spaced in the logarithm. Powers of ten are among them."""
     marks = {steps}
     for decade in range(len(str(steps))):
         marks.update(round(10 ** (3 + k / per_decade)) * 10**decade // 1000 for k in range(per_decade))
     return sorted(mark for mark in marks if mark <= steps)
+
+
+def marks_up_to(steps: int, given: Iterable[int] | None) -> list[int]:
+    """The step counts at which a curve is read: the given ones or log-spaced ones, and `steps` itself."""
+    steps = int(steps)
+    marks = sorted({steps, *map(int, log_spaced(steps) if given is None else given)})
+    if marks[0] < 0 or marks[-1] > steps:
+        raise InputError(f"marks, the steps at which a curve is read, must lie between 0 and {steps}.")
+    return marks

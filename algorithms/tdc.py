@@ -20,8 +20,8 @@ from algorithms.arrays import Bools, Floats
 from algorithms.chain import HOW_TO_END
 from algorithms.errors import InputError
 from algorithms.features import SMALLEST_WEIGHT, Orthonormal, Regression, spans_all_directions
-from algorithms.linalg import for_products, project, spectral_norm
-from algorithms.model import UNBOUNDED, Model, Radii, dot
+from algorithms.linalg import dot, for_products, project, spectral_norm
+from algorithms.model import UNBOUNDED, Model, Radii
 from algorithms.policies import policy_values, target_policy
 from algorithms.problem import Problem
 
@@ -68,7 +68,7 @@ class TDC(Model):
         unit_phi = phi @ self._frame.out_of
         self._unit_C_inv_A = self._frame.into @ solver @ (unit_phi - onward @ unit_phi)
         self._require_nonsingular_A()
-        self.theta_star: Floats = 0 - self._solve(self.C_inv_b)
+        self.theta_star: Floats = 0 - self._solve(self.C_inv_b)  # a plain minus would turn 0 into −0
 
     def sample_matrices(self, o: int) -> tuple[Floats, Floats, Floats, Floats]:
         """A_t, B_t, C_t and b_t of transition o."""

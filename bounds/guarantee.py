@@ -6,7 +6,9 @@ Every answer is checked by evaluating the bound afresh, under the settings that 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
+from algorithms.stepsizes import rounded
 from bounds.core.numbers import Number, mp, precise, text
 from bounds.core.solve import least
 from bounds.core.values import Values
@@ -18,6 +20,7 @@ Level = Callable[[Study, Values], Number]  # in the model's coordinates; it may 
 FLOOR_SHARE = 0.95  # of the level, for the limit of the bound; the decaying start gets the rest
 RUNGS_PER_DECADE = 20
 DECADES = 250
+DIGITS = 2  # of a stepsize that is proposed
 
 
 @dataclass(frozen=True)
@@ -92,10 +95,10 @@ def with_best_stepsizes(
         return _value(study, values.given(study.but(alpha=alpha, beta=beta, steps=MAX_STEPS).run_numbers))
 
     def stepsizes(rung: int) -> tuple[float, float]:
-        slow = alpha or _rounded(unit * 10 ** (-rung / RUNGS_PER_DECADE))
-        return slow, beta or _rounded(
-            _minimiser(lambda fast: limit(slow, fast), min(slow, unit / 4), unit / 2.1)
-        )
+        slow = alpha or rounded(unit * 10 ** (-rung / RUNGS_PER_DECADE), DIGITS)
+        if beta:
+            return slow, beta
+        return slow, rounded(_minimiser(partial(limit, slow), min(slow, unit / 4), unit / 2.1), DIGITS)
 
     rung = least(lambda rung: limit(*stepsizes(rung)) <= goal, 0, 0 if alpha else RUNGS_PER_DECADE * DECADES)
     if rung is None:
@@ -140,7 +143,3 @@ def _minimiser(function: Callable[[float], Number], low: float, high: float) -> 
         else:
             near, far = far, trial
     return math.exp(inner)
-
-
-def _rounded(stepsize: float) -> float:
-    return float(f"{stepsize:.1e}")

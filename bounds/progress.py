@@ -1,17 +1,18 @@
 """Progress bars. They go to stderr, only where someone is watching, and only for long work."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tqdm import tqdm
+
+from algorithms.progress import Progress
 
 DELAY_SECONDS = 1.5
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function to call with the work done and the work in all."""
+def progress_bar(label: str) -> Iterator[Progress]:
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules
     layout = "{l_bar}{bar}| {elapsed} gone, {remaining} to go"
     with tqdm(

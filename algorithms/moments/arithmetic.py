@@ -1,4 +1,4 @@
-"""The setting in which the moments are computed."""
+"""The threads and the floating-point warnings under which the moments are computed."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,9 +9,8 @@ from threadpoolctl import threadpool_limits
 from algorithms.moments.cost import unknowns
 from algorithms.tdc import TDC
 
-FEWEST_FOR_THREADS = (
-    1_500  # on smaller matrices, BLAS threads spend longer waiting for each other than working
-)
+# On smaller matrices, BLAS threads spend longer waiting for each other than working.
+FEWEST_FOR_THREADS = 1_500
 
 
 @contextmanager

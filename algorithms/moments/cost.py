@@ -14,6 +14,7 @@ from algorithms.tdc import TDC
 
 MAX_SECONDS = 900
 MAX_STEPS = 10**30
+TOO_MANY_STEPS = f"The exact error is computed for up to {MAX_STEPS:.0e} steps."
 MAX_UNKNOWNS = 5_000  # the side of the matrix L
 MAX_MOMENTS = 50_000_000  # the numbers that stepping holds
 

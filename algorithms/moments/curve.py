@@ -1,23 +1,22 @@
 """The exact mean squared error of plain TDC, by the cheaper of stepping and squaring."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from algorithms.arrays import Floats
-from algorithms.errors import InputError, LimitError
+from algorithms.errors import LimitError
 from algorithms.moments import cost
 from algorithms.moments.arithmetic import arithmetic_for
 from algorithms.moments.leaping import leap_through
 from algorithms.moments.limit import find_limit
 from algorithms.moments.links import Errors, at_rest
 from algorithms.moments.recursion import Recursion
-from algorithms.stepsizes import Schedule, log_spaced
+from algorithms.progress import Progress, silent
+from algorithms.stepsizes import Schedule, marks_up_to
 from algorithms.tdc import TDC
-
-Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +40,6 @@ class Moments:
     notes: tuple[str, ...]
 
 
-def silent(done: int, total: int) -> None:
-    """The progress report that goes nowhere."""
-
-
 def exact_error(
     model: TDC,
     schedule: Schedule,
@@ -54,9 +49,7 @@ def exact_error(
     progress: Progress | None = None,
 ) -> Moments:
     """The error of TDC without projection at the marks and at `steps`, free of sampling noise."""
-    marks = sorted({int(steps), *map(int, log_spaced(steps) if marks is None else marks)})
-    if marks[0] < 0 or marks[-1] > steps:
-        raise InputError(f"The steps at which the error is wanted must lie between 0 and {steps}.")
+    marks = marks_up_to(steps, marks)
     if math.isinf(cost.estimated_seconds(model, schedule, steps)):
         raise LimitError(f"{_why_refused(model, schedule, steps)} `simulate` estimates the same error.")
     leaps = cost.leaping_seconds(model, schedule, steps) < cost.stepping_seconds(model, steps)
@@ -120,7 +113,7 @@ def _notes(model: TDC, schedule: Schedule, stable: bool | None, diverged_at: int
 
 def _why_refused(model: TDC, schedule: Schedule, steps: int) -> str:
     if steps > cost.MAX_STEPS:
-        return f"The exact error is computed for up to {cost.MAX_STEPS:.0e} steps."
+        return cost.TOO_MANY_STEPS
     if math.isinf(cost.stepping_seconds(model, 0)):
         return f"The exact error needs too much memory: {cost.describe_size(model)}."
     if cost.unknowns(model) > cost.MAX_UNKNOWNS:

@@ -11,12 +11,13 @@ from algorithms.arrays import Bools, Floats
 from algorithms.errors import InputError, LimitError
 from algorithms.moments import cost
 from algorithms.moments.arithmetic import arithmetic_for
-from algorithms.moments.curve import Progress, silent
 from algorithms.moments.limit import find_limit
 from algorithms.moments.links import at_rest
-from algorithms.moments.planner import largest_useful_stepsize, rounded
+from algorithms.moments.planner import largest_useful_stepsize
 from algorithms.moments.powers import Power, leap
 from algorithms.moments.recursion import Recursion
+from algorithms.progress import Progress, silent
+from algorithms.stepsizes import rounded
 from algorithms.tdc import TDC
 
 MAP_SECONDS = 14.0  # by the cost formula, which sets the default number of points
@@ -65,7 +66,7 @@ def stepsize_map(
     seconds = 1.5 * cost.seconds_per_matrix(model) + cost.squarings(steps) * cost.seconds_per_squaring(model)
     points = points or int(np.clip(math.sqrt(MAP_SECONDS / seconds), FEWEST_POINTS, MOST_POINTS))
     if steps > cost.MAX_STEPS:
-        raise LimitError(f"The exact error is computed for up to {cost.MAX_STEPS:.0e} steps.")
+        raise LimitError(cost.TOO_MANY_STEPS)
     if cost.unknowns(model) > cost.MAX_UNKNOWNS or (points**2 + POLISHING_TRIALS) * seconds > MAX_MAP_SECONDS:
         raise LimitError(
             f"A map of {points} by {points} stepsizes would take more than the limit of "

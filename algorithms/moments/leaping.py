@@ -10,13 +10,14 @@ from algorithms.moments.cost import CANCELLATION, Block, blocks_of, squarings
 from algorithms.moments.links import Errors
 from algorithms.moments.powers import Power, leap
 from algorithms.moments.recursion import Recursion
+from algorithms.progress import Progress
 from algorithms.stepsizes import Schedule
 
 Run = TypeVar("Run")
 
 
 def leap_through(
-    recursion: Recursion, schedule: Schedule, marks: list[int], progress: Callable[[int, int], None]
+    recursion: Recursion, schedule: Schedule, marks: list[int], progress: Progress
 ) -> list[Errors]:
     """The errors at the marks, up to the first that leaves float64.
 

@@ -16,11 +16,12 @@ from algorithms.arrays import Floats
 from algorithms.errors import InputError, LimitError
 from algorithms.moments import cost
 from algorithms.moments.arithmetic import arithmetic_for
-from algorithms.moments.curve import Progress, silent
 from algorithms.moments.limit import find_limit
 from algorithms.moments.links import first_offset
 from algorithms.moments.recursion import Recursion
 from algorithms.moments.settling import GLANCE, MOST_OCTAVES, THOROUGH, Scrutiny, Settling, settling
+from algorithms.progress import Progress, silent
+from algorithms.stepsizes import rounded
 from algorithms.tdc import TDC
 
 MAX_SEARCH_UNKNOWNS = 1_500
@@ -84,11 +85,6 @@ def best_plan(
 def largest_useful_stepsize(model: TDC) -> float:
     """Twice the β at which w overshoots in a typical state, in the user's coordinates."""
     return 4 / float(-np.trace(model.C)) / model.scale**2
-
-
-def rounded(stepsize: float) -> float:
-    """To three digits, so that what is reported can be typed back in."""
-    return float(f"{stepsize:.3g}")
 
 
 class _Search:

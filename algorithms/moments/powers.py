@@ -63,7 +63,7 @@ class Power:
         return bool(np.abs(laws - settled).sum(axis=0).max() < MIXED)
 
 
-def leap(power: Power, moments: Floats, counts: list[int], tick: Callable[[], object] = int) -> Floats:
+def leap(power: Power, moments: Floats, counts: list[int], tick: Callable[[], None] = lambda: None) -> Floats:
     """A column for each count: the moments that many steps later. `tick` is called after each squaring."""
     columns = np.tile(moments[:, None], len(counts))
     left, period = np.array(counts, dtype=object), power.recursion.chain.period

@@ -104,11 +104,10 @@ def _last_above(
     steps = int(above[-1]) << spacing
     for bit in range(spacing, len(powers)):
         moments = powers[bit] @ moments if steps >> bit & 1 else moments
-    further, moments = (spacing and _last_above(level, readers, moments, powers[:spacing], bits)) or (
-        0,
-        moments,
-    )
-    return steps + further, moments
+    if spacing and (between := _last_above(level, readers, moments, powers[:spacing], bits)):
+        further, moments = between
+        steps += further
+    return steps, moments
 
 
 def _readings(readers: Floats, moments: Floats, powers: list[Floats]) -> Floats:

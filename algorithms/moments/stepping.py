@@ -1,12 +1,11 @@
 """The errors by taking every step: for any schedule, at a cost in proportion to the steps."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from algorithms.moments.cost import seconds_per_step
 from algorithms.moments.kernel import Features, Workspace, advance
 from algorithms.moments.links import Errors, Links, first_offset
+from algorithms.progress import Progress
 from algorithms.stepsizes import Schedule
 from algorithms.tdc import TDC
 
@@ -14,9 +13,7 @@ SECONDS_PER_CALL = 0.1  # compiled code cannot be interrupted, so it returns thi
 SMALLEST_NORMAL = np.finfo(float).tiny
 
 
-def step_through(
-    model: TDC, schedule: Schedule, marks: list[int], progress: Callable[[int, int], None]
-) -> list[Errors]:
+def step_through(model: TDC, schedule: Schedule, marks: list[int], progress: Progress) -> list[Errors]:
     """The errors at the marks, up to the first that leaves float64."""
     links, mean = Links.of(model), first_offset(model)
     n_states, size = model.chain.n_states, len(mean) + 1

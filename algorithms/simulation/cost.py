@@ -3,10 +3,9 @@
 import math
 
 from algorithms.errors import InputError, LimitError
-from algorithms.greedy_gq import GreedyGQ
 from algorithms.limits import require_at_most
+from algorithms.model import Model
 from algorithms.stepsizes import log_spaced
-from algorithms.tdc import TDC
 
 MAX_STEPS = 10**12
 MAX_RUNS = 10**6
@@ -25,7 +24,7 @@ def require_within_limits(steps: int, runs: int) -> None:
     require_at_most(steps * runs, MAX_UPDATES, "updates (steps × runs)")
 
 
-def estimated_seconds(model: TDC | GreedyGQ, steps: int, runs: int) -> float:
+def estimated_seconds(model: Model, steps: int, runs: int) -> float:
     """One core's time, from the problem's sizes alone, so that it is the same on every machine.
 
     It is infinite past the limit on steps.

@@ -4,7 +4,6 @@ A turn lasts a fixed time and hands back the batch's state. So progress, Ctrl-C 
 effect between turns, on threads and on a cluster alike, and workers share nothing.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 from time import perf_counter
 
@@ -12,9 +11,8 @@ import numpy as np
 from joblib import Parallel, delayed
 from joblib.parallel import ThreadingBackend, get_active_backend
 
+from algorithms.progress import Progress
 from algorithms.simulation.learner import NEVER, Batch, Learner
-
-Progress = Callable[[int, int], object]
 
 LOCAL_TURN = 0.25  # seconds
 REMOTE_TURN = 3.0  # longer, since the tables travel with each turn

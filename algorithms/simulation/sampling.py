@@ -56,8 +56,7 @@ class Sampler(NamedTuple):
         require_at_most(max(chain.n_states, chain.mdp.n_actions), 2**16 - 1, "states or actions to sample")
         first_slot, thresholds, aliases = alias_table(chain)
         end, starts = chain.n_states, np.flatnonzero(chain.start)
-        available = chain.mdp.available[chain.states]
-        action = (np.cumsum(available, axis=1) - 1)[chain.state, chain.action]
+        action = (np.cumsum(chain.available, axis=1) - 1)[chain.state, chain.action]
         slots = aligned(np.zeros(len(aliases), SLOT))
         slots["threshold"] = thresholds
         for name, own in {
@@ -78,7 +77,7 @@ class Sampler(NamedTuple):
 
 
 def first_pairs(chain: Chain) -> np.ndarray:
-    return np.cumsum([0, *chain.mdp.available[chain.states].sum(axis=1), 1]).astype(np.uint32)
+    return np.cumsum([0, *chain.available.sum(axis=1), 1]).astype(np.uint32)
 
 
 def alias_table(chain: Chain) -> tuple[np.ndarray, np.ndarray, Ints]:

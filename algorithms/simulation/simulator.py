@@ -12,12 +12,13 @@ import numpy as np
 from algorithms.errors import InputError
 from algorithms.limits import require_at_most
 from algorithms.model import UNBOUNDED, Model, Radii
+from algorithms.progress import Progress
 from algorithms.simulation.cost import MAX_KEPT, require_within_limits
 from algorithms.simulation.learner import NEVER, Batch, Learner, ModelType
 from algorithms.simulation.results import Curve, Simulation
-from algorithms.simulation.running import Progress, count_workers, run
+from algorithms.simulation.running import count_workers, run
 from algorithms.simulation.vectors import LANES, vectors_for
-from algorithms.stepsizes import Schedule, log_spaced
+from algorithms.stepsizes import Schedule, marks_up_to
 
 LARGEST_BATCH = 1024  # runs; it keeps one reading of a batch brief
 
@@ -74,8 +75,8 @@ class Simulator(Generic[ModelType]):
     ) -> list[Simulation]:
         """What a call gives for each schedule. All see the same transitions, which sharpens comparisons."""
         require_within_limits(steps, runs)
-        require_within_limits(steps, runs * max(len(schedules), 1))
-        marks = _marks(int(steps), marks)
+        require_within_limits(steps, runs * max(len(schedules), 1))  # the limits are on the whole sweep
+        marks = marks_up_to(steps, marks)
         _require_valid(schedules, marks, radii, seed, jobs)
         kept = len(schedules) * runs * (model.coordinates.basis.shape[0] + len(marks))
         require_at_most(kept, MAX_KEPT, "numbers to keep, runs × (features + marks)")
@@ -110,13 +111,6 @@ def _require_valid(
         raise InputError(f"seed must be 0 or more, not {seed}.")
     if jobs == 0:
         raise InputError("jobs must not be 0. Leave it out to use every core.")
-
-
-def _marks(steps: int, given: Iterable[int] | None) -> list[int]:
-    marks = log_spaced(steps) if given is None else sorted({steps, *map(int, given)})
-    if marks[0] < 0 or marks[-1] > steps:
-        raise InputError(f"marks must lie between 0 and steps, which is {steps}.")
-    return marks
 
 
 def _parts(runs: int, workers: int) -> list[range]:

@@ -36,10 +36,10 @@ class TDCLearner(Learner[TDC]):
 
     def __init__(self, model: TDC, radii: Radii, marks: list[int]) -> None:
         super().__init__(model, radii, marks)
-        chain, available = model.chain, model.chain.mdp.available[model.chain.states]
-        ratios = np.zeros(available.shape)
+        chain = model.chain
+        ratios = np.zeros(chain.available.shape)
         ratios[chain.state, chain.action] = model.ratio
-        self.ratios = ratios[available]
+        self.ratios = ratios[chain.available]
         self.targets = Sparse.of(model.C_inv_A), model.C_inv_b, model.theta_star
 
     def update(self, batch: Batch, alphas: Floats, betas: Floats) -> None:

@@ -13,8 +13,7 @@ import numpy as np
 
 from algorithms.arrays import Floats, Ints
 from algorithms.greedy_gq import GreedyGQ
-from algorithms.linalg import length, unit
-from algorithms.model import dot
+from algorithms.linalg import dot, length, unit
 from bounds.core.audit.probe import Ball, Domain, Probe
 from bounds.core.audit.rounded import Rounded
 from bounds.greedy_gq.inequalities import INEQUALITIES

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -91,7 +91,7 @@ def check(problem: Any = "random-walk", **options: Any) -> Check:
 def _simulated(study: Study, run: Run, notes: list[str]) -> Simulation | None:
     try:
         simulation.require_within_limits(run.steps, study.settings.runs)
-        seconds = simulation.estimated_seconds(cast(Any, study.model), run.steps, study.settings.runs)
+        seconds = simulation.estimated_seconds(study.model, run.steps, study.settings.runs)
         if seconds > LONGEST_SIMULATION:
             raise LimitError(
                 f"It would take about {text(seconds / 3600, 2)} hours of one core; `simulate` will run it."

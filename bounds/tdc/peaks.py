@@ -11,8 +11,7 @@ from itertools import product
 import numpy as np
 
 from algorithms.arrays import Floats, Ints
-from algorithms.linalg import farthest_point, length, unit
-from algorithms.model import dot
+from algorithms.linalg import dot, farthest_point, length, unit
 from bounds.core.audit.lemma import TooCostlyError
 from bounds.core.audit.probe import Ball, Probe
 from bounds.core.audit.rounded import imaginary

@@ -16,8 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from algorithms.arrays import Floats, Ints
-from algorithms.linalg import length, spectral_norm, unit
-from algorithms.model import dot
+from algorithms.linalg import dot, length, spectral_norm, unit
 from algorithms.tdc import TDC
 
 CHUNK_ENTRIES = 2**21  # numbers in one temporary array

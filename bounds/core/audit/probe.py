@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 
 from algorithms.arrays import Bools, Floats, Ints
-from algorithms.linalg import length, unit
-from algorithms.model import Model, dot
+from algorithms.linalg import dot, length, unit
+from algorithms.model import Model
 from bounds.core.audit.rounded import Rounded, imaginary
 
 if TYPE_CHECKING:

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from algorithms.arrays import Floats
-from algorithms.linalg import length
-from algorithms.model import dot
+from algorithms.linalg import dot, length
 
 PRECISION = 1e-13  # some hundreds of ε, for long sums and for the solves behind w*(θ)
 
