@@ -53,6 +53,7 @@ def main() -> None:
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
 as_latex = click.option("--latex", "as_latex", is_flag=True, help="Print LaTeX.")
+with_plot = click.option("--plot", metavar="FILE", help="Write the figure: .png, .svg or .pdf.")
 
 
 def about_a_problem(
@@ -61,10 +62,7 @@ def about_a_problem(
     """A command that takes a problem, every option of `Settings`, --plot and --json."""
 
     def decorate(function: Command) -> click.Command:
-        function = as_json(function)
-        function = click.option("--plot", metavar="FILE", help="Write the figure: .png, .svg or .pdf.")(
-            function
-        )
+        function = with_plot(as_json(function))
         for option in reversed(fields(Settings)):
             details: dict[str, Any] = {"help": option.metadata["help"]}
             if option.default is True:

@@ -11,11 +11,10 @@ from algorithms.errors import InputError
 from bounds.registry import ALGORITHMS
 
 MAX_STEPS = 10**300
-EDITIONS = ("printed", "corrected", "sharp")
+EDITIONS = ("printed", "corrected", "sharp")  # those of `Edition`, which --help cannot wait to import
 OVERRIDES = ("gamma", "behaviour", "target", "features")
-PARTICULAR = frozenset(
-    {"blocks", "softmax", "beta", "beta_decay", "r_theta", "r_w"}
-)  # not for every algorithm
+# The options that not every algorithm takes.
+PARTICULAR = frozenset({"blocks", "softmax", "beta", "beta_decay", "r_theta", "r_w"})
 
 
 def _real(low: float, high: float) -> Callable[[Any], float]:

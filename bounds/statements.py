@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import sympy
 
 from bounds.core.constant import Absent, Constant, Edition, Formula, Iterated
-from bounds.core.functions import Special
 from bounds.core.paper import Paper
+from bounds.core.special import Special
 from bounds.core.theorem import Claim, Theorem
 
 
@@ -22,6 +22,10 @@ class Statement:
 
 def latex(expression: sympy.Basic) -> str:
     return sympy.latex(expression, ln_notation=True, parenthesize_super=False)
+
+
+def as_text(expression: sympy.Basic) -> str:
+    return str(expression).replace("**", "^")
 
 
 def statements_of(subject: Constant | Theorem, paper: Paper) -> list[Statement]:
@@ -64,31 +68,29 @@ def _formula_statement(constant: Constant, formula: Formula, label: str) -> Stat
             label, f"{formula.state} after {formula.steps} steps of {step}, starting from {start}."
         )
     written = f"{latex(constant)} = {latex(formula)}"
-    return Statement(label, f"{constant} = {_text(formula)}", written, (written,))
+    return Statement(label, f"{constant} = {as_text(formula)}", written, (written,))
 
 
 def claim_statement(claim: Claim, theorem: Theorem, paper: Paper) -> Statement:
     quantity = paper.quantities[claim.quantity]
     texts, parts = (
-        [_text(term) for term in claim.terms.values()],
+        [as_text(term) for term in claim.terms.values()],
         [latex(term) for term in claim.terms.values()],
     )
     if claim.remainder is not None:
         order = claim.remainder.formula(claim.editions[0])
-        texts.append(f"O({_text(order)})")
+        texts.append(f"O({as_text(order)})")
         parts.append(rf"O\left({latex(order)}\right)")
     label = f"{claim.source}, {_label(claim.editions)}"
     if claim.case is not sympy.true:
-        label += f", if {_text(claim.case)}"
+        label += f", if {as_text(claim.case)}"
     elif len(theorem.claims_on(claim.quantity, claim.editions[0])) > 1:
         label += ", otherwise"
-    label += "".join(f", with {_text(value)} for {symbol} on the right" for symbol, value in claim.at.items())
+    label += "".join(
+        f", with {as_text(value)} for {symbol} on the right" for symbol, value in claim.at.items()
+    )
     label += "".join(f"; it needs {assumption.statement}" for assumption in claim.assumptions)
     lines = (rf"{quantity.latex} \le {parts[0]}", *(f"{{}} + {part}" for part in parts[1:]))
     return Statement(
         label, f"{quantity.label} ≤ {' + '.join(texts)}", rf"{quantity.latex} \le {' + '.join(parts)}", lines
     )
-
-
-def _text(expression: sympy.Basic) -> str:
-    return str(expression).replace("**", "^")

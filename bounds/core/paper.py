@@ -66,9 +66,6 @@ class Algorithm(ABC):
     def simulator(self) -> Callable[..., "Simulation"]:
         """A function of `algorithms.simulation`, which is slow to import."""
 
-    def approximation(self, model: Any) -> Approximation | None:
-        return None
-
     def caveat(self, study: "Study") -> str | None:
         """What every result must say besides its numbers."""
         return None
@@ -90,6 +87,9 @@ class Paper(Algorithm):
     @abstractmethod
     def measure(self, study: "Study") -> Measurements:
         """How to find each given symbol that has no role, in the model's coordinates."""
+
+    def approximation(self, study: "Study") -> Approximation | None:
+        return None
 
     @property
     def errata(self) -> Sequence["Erratum"]:

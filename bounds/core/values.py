@@ -14,9 +14,10 @@ import sympy
 from sympy import Expr
 
 from bounds.core.constant import Absent, Constant, Edition, Iterated, NotApplicableError, dependencies
-from bounds.core.functions import FloatSum, Special
+from bounds.core.functions import FloatSum
 from bounds.core.iteration import iterate, vectorised
 from bounds.core.numbers import Number, mp, plain, precise, rounded_up
+from bounds.core.special import Special
 
 Measurements = Mapping[Constant, Callable[["Values"], Number]]
 

@@ -8,7 +8,8 @@ and repairs nothing. avg(f) is Σ α_t f_t / Σ α_t over t = 0, …, T; it does
 from sympy import Expr, sqrt
 
 from bounds.core.constant import Absent, Constant
-from bounds.core.functions import Geometric, Max, Min, PowerSum, SummedGeometric
+from bounds.core.functions import Max, Min
+from bounds.core.special import Geometric, PowerSum, SummedGeometric
 from bounds.greedy_gq.constants import (
     B_z,
     G,

@@ -16,17 +16,15 @@ from bounds.core.constant import Constant, Edition
 from bounds.core.counterexample import (
     Comparison,
     Counterexample,
-    Toy,
     compare,
-    listed,
     steady_text,
-    transition_mean,
 )
 from bounds.greedy_gq import constants as c
 from bounds.greedy_gq import proof_steps as steps
 from bounds.greedy_gq.averaged import Q, X, e_zeta
 from bounds.greedy_gq.pointwise import t
 from bounds.study import Study
+from bounds.toys import Toy, listed, transition_mean
 
 LETTERS = {
     "w0": "ω_0",

@@ -59,7 +59,7 @@ def constants_of(study: Study) -> Constants:
                 continue
             if (other := _value_or_none(as_printed, constant)) != found[constant.name]:
                 printed[constant.name] = other
-    approximation = study.paper.approximation(study.model)
+    approximation = study.paper.approximation(study)
     return Constants(
         study, values.edition, found, printed, unavailable, study.model.scale, approximation, values
     )

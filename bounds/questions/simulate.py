@@ -7,7 +7,7 @@ from scipy.special import betaincinv
 
 from algorithms.arrays import Floats
 from algorithms.model import UNBOUNDED
-from algorithms.simulation import require_within_limits
+from algorithms.simulation import Curve, require_within_limits
 from bounds.core.paper import Paper
 from bounds.progress import progress_bar
 from bounds.questions.result import Answer
@@ -29,7 +29,7 @@ class Simulation(Answer):
     steps: list[int]
     mean: Floats
     stderr: Floats | None
-    curves: dict[str, Any]
+    curves: dict[str, Curve]
     runs: int
     seconds: float
     diverged_at: int | None

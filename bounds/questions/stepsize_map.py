@@ -25,10 +25,7 @@ class StepsizeMap(Answer):
 
 def stepsize_map(problem: Any, **options: Any) -> StepsizeMap:
     """The error at the horizon over (α, β), the region that is stable in mean square, and the best point."""
-    return map_of(Study(problem, **options))
-
-
-def map_of(study: Study) -> StepsizeMap:
+    study = Study(problem, **options)
     if not study.schedule.is_constant or study.settings.quantity != "error":
         raise InputError("The map shows the error in θ under constant stepsizes.")
     with progress_bar("map") as progress:

@@ -6,7 +6,8 @@
 
 from sympy import Expr, log
 
-from bounds.core.functions import Max, Min, MixingTime
+from bounds.core.functions import Max, Min
+from bounds.core.special import MixingTime
 from bounds.tdc.hypotheses import no_blocks, ratio_never_rises
 from bounds.tdc.symbols import (
     N_C,

@@ -13,11 +13,8 @@ from bounds.core.counterexample import (
     Comparison,
     Counterexample,
     Relation,
-    Toy,
     compare,
-    listed,
     steady_text,
-    transition_mean,
 )
 from bounds.core.functions import ell
 from bounds.core.values import Values
@@ -29,6 +26,7 @@ from bounds.tdc.display_constants import F_beta, H_beta, J_beta
 from bounds.tdc.displays import display_18, printed_18
 from bounds.tdc.theorem2 import T, theorem_2
 from bounds.tdc.theorem3 import lambda_x, xi, xi_high, xi_low
+from bounds.toys import Toy, listed, transition_mean
 
 LETTERS = {
     "w0": "w_0",

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from sympy import Expr, exp
 
 from bounds.core.constant import Constant
-from bounds.core.functions import Max, PowerSum, floor
+from bounds.core.functions import Max, floor
+from bounds.core.special import PowerSum
 from bounds.tdc.constants import tau_alpha, tau_beta
 from bounds.tdc.hypotheses import decaying_stepsizes, sigma_below_one
 from bounds.tdc.symbols import alpha, beta, nu, sheet, sigma, t, theta_bar, w_bar

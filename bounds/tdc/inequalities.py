@@ -1,5 +1,7 @@
 """The one-step inequalities (11) and (19), before expectations are taken. Both hold with projection."""
 
+from typing import TYPE_CHECKING
+
 from algorithms.arrays import Floats
 from algorithms.linalg import length
 from bounds.core.audit.paths import Inequality, Steps
@@ -8,8 +10,11 @@ from bounds.core.values import Values
 from bounds.tdc.constants import N_B, K_r1, V_theta, V_z
 from bounds.tdc.symbols import theta_bar, w_bar
 
+if TYPE_CHECKING:
+    from bounds.tdc.probe import TDCProbe
 
-def _tracking(steps: Steps, values: Values) -> tuple[Rounded, Floats]:
+
+def _tracking(steps: Steps["TDCProbe"], values: Values) -> tuple[Rounded, Floats]:
     now, z, beta = steps.before, steps.before.z, steps.beta
     explained = z @ z * (1 - float(values[w_bar]) * beta) + (now.zeta_f2 + now.zeta_g2) * (2 * beta)
     drift = steps.alpha * float(values[K_r1])
@@ -17,7 +22,7 @@ def _tracking(steps: Steps, values: Values) -> tuple[Rounded, Floats]:
     return steps.after.z @ steps.after.z - explained, allowance
 
 
-def _error(steps: Steps, values: Values) -> tuple[Rounded, Floats]:
+def _error(steps: Steps["TDCProbe"], values: Values) -> tuple[Rounded, Floats]:
     now, error, alpha = steps.before, steps.before.error, steps.alpha
     explained = error @ error * (1 - float(values[theta_bar]) * alpha) + now.zeta_f1 * (2 * alpha)
     coupling = float(values[N_B]) * length(error.value) * length(now.z.value)

@@ -49,18 +49,6 @@ class PlainTD(Algorithm):
     def simulator(self) -> Callable[..., "simulation.Simulation"]:
         return simulation.simulate_td
 
-    def approximation(self, model: TDC) -> Approximation:
-        chain, true, approximate = model.chain, model.true_values, model.features @ model.theta_star
-        start_value = chain.start[chain.start > 0] @ true[chain.start > 0]
-        return Approximation(
-            theta_star=model.coordinates.to_user(model.theta_star).tolist(),
-            start_value=None if np.isnan(start_value) else float(start_value),
-            start_approximation=float(chain.start @ approximate),
-            states=[chain.mdp.state_name(state) for state in chain.states],
-            true_values=[None if np.isnan(value) else value for value in true.tolist()],
-            approximate_values=approximate.tolist(),
-        )
-
 
 class XuZouLiang(PlainTD, Paper):
     title = "TDC"
@@ -95,3 +83,16 @@ class XuZouLiang(PlainTD, Paper):
 
     def measure(self, study: "Study") -> Measurements:
         return measure(cast(TDC, study.model), study.settings)
+
+    def approximation(self, study: "Study") -> Approximation:
+        model = cast(TDC, study.model)
+        chain, true, approximate = model.chain, model.true_values, model.features @ model.theta_star
+        start_value = chain.start[chain.start > 0] @ true[chain.start > 0]
+        return Approximation(
+            theta_star=model.coordinates.to_user(model.theta_star).tolist(),
+            start_value=None if np.isnan(start_value) else float(start_value),
+            start_approximation=float(chain.start @ approximate),
+            states=[chain.mdp.state_name(state) for state in chain.states],
+            true_values=[None if np.isnan(value) else value for value in true.tolist()],
+            approximate_values=approximate.tolist(),
+        )

@@ -7,7 +7,8 @@ deterministic positive stepsizes, and for any lags. Theorems 1 and 2 sum it with
 from sympy import Expr, sqrt
 
 from bounds.core.constant import Absent, Edition, Iterated, Recursion
-from bounds.core.functions import Max, Min, RecentStepsizes, Stepsize
+from bounds.core.functions import Max, Min
+from bounds.core.special import RecentStepsizes, Stepsize
 from bounds.core.theorem import Claim, Theorem
 from bounds.tdc.constants import (
     N_B,

@@ -4,7 +4,8 @@ from sympy import log, sqrt
 
 from bounds.core.assumption import Assumption
 from bounds.core.constant import EVERY_EDITION, Absent, Edition
-from bounds.core.functions import Decay, DecayRate, Growth, Max, Min, ceiling, ell
+from bounds.core.functions import Max, Min, ceiling, ell
+from bounds.core.special import Decay, DecayRate, Growth
 from bounds.core.theorem import Claim, Theorem
 from bounds.tdc.constants import (
     N_B,

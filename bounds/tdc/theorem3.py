@@ -9,8 +9,9 @@ from sympy import Expr, log, sqrt
 from algorithms.stepsizes import Blockwise
 from bounds.core.assumption import Assumption
 from bounds.core.constant import VALID_EDITIONS, Absent, Edition, NotApplicableError
-from bounds.core.functions import DecayRate, InverseEll, Max, Sum, ceiling
+from bounds.core.functions import Max, Sum, ceiling
 from bounds.core.numbers import text
+from bounds.core.special import DecayRate, InverseEll
 from bounds.core.theorem import Claim, OwnSchedule, Theorem
 from bounds.core.values import Values
 from bounds.tdc.constants import kappa, trivial_error

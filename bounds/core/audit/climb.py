@@ -6,7 +6,6 @@ of the moves. What is found is a lower bound on the maximum: it can refute a cla
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -40,7 +39,7 @@ class Climbers:
 class Climb:
     """`height` gives one value for each point of a probe. Only the vectors of `balls` are varied."""
 
-    def __init__(self, domain: Domain, balls: Sequence[Ball], height: Callable[[Any], Floats]) -> None:
+    def __init__(self, domain: Domain, balls: Sequence[Ball], height: Callable[[Probe], Floats]) -> None:
         self.domain, self.height = domain, height
         self.balls = balls or [Ball.DIRECTION]  # a quantity of the transition alone ignores it
         self.random = np.random.default_rng(domain.seed)

@@ -137,10 +137,12 @@ class Pointwise(Lemma):
 
     def _witness(self, peak: Probe) -> Witness:
         model, o = peak.domain.model, int(peak.o[0])
-        chain, parts = model.chain, dict[str, Any]()
+        chain = model.chain
+        parts: dict[str, Any] = {}
         for ball in self.over.balls:
             vector = model.coordinates.to_user(peak.vectors[ball][0])
-            parts[ball.name.lower()] = (0 + (unit(vector) if ball is Ball.DIRECTION else vector)).tolist()
+            vector = unit(vector) if ball is Ball.DIRECTION else vector
+            parts[ball.name.lower()] = (vector + 0).tolist()  # adding 0 turns −0 into 0
         if Over.TRANSITION in self.over:
             parts["transition"] = chain.name_transition(o)
         if Over.STATE in self.over:

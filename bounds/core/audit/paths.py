@@ -6,14 +6,14 @@ contraction and the noise, and is measured. The allowance is what the paper's co
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Generic
 
 import numpy as np
 
 from algorithms.arrays import Floats, Ints
 from algorithms.chain import Chain
 from algorithms.linalg import project, unit
-from bounds.core.audit.probe import Ball, Domain, Probe
+from bounds.core.audit.probe import Ball, Domain, P
 from bounds.core.audit.rounded import Rounded
 from bounds.core.values import Values
 
@@ -23,15 +23,15 @@ BUDGET = 2e9  # in the units of `Domain.cost`
 
 
 @dataclass(frozen=True, eq=False)
-class Steps:
+class Steps(Generic[P]):
     """Steps of the algorithm, from all paths together. The stepsizes are [step, 1]."""
 
     path: Ints
     time: Ints
     alpha: Floats
     beta: Floats
-    before: Any
-    after: Any
+    before: P
+    after: P
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class Inequality:
 
 
 @np.errstate(all="ignore")  # a path that has left the balls may overflow
-def walk(domain: Domain) -> Steps:
+def walk(domain: Domain[P]) -> Steps[P]:
     """Paths under the study's stepsizes. Without projection, a path ends before it leaves a ball."""
     model, radii, random = domain.model, domain.radii, np.random.default_rng(domain.seed)
     count = int(np.clip(BUDGET / PATHS / (domain.cost + domain.cost_of_means), SHORTEST, LONGEST))
@@ -64,7 +64,7 @@ def walk(domain: Domain) -> Steps:
     covered = domain.projects | domain.contains(theta[1:], w[1:])[..., 0]
     time, path = np.nonzero(np.logical_and.accumulate(covered))
 
-    def probe(when: Ints) -> Probe:
+    def probe(when: Ints) -> P:
         return domain.probe(transitions[time, path], {Ball.THETA: theta[when, path], Ball.W: w[when, path]})
 
     return Steps(path, time, alphas[time, None], betas[time, None], probe(time), probe(time + 1))

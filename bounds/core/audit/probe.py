@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -92,7 +92,7 @@ class Domain(ABC, Generic[P]):
 class Probe:
     """Transitions `o`, each with its own iterate. A paper's subclass adds what is particular to it."""
 
-    domain: Any
+    domain: Domain
     o: Ints
     theta: Floats
     w: Floats
