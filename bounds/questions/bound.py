@@ -15,6 +15,7 @@ from bounds.core.values import Values
 from bounds.guarantee import Guarantee, informative_level, nearest_informative
 from bounds.questions.result import Answer
 from bounds.settings import Settings
+from bounds.statements import as_text
 from bounds.study import Study
 
 NO_GUARANTEE = "The printed constants contain errors, so this is no guarantee."
@@ -116,7 +117,7 @@ def _judged(result: Bound, claim: Claim, values: Values) -> Bound:
             related[constant.name] = values.for_user(constant)
     result = replace(result, terms=terms, largest_term=max(terms, key=terms.__getitem__), related=related)
     if claim.remainder is not None:
-        remainder = str(claim.remainder.formula(values.edition)).replace("**", "^")
+        remainder = as_text(claim.remainder.formula(values.edition))
         return replace(
             result,
             reason=f"The printed {claim.source} is not a number: to its terms it adds O({remainder}), "

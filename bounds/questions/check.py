@@ -66,16 +66,17 @@ def check(problem: Any = "random-walk", **options: Any) -> Check:
     bound = with_remedy(bound_of(study))
     run = study.run() if bound.bound is not None else Run(study.schedule, study.settings.steps)
     if bound.values is None:
+        note = "Without a stationary law there is no error to simulate."
         return Check(
             study,
             bound.verdict,
             bound.reason,
             bound,
-            None,
-            None,
-            [],
-            ["Without a stationary law there is no error to simulate."],
-            run,
+            simulation=None,
+            exact=None,
+            ladder=[],
+            notes=[note],
+            run=run,
         )
 
     notes: list[str] = []

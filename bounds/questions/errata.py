@@ -9,7 +9,7 @@ from bounds.core.counterexample import Counterexample
 from bounds.core.erratum import Erratum, Status
 from bounds.core.paper import Paper
 from bounds.core.theorem import Theorem
-from bounds.questions.result import Result
+from bounds.questions.result import Typeset
 from bounds.registry import papers
 from bounds.statements import Statement, statements_of
 
@@ -42,21 +42,13 @@ class Report:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Errata(Result):
+class Errata(Typeset):
     """`key` and `algorithm` are what was asked for."""
 
     key: str | None
     algorithm: str | None
     errata: list[Report]
     caveats: tuple[str, ...] = CAVEATS
-
-    def _repr_html_(self) -> None:
-        """Jupyter then takes the Markdown, whose mathematics it typesets."""
-
-    def _repr_markdown_(self) -> str:
-        from bounds.show import markdown
-
-        return markdown.page(self.view.document(self))
 
 
 def errata(key: str | None = None, algorithm: str | None = None) -> Errata:
@@ -75,9 +67,8 @@ def errata(key: str | None = None, algorithm: str | None = None) -> Errata:
         if wanted not in keys:
             raise InputError(f"The erratum {wanted} is about {known[wanted][0]}, not {algorithm}.")
         key, keys = wanted, [wanted]
-    return Errata(
-        key, algorithm, [_report(each, name, every[name]) for name, each in map(known.__getitem__, keys)]
-    )
+    reports = [_report(erratum, name, every[name]) for name, erratum in known.values() if erratum.key in keys]
+    return Errata(key, algorithm, reports)
 
 
 def _report(erratum: Erratum, algorithm: str, paper: Paper) -> Report:

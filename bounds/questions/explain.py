@@ -11,7 +11,7 @@ from bounds.core.constant import Constant
 from bounds.core.erratum import Erratum
 from bounds.core.paper import Paper
 from bounds.core.theorem import Theorem
-from bounds.questions.result import Result
+from bounds.questions.result import Typeset
 from bounds.registry import papers
 from bounds.statements import Statement, inputs_of, statements_of
 
@@ -34,7 +34,7 @@ class Entry:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Explanation(Result):
+class Explanation(Typeset):
     """One entry for each paper that uses the name."""
 
     entries: list[Entry]
@@ -44,14 +44,6 @@ class Explanation(Result):
         from bounds.show.latex import formulas
 
         return formulas(self)
-
-    def _repr_html_(self) -> None:
-        """Jupyter then takes the Markdown, whose mathematics it typesets."""
-
-    def _repr_markdown_(self) -> str:
-        from bounds.show import markdown
-
-        return markdown.page(self.view.document(self))
 
 
 def explain(name: Any, algorithm: str | None = None) -> Explanation:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class Result:
-    """Prints as tables, renders in Jupyter, and plots. The view is the like-named module of `bounds.show`."""
+    """Prints as tables, renders in Jupyter, and plots. The view is the like-named one in `show/views`."""
 
     def to_json(self) -> dict[str, Any]:
         """Strict JSON: a number outside the range of float64 is a decimal string."""
@@ -66,6 +66,18 @@ class Result:
         from bounds.show import html
 
         return html.fragment(self.view.document(self))
+
+
+class Typeset(Result):
+    """A result that is mostly formulas."""
+
+    def _repr_html_(self) -> None:
+        """Jupyter then takes the Markdown, whose mathematics it typesets."""
+
+    def _repr_markdown_(self) -> str:
+        from bounds.show import markdown
+
+        return markdown.page(self.view.document(self))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

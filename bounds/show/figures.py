@@ -118,7 +118,7 @@ def decades(axes: Axes) -> None:
     low, high = axes.get_xlim()
     axes.set_xlim(min(low, np.floor(high) - 1), high)
     axes.xaxis.set_major_locator(MaxNLocator(7, integer=True))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda power, _: f"$10^{{{power + 0:.0f}}}$"))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda power, _: f"$10^{{{power:z.0f}}}$"))
 
 
 def label_ticks(axes: Axes, labels: Sequence[str]) -> None:

@@ -5,7 +5,6 @@ from bounds.core.roles import Roles
 
 sheet = Sheet("tdc")
 
-# The problem
 problem = sheet.section("The problem")
 gamma = problem.given("gamma", r"\gamma", "Discount factor.", "Lemma 2")
 r_max = problem.given("r_max", r"r_{\max}", "Largest absolute reward of any transition.", "Lemma 2")
@@ -33,7 +32,6 @@ m = problem.given(
 )
 rho = problem.given("rho", r"\rho", "Mixing rate; never an importance ratio.", "Lemma 4", sign="positive")
 
-# The run
 run = sheet.section("The run")
 R_theta = run.given("R_theta", r"R_\theta", "Radius of the ball that θ is projected on.", "(9)", degree=1)
 R_w = run.given("R_w", "R_w", "Radius of the ball that w is projected on.", "(10)", degree=1)
@@ -47,7 +45,6 @@ sigma = run.given("sigma", r"\sigma", "Decay of the slow stepsize: α_t = c_α/(
 nu = run.given("nu", r"\nu", "Decay of the fast stepsize: β_t = c_β/(1+t)^ν.", "Lemma 10")
 t = run.given("t", "t", "Number of steps.", "(9)", integer=True)
 
-# What the formulas need besides
 details = sheet.section("Norms and other measurements", listed=False)
 blocks = details.given("blocks", "N", "Number of blocks that halve the stepsizes.", "--blocks", integer=True)
 span = details.given("span", "t_N", "Number of steps that those blocks fill.", "--steps", integer=True)

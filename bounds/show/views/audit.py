@@ -1,3 +1,5 @@
+"""The audit as tables of claims and witnesses, and as a figure of attained over claimed."""
+
 import math
 from typing import TYPE_CHECKING
 
@@ -5,7 +7,7 @@ from bounds.core.audit.lemma import Method, Witness
 from bounds.core.numbers import text
 from bounds.questions.audit import Audit, LemmaFinding, PathFinding
 from bounds.show.document import Bullets, Document, Heading, Paragraph, Table
-from bounds.show.views.common import closing, number, opening, title_of
+from bounds.show.views.common import by_reason, closing, number, opening, title_of
 from bounds.statements import latex
 
 if TYPE_CHECKING:
@@ -37,12 +39,14 @@ def findings(result: Audit, level: int = 3) -> Document:
         ]
         for each in result.lemmas
     ]
-    scaled = f" Values belong to the features divided by {text(result.feature_scale)}."
-    blocks: Document = [
+    legend = LEGEND
+    if result.feature_scale != 1:
+        legend += f" Values belong to the features divided by {text(result.feature_scale)}."
+    return [
         *_verdict(result),
         Heading("Lemmas", level),
         Table(["", "Bounds", "Claimed", "Attained", "Ratio", "Method"], "klrrrk", rows),
-        Paragraph(LEGEND + scaled * (result.feature_scale != 1), "quiet"),
+        Paragraph(legend, "quiet"),
         *_blurred(result),
         Heading("Where each value is attained", level),
         Table(
@@ -57,14 +61,8 @@ def findings(result: Audit, level: int = 3) -> Document:
         Paragraph(_about_witnesses(result), "quiet"),
         Heading("One-step inequalities, along simulated paths", level),
         Bullets([_along_paths(each) for each in result.paths]),
+        *by_reason("Left out", result.unavailable, level),
     ]
-    by_reason: dict[str, list[str]] = {}
-    for name, reason in result.unavailable.items():
-        by_reason.setdefault(reason, []).append(name)
-    if by_reason:
-        left_out = [f"{', '.join(names)}: {reason}" for reason, names in by_reason.items()]
-        blocks += [Heading("Left out", level), Bullets(left_out)]
-    return blocks
 
 
 def figure(result: Audit) -> "Figure":
@@ -127,9 +125,8 @@ def _failure(lemma: LemmaFinding) -> str:
 def _blurred(result: Audit) -> Document:
     blurred = [each for each in result.lemmas if each.holds and each.rounding > each.claimed / 1000]
     sizes = ", ".join(f"{each.name} ({text(each.rounding, 1)})" for each in blurred)
-    return [Paragraph(f"An excess below the rounding error would be missed for {sizes}.", "quiet")] * bool(
-        sizes
-    )
+    warning = f"An excess below the rounding error would be missed for {sizes}."
+    return [Paragraph(warning, "quiet")] if blurred else []
 
 
 def _along_paths(finding: PathFinding) -> str:
@@ -151,7 +148,7 @@ def _about_witnesses(result: Audit) -> str:
     other = any(each.witness.other_theta for each in result.lemmas)
     return (
         "Iterates are in your own coordinates. "
-        + "Where θ″ is given, z is w − w*(θ″). " * other
+        + ("Where θ″ is given, z is w − w*(θ″). " if other else "")
         + "`tdbounds audit --json` has them in full, with the direction of each slope."
     )
 

@@ -1,6 +1,9 @@
+"""A bound as its verdict, terms and assumptions, and as curves against the steps."""
+
+import math
 from typing import TYPE_CHECKING
 
-from bounds.core.numbers import precise, text
+from bounds.core.numbers import Number, precise, text
 from bounds.questions.bound import Bound, Verdict
 from bounds.show.document import Document, Heading, Notation, Paragraph, Table, Tone
 from bounds.show.views.common import caveat, closing, number, opening, title_of
@@ -85,15 +88,14 @@ def figure(result: Bound) -> "Figure":
         ]
         for name, term in claim.terms.items():
             sizes = drawable([values and study.in_user_units(values[term]) for values in along])
-            sizes[sizes < min(result.bound, result.trivial) * 1e-4] = float(
-                "nan"
-            )  # or it would flatten the rest
+            negligible = sizes < min(result.bound, result.trivial) * 1e-4
+            sizes[negligible] = math.nan  # or it would flatten the rest
             axes.plot(drawable(marks), sizes, ":", label=name)
     against_steps(axes, study.quantity.latex, result.steps)
     return drawing
 
 
-def draw(axes: "Axes", result: Bound, marks: list[int], curve: list) -> None:
+def draw(axes: "Axes", result: Bound, marks: list[int], curve: list[Number | None]) -> None:
     from bounds.show.figures import COLOURS, drawable
 
     known = [(count, value) for count, value in zip(marks, curve, strict=True) if value is not None]

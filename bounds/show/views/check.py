@@ -1,3 +1,5 @@
+"""A check as its verdict and slack ladder, with the parts of the other views that bear on them."""
+
 from typing import TYPE_CHECKING
 
 from bounds.core.numbers import precise, text
@@ -105,7 +107,7 @@ def _draw_ladder(axes: "Axes", result: Check) -> None:
         )
     if "trivial" in places:
         axes.axvline(places["trivial"], color=COLOURS["trivial"], ls="--", lw=0.8, zorder=1)
-    names = [rung.name + "\n(no guarantee)" * (rung.name == "printed") for rung in result.ladder]
+    names = ["printed\n(no guarantee)" if rung.name == "printed" else rung.name for rung in result.ladder]
     axes.set_yticks(range(len(names)), names)
     axes.set(xlim=(left, low + 1.3 * span), ylim=(len(result.ladder) - 0.4, -0.6))
     axes.set_xlabel(f"value after {text(result.run.steps)} steps")

@@ -1,10 +1,11 @@
 """The parts that many views share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from bounds.core.numbers import Number, text
 from bounds.questions.result import Answer
-from bounds.show.document import Bullets, Document, Heading, Paragraph
+from bounds.show.document import Bullets, Document, Heading, Math, Paragraph
+from bounds.statements import Statement
 
 ROWS = 12  # of a curve, in a table
 
@@ -36,6 +37,22 @@ def closing(result: Answer) -> Document:
 
 def caveat(result: Answer, more: str = "") -> Document:
     return [Paragraph(f"{result.caveat} {more}".strip(), "warning", "Radii.")] if result.caveat else []
+
+
+def by_reason(title: str, reasons: Mapping[str, str], level: int) -> Document:
+    """What is missing, with the names that share a reason on one line."""
+    sharing: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        sharing.setdefault(reason, []).append(name)
+    lines = [f"{', '.join(names)}: {reason}" for reason, names in sharing.items()]
+    return [Heading(title, level), Bullets(lines)] if lines else []
+
+
+def labelled(formula: Statement) -> Document:
+    label = f"{formula.label[0].upper()}{formula.label[1:]}:"
+    if formula.latex:
+        return [Paragraph(label, "quiet"), Math(formula.text, formula.lines)]
+    return [Paragraph(f"{label} {formula.text}", "quiet")]
 
 
 def number(value: Number | None, digits: int = 4) -> str:

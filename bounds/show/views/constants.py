@@ -1,11 +1,14 @@
+"""The constants as one table for each section, and as a figure of their sizes."""
+
 from typing import TYPE_CHECKING
 
+from bounds.core.constant import Constant
 from bounds.core.numbers import text
 from bounds.core.paper import Approximation
 from bounds.questions.bound import NO_GUARANTEE
 from bounds.questions.constants import Constants
-from bounds.show.document import Bullets, Document, Heading, Math, Notation, Paragraph, Table
-from bounds.show.views.common import caveat, closing, number, opening, title_of
+from bounds.show.document import Document, Heading, Math, Notation, Paragraph, Table
+from bounds.show.views.common import by_reason, caveat, closing, number, opening, title_of
 from bounds.statements import latex
 
 if TYPE_CHECKING:
@@ -31,39 +34,35 @@ def tables(result: Constants, typeset: bool = False) -> Document:
         blocks.append(
             Paragraph("The paper's printed value, which is no guarantee, is shown where it differs.", "quiet")
         )
+    level = 3 if typeset else 2  # the report puts them under a heading of its own
     for section in result.study.paper.sheet.sections:
         constants = [each for each in section.constants if each.name in result.constants]
-        differs = any(each.name in result.printed for each in constants)
-        columns = [("", "k"), (result.edition.capitalize(), "r"), *[("Printed", "r")] * differs, ("", "l")]
-        columns += [("Formula", "l"), ("Source", "l")] * typeset
-        rows = []
-        for each in constants:
-            printed = number(result.printed[each.name], DIGITS) if each.name in result.printed else ""
-            name = Math(each.name, (latex(each),)) if typeset else each.name
-            row = [
-                name,
-                value_text(result.constants[each.name]),
-                *[printed] * differs,
-                Notation(each.definition.meaning),
-            ]
-            if typeset:
-                formula = each.formula(result.edition)
-                row += [
-                    "" if formula is None else Math(str(formula), (latex(formula),)),
-                    each.definition.source,
-                ]
-            rows.append(row)
-        if rows:
-            names, aligns = zip(*columns, strict=True)
-            blocks += [Heading(section.title, 2 + typeset), Table(names, "".join(aligns), rows)]
+        if constants:
+            blocks += [Heading(section.title, level), _table(result, constants, typeset)]
+    return blocks + by_reason("Without a value here", result.unavailable, level)
 
-    by_reason: dict[str, list[str]] = {}
-    for name, reason in result.unavailable.items():
-        by_reason.setdefault(reason, []).append(name)
-    if by_reason:
-        reasons = [f"{', '.join(names)}: {reason}" for reason, names in by_reason.items()]
-        blocks += [Heading("Without a value here", 2 + typeset), Bullets(reasons)]
-    return blocks
+
+def _table(result: Constants, constants: list[Constant], typeset: bool) -> Table:
+    differs = any(each.name in result.printed for each in constants)
+    columns = [("", "k"), (result.edition.capitalize(), "r")]
+    if differs:
+        columns.append(("Printed", "r"))
+    columns.append(("", "l"))
+    if typeset:
+        columns += [("Formula", "l"), ("Source", "l")]
+    rows = []
+    for each in constants:
+        name = Math(each.name, (latex(each),)) if typeset else each.name
+        row = [name, value_text(result.constants[each.name])]
+        if differs:
+            row.append(number(result.printed[each.name], DIGITS) if each.name in result.printed else "")
+        row.append(Notation(each.definition.meaning))
+        if typeset:
+            formula = each.formula(result.edition)
+            row += ["" if formula is None else Math(str(formula), (latex(formula),)), each.definition.source]
+        rows.append(row)
+    names, aligns = zip(*columns, strict=True)
+    return Table(names, "".join(aligns), rows)
 
 
 def solution(found: Approximation) -> Paragraph:

@@ -1,9 +1,12 @@
+"""The errata as a list, one in full, or the page of the manual."""
+
 from itertools import groupby
 
 from bounds.core.counterexample import Comparison, Counterexample, steady_text
 from bounds.core.erratum import Status
 from bounds.questions.errata import Errata, Report, errata
-from bounds.show.document import Bullets, Code, Document, Heading, Math, Paragraph, Table, Tone
+from bounds.show.document import Bullets, Code, Document, Heading, Paragraph, Table, Tone
+from bounds.show.views.common import labelled
 
 TONES: dict[Status, Tone] = {Status.UNSAFE: "bad", Status.UNPROVED: "warning", Status.LOOSE: "plain"}
 FROM_ZERO = "An iterate starts at zero unless its setting says otherwise."
@@ -94,11 +97,7 @@ def _in_full(report: Report) -> Document:
         Paragraph(report.right, lead="Right."),
     ]
     for formula in report.formulas:
-        label = f"{formula.label.capitalize()}:"
-        if formula.latex:
-            blocks += [Paragraph(label, "quiet"), Math(formula.text, formula.lines)]
-        else:
-            blocks.append(Paragraph(f"{label} {formula.text}", "quiet"))
+        blocks += labelled(formula)
     blocks += [block for each in report.counterexamples for block in _counterexample(each)]
     return [*blocks, Paragraph("; ".join(report.affects) + ".", lead="Affects.")]
 

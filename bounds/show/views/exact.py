@@ -1,3 +1,5 @@
+"""The exact error as a table and as curves, with its stability and limit."""
+
 from typing import TYPE_CHECKING
 
 import numpy as np

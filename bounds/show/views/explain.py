@@ -1,5 +1,8 @@
+"""What a constant or a theorem means, with its formulas, inputs and errata."""
+
 from bounds.questions.explain import Entry, Explanation
-from bounds.show.document import Bullets, Document, Heading, Math, Paragraph, Table
+from bounds.show.document import Bullets, Document, Heading, Paragraph, Table
+from bounds.show.views.common import labelled
 from bounds.statements import glosses_of
 
 
@@ -24,11 +27,7 @@ def definition(entry: Entry) -> Document:
     if not entry.formulas:
         blocks.append(Paragraph("It has no formula: it is given, or measured on the problem.", "quiet"))
     for formula in entry.formulas:
-        label = f"{formula.label[0].upper()}{formula.label[1:]}:"
-        if formula.latex:
-            blocks += [Paragraph(label, "quiet"), Math(formula.text, formula.lines)]
-        else:
-            blocks.append(Paragraph(f"{label} {formula.text}", "quiet"))
+        blocks += labelled(formula)
     if glosses := glosses_of(entry.subject):
         blocks.append(Paragraph(f"Here {'; '.join(glosses)}.", "quiet"))
     return blocks

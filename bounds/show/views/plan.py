@@ -1,3 +1,5 @@
+"""The plan by the exact error beside the theorem's, as a table and as curves."""
+
 from typing import TYPE_CHECKING
 
 from bounds.core.numbers import text

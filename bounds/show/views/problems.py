@@ -1,3 +1,5 @@
+"""The catalogue as a table."""
+
 from bounds.questions.problems import Problems
 from bounds.show.document import Document, Paragraph, Table
 

@@ -1,3 +1,5 @@
+"""A simulation as a table of means and as a curve, with what happened at the balls' edges."""
+
 from typing import TYPE_CHECKING
 
 from bounds.core.numbers import text

@@ -1,3 +1,5 @@
+"""The map of stepsizes as its best point, and as a heat map of the error."""
+
 from typing import TYPE_CHECKING
 
 import numpy as np
