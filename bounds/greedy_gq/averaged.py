@@ -172,6 +172,7 @@ Y = section.constant(
     "(107)",
     formula=Y0 + Y_drift,
     printed=sum(printed_tracking.values()),
+    degree=2,
 )
 
 e_zeta = section.constant(
@@ -199,5 +200,6 @@ X = section.constant(
     "Bound on the average of E‖∇J(θ_t)‖², over the steps before an exit: the root of X = Q + 2γΦ√(XY).",
     "(109)",
     formula=_root**2,
+    degree=-2,
 )
 from_tracking = {"tracking": 2 * gamma * Phi * sqrt(Y) * _root}  # X − Q

@@ -17,7 +17,8 @@ CAVEATS = (
     "The papers' rates stand, given the hypotheses made explicit here. These errata matter once a bound is "
     "evaluated as a number. A counterexample breaks the statement that it names, and not always the "
     "theorem built on it.",
-    "The repairs are hand proofs, checked numerically. They are neither machine-checked nor reviewed.",
+    "The repairs are hand proofs written by a language model, and checked numerically. They are neither "
+    "machine-checked nor peer reviewed.",
     "Only the supplements were read, so a main text may state a hypothesis that is missed here. Some of the "
     "Greedy-GQ slips may be faults of the copy that was read.",
 )

@@ -32,6 +32,7 @@ COLOURS = {
     "exact": "#000000",
 }
 CYCLE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"]
+LEGEND_ABOVE: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 3}
 LEGEND_BELOW: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15), "ncols": 2}
 
 
@@ -78,8 +79,6 @@ def footnote(figure: Figure, note: str) -> None:
     """Below everything else, in a strip that the layout leaves free."""
     lines = textwrap.wrap(note, int(15 * figure.get_figwidth()))
     strip = (0.08 + 0.15 * len(lines)) / figure.get_figheight()
-    for legend in figure.legends:
-        legend.set_bbox_to_anchor((0, strip, 1, 1 - strip))
     figure.set_layout_engine("constrained", rect=(0, strip, 1, 1 - strip))
     figure.text(0.5, 0.01, "\n".join(lines), ha="center", va="bottom", fontsize=8, color=COLOURS["trivial"])
 

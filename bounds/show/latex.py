@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from bounds.core.numbers import Number, text
 from bounds.show.document import printable
+from bounds.show.views.constants import value_text
 
 if TYPE_CHECKING:
     from bounds.questions.constants import Constants
@@ -90,7 +91,7 @@ def _is_latin(character: str) -> bool:
 def _number(value: Number | None) -> str:
     if value is None:
         return "--"
-    mantissa, _, power = text(value).replace(",", r"\,").partition("e")
+    mantissa, _, power = value_text(value, 4).replace(",", r"\,").partition("e")
     if "^" in mantissa:
         return rf"\texttt{{{escaped(text(value))}}}"
     return f"${mantissa}" + (rf" \times 10^{{{power}}}$" if power else "$")

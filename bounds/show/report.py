@@ -82,7 +82,7 @@ def _values(found: Approximation) -> Document:
     axes.set(xlabel="state" if len(true) <= STATES_LISTED else "the states in use, in order", ylabel="value")
     if len(true) <= STATES_LISTED:
         figures.label_ticks(axes, found.states)
-    drawing.legend(loc="outside upper center", ncols=2)
+    axes.legend(**figures.LEGEND_ABOVE)
     rows = [
         [state, number(value, 6), text(approximate, 6)]
         for state, value, approximate in zip(

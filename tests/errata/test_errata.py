@@ -152,7 +152,7 @@ def test_every_form_says_how_far_to_trust_it(everything):
         for phrase in (
             "rates stand",
             "hand proofs",
-            "neither machine-checked nor reviewed",
+            "neither machine-checked nor peer reviewed",
             "Only the supplements",
         ):
             assert phrase in words

@@ -186,3 +186,9 @@ def test_progress_shows_only_where_someone_is_watching(monkeypatch, watched):
 def test_a_result_without_a_figure_says_so(ask):
     with pytest.raises(InputError, match="no figure"):
         ask().plot()
+
+
+def test_a_slow_mixing_rate_does_not_print_as_one():
+    found = bounds.constants(from_arrays([[1 - 1e-6, 1e-6], [1e-6, 1 - 1e-6]], [1, 0], gamma=0.5))
+    assert "0.999998" in repr(found)
+    assert "0.999998" in found.latex()

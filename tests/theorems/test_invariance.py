@@ -102,3 +102,13 @@ def test_theorem_3_and_plans_in_other_units():
     )
     found = bounds.plan(doubled, error=0.01).guarantee
     assert 0.009 < bounds.bound(doubled, alpha=found.alpha, beta=found.beta, steps=found.steps).bound <= 0.01
+
+
+def test_greedy_gq_lists_its_bounds_in_the_users_units():
+    problem = load("two-state-control")
+    tripled = replace(problem, features=3 * problem.features)
+    found = bounds.constants(tripled, algorithm="greedy-gq")
+    for name, quantity in (("X", "error"), ("Y", "tracking")):
+        assert found[name] == pytest.approx(
+            bounds.bound(tripled, algorithm="greedy-gq", quantity=quantity).bound
+        )

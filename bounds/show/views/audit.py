@@ -66,7 +66,7 @@ def findings(result: Audit, level: int = 3) -> Document:
 
 
 def figure(result: Audit) -> "Figure":
-    from bounds.show.figures import COLOURS, decades, exponent, new_figure
+    from bounds.show.figures import COLOURS, LEGEND_ABOVE, decades, exponent, new_figure
 
     lemmas, sheet = result.lemmas, result.study.paper.sheet
     title = f"Audit of {title_of(result)}, {result.edition} edition"
@@ -89,7 +89,7 @@ def figure(result: Audit) -> "Figure":
     axes.set_yticks(range(len(lemmas)), [f"${latex(sheet[each.name])}$" for each in lemmas])
     axes.set(xlabel="attained / claimed", ylim=(len(lemmas), -1))
     decades(axes)
-    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+    axes.legend(**LEGEND_ABOVE)
     return drawing
 
 

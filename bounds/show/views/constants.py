@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from bounds.core.constant import Constant
-from bounds.core.numbers import text
+from bounds.core.numbers import Number, text
 from bounds.core.paper import Approximation
 from bounds.questions.bound import NO_GUARANTEE
 from bounds.questions.constants import Constants
@@ -49,7 +49,8 @@ def _table(result: Constants, constants: list[Constant], typeset: bool) -> Table
         columns.append(("Printed", "r"))
     columns.append(("", "l"))
     if typeset:
-        columns += [("Formula", "l"), ("Source", "l")]
+        has_formulas = any(each.formula(result.edition) is not None for each in constants)
+        columns += [("Formula" if has_formulas else "", "l"), ("Source", "l")]
     rows = []
     for each in constants:
         name = Math(each.name, (latex(each),)) if typeset else each.name
@@ -81,7 +82,7 @@ def solution(found: Approximation) -> Paragraph:
 
 
 def figure(result: Constants) -> "Figure":
-    from bounds.show.figures import COLOURS, decades, exponent, new_figure
+    from bounds.show.figures import COLOURS, LEGEND_ABOVE, decades, exponent, new_figure
 
     sheet = result.study.paper.sheet
     names = [name for name, value in result.constants.items() if value and sheet[name].formula() is not None]
@@ -97,10 +98,10 @@ def figure(result: Constants) -> "Figure":
     axes.set_yticks(range(len(names)), [f"${latex(sheet[name])}$" for name in names])
     axes.set(xlabel="absolute value", ylim=(len(names), -1))
     decades(axes)
-    drawing.legend(loc="outside lower center", ncols=2)
+    axes.legend(**LEGEND_ABOVE)
     return drawing
 
 
-def value_text(value: float) -> str:
+def value_text(value: Number, digits: int = DIGITS) -> str:
     """A rate just below 1 keeps the digits that tell it from 1."""
-    return text(value, 15 if 0.9999 < value < 1 else DIGITS)
+    return text(value, 15 if 0.999 < value < 1 else digits)

@@ -48,7 +48,10 @@ def remarks(result: Simulation) -> Document:
     met = f"{round(result.edge_share * result.runs)} of {result.runs} runs"
     if result.caveat:
         most = text(result.edge_bound, 2)
-        blocks += caveat(result, f"Here {met} left: with {CONFIDENCE:.0%} confidence it is at most {most}.")
+        estimate = (
+            f"Here {met} left, so that probability is at most {most}, with {CONFIDENCE:.0%} confidence."
+        )
+        blocks += caveat(result, estimate)
     elif result.settings["projection"] and result.settings["r_theta"]:
         often = (
             f", on {text(100 * result.projected_step_share, 2)}% of all steps" if result.edge_share else ""
