@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from algorithms.stepsizes import rounded
-from bounds.core.numbers import Number, mp, precise, text
+from bounds.core.iteration import QUICK_STEPS
+from bounds.core.numbers import Number, counted, mp, precise, text
 from bounds.core.solve import least
 from bounds.core.values import Values
 from bounds.settings import MAX_STEPS
@@ -39,12 +40,13 @@ class Guarantee:
         subject = (
             "It" if self.theorem == study.theorem.name else study.but(theorem=self.theorem).theorem.title
         )
-        if (self.alpha, self.beta) == study.but(steps=self.steps).stepsizes and not study.settings.blocks:
-            return f"{subject} becomes informative at {text(self.steps)} steps."
-        return (
-            f"{subject} becomes informative with the stepsizes alpha = {text(self.alpha)} and "
-            f"beta = {text(self.beta)}, after {text(self.steps)} steps."
-        )
+        stepsizes = f"alpha = {text(self.alpha)} and beta = {text(self.beta)}"
+        steps, is_same_run = counted(self.steps, "step"), not study.settings.blocks
+        if is_same_run and (self.alpha, self.beta) == study.stepsizes:
+            return f"{subject} becomes informative at {steps}."
+        if is_same_run and (self.alpha, self.beta) == study.but(steps=self.steps).stepsizes:
+            return f"{subject} becomes informative at {steps}, where the default stepsizes are {stepsizes}."
+        return f"{subject} becomes informative with the stepsizes {stepsizes}, after {steps}."
 
 
 def informative_level(study: Study, values: Values) -> Number:
@@ -58,22 +60,39 @@ def nearest_informative(study: Study) -> Guarantee | None:
         return None
     if not study.settings.blocks and (found := fewest_steps(study, informative_level, study.settings.steps)):
         return found
-    return with_best_stepsizes(summarised(study), informative_level, start=study.settings.steps)
+    study = summarised(study)
+    found = with_best_stepsizes(study, informative_level, start=study.settings.steps)
+    if found and study.schedule.is_constant:
+        tuned = study.but(alpha=found.alpha, beta=found.beta)
+        return fewest_steps(tuned, _after_progress, found.steps) or found
+    return found
+
+
+def _after_progress(study: Study, values: Values) -> Number:
+    """Informative, and halfway down to the limit: tiny stepsizes must not pass by leaving θ in place."""
+    first, last = (_value(study, values.given({study.paper.roles.steps: each})) for each in (0, MAX_STEPS))
+    return min(informative_level(study, values), (first + last) / 2)
+
+
+def is_iterated(study: Study) -> bool:
+    return study.theorem.claim(study.settings.quantity, study.values()).is_iterated
 
 
 def summarised(study: Study) -> Study:
     """A recursion reaches only so far. This is the study under the theorem that sums it up."""
-    iterated = study.theorem.claim(study.settings.quantity, study.values()).is_iterated
-    return study.but(theorem=None, blocks=None) if iterated else study
+    return study.but(theorem=None, blocks=None) if is_iterated(study) else study
 
 
 def fewest_steps(study: Study, level: Level, start: int = 0) -> Guarantee | None:
     """Default stepsizes and radii follow the horizon, as they do when a user changes --steps."""
-    for _ in range(8):
+    for attempt in range(8):
         steps = _fewest_at_these_radii(study, level, start)
+        if steps is None and (endless := _endless(study)).radii != study.radii:
+            steps = _fewest_at_these_radii(endless, level, start)
         if steps is None:
             return None
-        study, start = study.but(steps=steps), steps
+        # The radii at this horizon may spoil the answer. The next search then starts further out.
+        study, start = study.but(steps=steps), min(steps * 2**attempt, MAX_STEPS)
         values = study.values()
         if (value := _value(study, values)) <= level(study, values):
             return Guarantee(
@@ -88,7 +107,7 @@ def with_best_stepsizes(
     """The largest constant α whose limit is below the level, at the best β. A given stepsize is kept."""
     if not study.schedule.is_constant:
         return fewest_steps(study, level, start)
-    values, unit = study.values(), study.model.scale**-2
+    values, unit = _endless(study).values(), study.model.scale**-2
     goal = FLOOR_SHARE * level(study, values)
 
     def limit(alpha: float, beta: float) -> Number:
@@ -114,11 +133,19 @@ def level_of(error: float) -> Level:
 def _fewest_at_these_radii(study: Study, level: Level, start: int) -> int | None:
     values = study.values()
     goal = level(study, values)
-    return least(
-        lambda steps: _value(study, values.given(study.but(steps=steps).run_numbers)) <= goal,
-        start,
-        MAX_STEPS,
-    )
+
+    def reaches(steps: int) -> bool:
+        return _value(study, values.given(study.but(steps=steps).run_numbers)) <= goal
+
+    # The solver's long strides would pass over the last horizons that a recursion is iterated to.
+    if start < QUICK_STEPS and is_iterated(study):
+        return least(reaches, start, QUICK_STEPS) or least(reaches, start, MAX_STEPS)
+    return least(reaches, start, MAX_STEPS)
+
+
+def _endless(study: Study) -> Study:
+    """With the default radii of a run that is as long as any."""
+    return study.but(steps=MAX_STEPS)
 
 
 def _value(study: Study, values: Values) -> Number:

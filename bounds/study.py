@@ -7,6 +7,7 @@ needed, and once.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from os import PathLike
 from typing import Any, cast
 
 import numpy as np
@@ -17,7 +18,7 @@ from algorithms.model import Model, Radii
 from algorithms.sources import load
 from algorithms.stepsizes import Blockwise, Polynomial, Schedule, log_spaced
 from algorithms.tdc import TDC
-from bounds.core.constant import Constant, NotApplicableError
+from bounds.core.constant import Constant, Edition, NotApplicableError
 from bounds.core.numbers import Number, plain, precise
 from bounds.core.paper import Paper, Quantity
 from bounds.core.theorem import Theorem
@@ -58,10 +59,27 @@ class Study:
             choices = ", ".join(self.algorithm.quantities)
             raise InputError(f"--quantity must be one of {choices} for {self.algorithm.title}.")
         self.problem = load(source, **{name: getattr(self.settings, name) for name in OVERRIDES})
-        # What depends on the problem alone is shared with the studies that `but` makes.
+        self._begin()
+
+    def _begin(self) -> None:
+        """What depends on the problem alone is shared with the studies that `but` makes."""
         self._model = cache(lambda: self.algorithm.model(self.problem, self.settings))
         self.mixing_curve = cache(lambda: mixing.mixing_curve(self.model.chain))
         self._envelope = cache(self._find_envelope)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """So that results pass between processes. Whatever was computed is computed again on demand."""
+        source = self.source if isinstance(self.source, str | PathLike) else self.problem
+        return {
+            "source": source,
+            "settings": self.settings,
+            "algorithm": self.algorithm,
+            "problem": self.problem,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._begin()
 
     def but(self, **changes: Any) -> "Study":
         """The study with some options changed. It shares the model, unless a change reaches that."""
@@ -149,7 +167,7 @@ class Study:
         return self._values_for([self.theorem, *self.paper.theorems], edition)
 
     def _values_for(self, theorems: list[Theorem], edition: str | None) -> Values:
-        values = Values(edition or self.settings.edition, self._numbers, self._measurements, self.model.scale)
+        values = self._editions[Edition(edition or self.settings.edition)]
         if self.settings.mixing:
             self._envelope()
         for assumption in dict.fromkeys(each for theorem in theorems for each in theorem.assumptions):
@@ -170,6 +188,10 @@ class Study:
             roles.alpha: precise(alpha) * squared,
             roles.beta: precise(beta) * squared,
         }
+
+    @cached_property
+    def _editions(self) -> dict[Edition, Values]:
+        return {each: Values(each, self._numbers, self._measurements, self.model.scale) for each in Edition}
 
     @cached_property
     def _numbers(self) -> dict[Constant, Number]:

@@ -1,5 +1,6 @@
 """Numbers of any size. The printed constants leave float64, and 1 − α·λ rounds to 1 in it."""
 
+import copyreg
 import sys
 from typing import Any
 
@@ -17,6 +18,10 @@ def precise(value: Number) -> Number:
     if isinstance(value, np.generic):
         value = value.item()
     return mp.mpf(repr(value) if isinstance(value, float) else value)
+
+
+# pickle cannot find the class of a private context by name.
+copyreg.pickle(mp.mpf, lambda value: (precise, (value._mpf_,)))
 
 
 def plain(value: Number) -> Number:
@@ -41,3 +46,8 @@ def text(value: Number, digits: int = 4) -> str:
     written = mp.nstr(value, digits, min_fixed=-4, max_fixed=max(digits, 5))
     mantissa, _, exponent = written.partition("e")
     return mantissa.removesuffix(".0") + (f"e{int(exponent)}" if exponent else "")
+
+
+def counted(count: Number, noun: str) -> str:
+    """1 step, 64 runs, 1e30 steps."""
+    return f"{text(count)} {noun}{'' if count == 1 else 's'}"

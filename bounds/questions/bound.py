@@ -9,10 +9,11 @@ from typing import Any
 from algorithms.errors import SeveralClassesError
 from bounds.core.assumption import Finding
 from bounds.core.constant import Edition, NotApplicableError
-from bounds.core.numbers import Number, precise, text
+from bounds.core.iteration import QUICK_STEPS
+from bounds.core.numbers import Number, counted, precise, text
 from bounds.core.theorem import Claim
 from bounds.core.values import Values
-from bounds.guarantee import Guarantee, informative_level, nearest_informative
+from bounds.guarantee import Guarantee, informative_level, is_iterated, nearest_informative
 from bounds.questions.result import Answer
 from bounds.settings import Settings
 from bounds.statements import as_text
@@ -50,8 +51,17 @@ class Bound(Answer):
     related: dict[str, Number] = field(default_factory=dict)
     assumptions: list[Finding] = field(default_factory=list)
     informative_from: Guarantee | None = None
-    claim: Claim | None = field(default=None, repr=False)
-    values: Values | None = field(default=None, repr=False)
+
+    @property
+    def values(self) -> Values | None:
+        return self.study.values() if self._has_model else None
+
+    @property
+    def claim(self) -> Claim | None:
+        try:
+            return self.study.theorem.claim(self.quantity, self.study.values())
+        except (NotApplicableError, SeveralClassesError):
+            return None
 
     def curve(self, steps: Iterable[int | float]) -> list[Number | None]:
         """The bound after other numbers of steps of the same run; None where the theorem is silent."""
@@ -84,10 +94,9 @@ def bound_of(study: Study) -> Bound:
     )
     try:
         values = study.values()
-        result = replace(result, values=values, trivial=values.for_user(study.quantity.trivial))
+        result = replace(result, trivial=values.for_user(study.quantity.trivial))
         claim = theorem.claim(settings.quantity, values)
         values = claim.read_at(values)
-        result = replace(result, claim=claim)
         for assumption in theorem.assumptions_of(claim, values.edition):
             result.assumptions.append(finding := assumption.check(values))
             if not finding.holds:
@@ -102,9 +111,9 @@ def with_remedy(result: Bound) -> Bound:
     if result.verdict != Verdict.VACUOUS:
         return result
     found = nearest_informative(result.study)
-    remedy = (
-        found.as_remedy(result.study) if found else "No horizon makes it informative with these stepsizes."
-    )
+    reach = f" up to {QUICK_STEPS:,} steps, as far as it is iterated unasked," * is_iterated(result.study)
+    none = f"No horizon{reach} makes it informative with these stepsizes."
+    remedy = found.as_remedy(result.study) if found else none
     return replace(result, informative_from=found, reason=f"{result.reason} {remedy}")
 
 
@@ -126,7 +135,7 @@ def _judged(result: Bound, claim: Claim, values: Values) -> Bound:
 
     steps = int(values[theorem.own_schedule.steps]) if theorem.own_schedule else result.steps
     value, guaranteed = study.in_user_units(values[claim.expression]), values.edition != Edition.PRINTED
-    informative = values[claim.expression] <= informative_level(study, result.values or values)
+    informative = values[claim.expression] <= informative_level(study, study.values())
     verdict = Verdict.INFORMATIVE if informative else Verdict.VACUOUS
     result = replace(result, steps=steps, verdict=verdict, bound=value, guaranteed=guaranteed)
     return replace(result, reason=_in_words(result))
@@ -135,9 +144,11 @@ def _judged(result: Bound, claim: Claim, values: Values) -> Bound:
 def _in_words(result: Bound) -> str:
     title, quantity = result.study.theorem.title, result.study.quantity
     digits = next((n for n in range(4, 10) if text(result.bound, n) != text(result.trivial, n)), 4)
-    says = f"{quantity.label} ≤ {text(result.bound, digits)} after {text(result.steps)} steps"
+    says = f"{quantity.label} ≤ {text(result.bound, digits)} after {counted(result.steps, 'step')}"
     trivial = f"the {text(result.trivial, digits)} that {quantity.trivial_reason}"
-    if result.verdict == Verdict.INFORMATIVE:
+    if precise(result.bound) < 0:
+        sentences = [f"{title} claims {says}, which is impossible: a squared error is never negative."]
+    elif result.verdict == Verdict.INFORMATIVE:
         verb = "guarantees" if result.guaranteed else "claims"
         sentences = [f"{title} {verb} {says}, which is below {trivial}."]
     else:

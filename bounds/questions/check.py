@@ -11,7 +11,7 @@ from algorithms import moments, simulation
 from algorithms.errors import LimitError
 from bounds.core.constant import Edition
 from bounds.core.iteration import QUICK_STEPS
-from bounds.core.numbers import Number, text
+from bounds.core.numbers import Number, counted, text
 from bounds.questions.bound import Bound, Verdict, bound_of, with_remedy
 from bounds.questions.exact import Exact, exact_of
 from bounds.questions.result import Answer
@@ -20,7 +20,7 @@ from bounds.study import Run, Study
 
 STANDARD_ERRORS = 4  # how far above the bound a mean must lie to count against it
 LONGEST_SIMULATION = 1800  # seconds of one core
-LONGEST_EXACT = 3
+LONGEST_EXACT = 4
 
 
 @dataclass(frozen=True)
@@ -137,8 +137,8 @@ def _violation(bound: Bound, simulated: Simulation, notes: list[str]) -> str | N
             )
             return (
                 f"The simulation contradicts {study.theorem.title} in the {bound.edition} edition. After "
-                f"{text(steps)} steps it claims {study.quantity.label} ≤ {text(claimed)}, and the runs give "
-                f"{text(mean)} ± {text(stderr, 2)}. {blame}"
+                f"{counted(steps, 'step')} it claims {study.quantity.label} ≤ {text(claimed)}, and the runs "
+                f"give {text(mean)} ± {text(stderr, 2)}. {blame}"
             )
     return None
 
@@ -153,7 +153,9 @@ def _ladder(bound: Bound, simulated: Simulation | None, exact: Exact | None) -> 
     rungs.append(Rung("trivial", bound.trivial, f"what {study.quantity.trivial_reason}"))
     if simulated and simulated.diverged_at is None:
         spread = "" if simulated.stderr is None else f", ± {text(simulated.stderr[-1], 2)}"
-        rungs.append(Rung("simulated", float(simulated.mean[-1]), f"mean of {simulated.runs} runs{spread}"))
+        rungs.append(
+            Rung("simulated", float(simulated.mean[-1]), f"mean of {counted(simulated.runs, 'run')}{spread}")
+        )
     if exact and exact.diverged_at is None:
         rungs.append(Rung("exact", float(exact.mean[-1]), "plain TDC, without projection"))
     return rungs

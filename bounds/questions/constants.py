@@ -25,7 +25,18 @@ class Constants(Answer):
     unavailable: dict[str, str]
     feature_scale: float
     approximation: Approximation | None = field(repr=False)
-    values: Values = field(repr=False)
+
+    @property
+    def values(self) -> Values:
+        return self.study.lemma_values()
+
+    @property
+    def theta_star(self) -> list[float] | None:
+        return self.approximation.theta_star if self.approximation else None
+
+    @property
+    def start_value(self) -> float | None:
+        return self.approximation.start_value if self.approximation else None
 
     def __getitem__(self, name: str) -> Number:
         if name in self.unavailable:
@@ -60,9 +71,7 @@ def constants_of(study: Study) -> Constants:
             if (other := _value_or_none(as_printed, constant)) != found[constant.name]:
                 printed[constant.name] = other
     approximation = study.paper.approximation(study)
-    return Constants(
-        study, values.edition, found, printed, unavailable, study.model.scale, approximation, values
-    )
+    return Constants(study, values.edition, found, printed, unavailable, study.model.scale, approximation)
 
 
 def _value_or_none(values: Values, constant: Constant) -> Number | None:

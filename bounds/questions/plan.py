@@ -8,7 +8,7 @@ import numpy as np
 from algorithms import moments
 from algorithms.errors import InputError, LimitError
 from bounds.core.constant import Edition
-from bounds.core.numbers import Number, plain, precise, text
+from bounds.core.numbers import Number, counted, plain, precise, text
 from bounds.guarantee import Guarantee, fewest_steps, level_of, summarised, with_best_stepsizes
 from bounds.progress import progress_bar
 from bounds.questions.bound import NO_GUARANTEE, Bound, bound_of
@@ -100,12 +100,14 @@ def _by_theorem(study: Study, goal: float) -> tuple[Guarantee | None, str]:
     if study.theorem.own_schedule:
         return _by_own_schedule(now, goal)
 
-    study = summarised(study)
+    study, asked = summarised(study), study.theorem
     if study.stepsizes != study.but(steps=settings.steps * 2 + 2).stepsizes:
         found = fewest_steps(study, level)  # the default stepsizes already follow the horizon
     else:
         found = with_best_stepsizes(study, level, alpha=settings.alpha, beta=settings.beta)
     title, warning = study.theorem.title, f" {NO_GUARANTEE}" if settings.edition == Edition.PRINTED else ""
+    if study.theorem is not asked:
+        title = f"{asked.title} is not solved for a plan. {title}, which sums it up,"
     if found:
         return found, f"{title} asks for {_phrase(found)}.{warning}"
     never = f"{title} never gets there with these stepsizes"
@@ -124,4 +126,4 @@ def _by_own_schedule(now: Bound, goal: float) -> tuple[Guarantee | None, str]:
 
 
 def _phrase(found: Guarantee | moments.Plan) -> str:
-    return f"{text(found.steps)} steps with alpha = {text(found.alpha)} and beta = {text(found.beta)}"
+    return f"{counted(found.steps, 'step')} with alpha = {text(found.alpha)} and beta = {text(found.beta)}"

@@ -97,7 +97,7 @@ class Answer(Result):
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Every option, with the stepsizes and radii that were used."""
+        """Every option, with the stepsizes and radii that were used. An object as `problem` gives None."""
         study, (alpha, beta) = self.study, self.study.stepsizes
         settings = vars(study.settings) | {"alpha": alpha}
         if "beta" in study.algorithm.own_options:
@@ -105,7 +105,7 @@ class Answer(Result):
         if self._has_model and np.isfinite(study.radii.theta):
             settings |= {"r_theta": study.radii.theta, "r_w": study.radii.w}
         return {
-            "problem": _source_word(study) or study.problem.name,
+            "problem": _source_word(study),
             **settings,
             "gamma": study.problem.mdp.gamma,
         }
@@ -120,7 +120,12 @@ class Answer(Result):
         return shlex.join(words)
 
     def to_json(self) -> dict[str, Any]:
-        context = {"changes": self.changes, "caveat": self.caveat, "settings": self.settings}
+        context = {
+            "name": self.study.problem.name,
+            "changes": self.changes,
+            "caveat": self.caveat,
+            "settings": self.settings,
+        }
         return super().to_json() | to_json(context)
 
     @property

@@ -20,7 +20,7 @@ CONFIDENCE = 0.95
 class Simulation(Answer):
     """`mean` and `stderr` are those of the chosen quantity at each of `steps`, and `curves` has every one.
 
-    `edge_share` is the share of runs that met a ball's edge. In JSON it is `projected` or `exited`, after
+    `edge_share` is the share of runs that met a ball's edge. It is also `projected` or `exited`, after
     what the algorithm does there. `edge_bound` bounds its probability from above, with 95% confidence.
     A run that overflows ends the curves before `diverged_at`. `theta` is [run, feature]: the outputs.
     """
@@ -37,6 +37,14 @@ class Simulation(Answer):
     edge_bound: float = field(repr=False)
     projected_step_share: float = field(repr=False)
     theta: Floats | None = field(repr=False)
+
+    @property
+    def projected(self) -> float | None:
+        return self.edge_share if self.study.algorithm.edge == "projected" else None
+
+    @property
+    def exited(self) -> float | None:
+        return self.edge_share if self.study.algorithm.edge == "exited" else None
 
     def to_json(self) -> dict[str, Any]:
         edge = self.study.algorithm.edge

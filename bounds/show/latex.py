@@ -72,9 +72,16 @@ def formulas(explanation: "Explanation") -> str:
         for formula in entry.formulas:
             lines += [
                 f"{origin}: {formula.label}",
-                rf"\[ {formula.latex} \]" if formula.latex else f"% {formula.text}",
+                _displayed(formula.lines) if formula.latex else f"% {formula.text}",
             ]
     return "\n".join(lines)
+
+
+def _displayed(lines: tuple[str, ...]) -> str:
+    """A sum of several terms has one on each line, or it would not fit the page."""
+    if len(lines) == 1:
+        return rf"\[ {lines[0]} \]"
+    return "\n".join([r"\begin{align*}", " \\\\\n".join(f"& {line}" for line in lines), r"\end{align*}"])
 
 
 def escaped(label: str) -> str:

@@ -9,6 +9,7 @@ from rich.text import Text
 from bounds.show.document import Block, Bullets, Code, Document, Heading, Math, Paragraph, Table, printable
 
 WIDTH = 100
+NARROWEST_TEXT = 16  # for a column that wraps
 STYLES = {"plain": "", "quiet": "dim", "good": "green", "warning": "yellow", "bad": "red"}
 
 
@@ -23,12 +24,26 @@ def as_text(document: Document) -> str:
 
 
 def _rendered(document: Document, console: Console) -> str:
+    width = console.width
     with console.capture() as capture:
         for before, block in zip([None, *document], document, strict=False):
             if before is not None and not isinstance(before, Heading) and not isinstance(block, Math):
                 console.print()
+            # A table may run over the edge and be wrapped by the terminal. It must never lose a digit.
+            console.width = max(width, _least_width(block)) if isinstance(block, Table) else width
             console.print(_renderable(block), soft_wrap=isinstance(block, Code))
     return "\n".join(line.rstrip() for line in capture.get().splitlines())
+
+
+def _least_width(table: Table) -> int:
+    widest = [
+        max(_text(cell).cell_len for cell in column)
+        for column in zip(table.columns, *table.rows, strict=True)
+    ]
+    return sum(
+        3 + (min(size, NARROWEST_TEXT) if align == "l" else size)
+        for size, align in zip(widest, table.align, strict=True)
+    )
 
 
 def _text(content: str | Math, style: str = "") -> Text:

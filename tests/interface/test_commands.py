@@ -2,6 +2,7 @@
 
 import json
 import math
+import pickle
 import shlex
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from importlib.metadata import version
 
 import pytest
 
+import algorithms
 import bounds
 from tests.command import answer, refusal, run
 
@@ -336,3 +338,56 @@ def test_theorem_3_takes_no_step_towards_an_error_that_the_start_meets():
 def test_explain_and_errata_take_the_algorithm_in_any_case():
     assert [entry.algorithm for entry in bounds.explain("m", "TDC").entries] == ["tdc"]
     assert bounds.errata("missing-radius", "TDC").algorithm == "tdc"
+
+
+@pytest.mark.parametrize(
+    ("question", "options"),
+    [
+        (bounds.check, {"steps": 100}),
+        (bounds.check, {"steps": 1e31}),
+        (bounds.constants, {"edition": "printed", "alpha_decay": 1, "beta_decay": 0.999}),
+        (bounds.audit, {}),
+        (bounds.plan, {"error": 0.1, "alpha": 0.01, "beta": 0.1}),
+        (bounds.bound, {"algorithm": "greedy-gq", "features": "tabular"}),
+    ],
+)
+def test_results_pass_between_processes(question, options):
+    result = question("coin", **options)
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy.to_json() == result.to_json()
+    assert repr(copy) == repr(result)
+
+
+def test_settings_do_not_name_a_problem_that_differs():
+    found = bounds.constants(algorithms.load("random-walk", target="behaviour"))
+    assert (found.to_json()["settings"]["problem"], found.to_json()["name"]) == (None, "random-walk")
+    assert found.theta_star == pytest.approx([k / 6 for k in range(1, 6)])
+    assert found.start_value == pytest.approx(0.5)
+
+
+def test_the_remedy_is_never_a_run_that_learns_nothing():
+    """Here the starting error is below the trivial bound, so any tiny stepsize is informative at once."""
+    vacuous = bounds.bound("gym:CliffWalking-v1")
+    found = vacuous.informative_from
+    tuned = bounds.bound("gym:CliffWalking-v1", alpha=found.alpha, beta=found.beta, steps=found.steps)
+    assert tuned.verdict == "informative"
+    assert tuned.terms["start"] < 0.51 * vacuous.trivial / 9  # the trivial bound is (3‖θ*‖)²
+
+
+def test_the_remedy_finds_a_horizon_just_inside_the_recursions_reach():
+    line = f"bound {CONTROL} --edition sharp --quantity pointwise-tracking --alpha-decay 2/3 --beta-decay 1/3"
+    steps = answer(f"{line} --steps 3000")["informative_from"]["steps"]
+    assert answer(f"{line} --steps {steps}")["verdict"] == "informative"
+
+
+def test_the_remedy_allows_for_radii_that_grow_with_the_horizon():
+    line = f"bound {CONTROL} --edition sharp --quantity tracking"
+    found = answer(f"{line} --alpha 0.01 --beta 0.1 --steps 3000")["informative_from"]
+    again = answer(f"{line} --alpha {found['alpha']} --beta {found['beta']} --steps {found['steps']}")
+    assert again["verdict"] == "informative"
+
+
+def test_a_negative_printed_bound_is_called_impossible():
+    found = answer("bound coin --edition printed --alpha 1e-102 --beta 1e-100 --steps 1")
+    assert found["bound"] < 0
+    assert "impossible" in found["reason"]

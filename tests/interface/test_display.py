@@ -14,6 +14,7 @@ import bounds
 from algorithms import InputError, from_arrays
 from bounds import progress
 from bounds.registry import papers
+from bounds.show import terminal
 from tests.command import run
 
 NAME = r"<script>alert(1)</script> $\frac{ 50% & [bold]x[/bold] é 状態" + "\x1b[31m"
@@ -192,3 +193,11 @@ def test_a_slow_mixing_rate_does_not_print_as_one():
     found = bounds.constants(from_arrays([[1 - 1e-6, 1e-6], [1e-6, 1 - 1e-6]], [1, 0], gamma=0.5))
     assert "0.999998" in repr(found)
     assert "0.999998" in found.latex()
+
+
+@pytest.mark.parametrize("width", [30, 50, 70])
+def test_a_narrow_terminal_loses_no_digit(monkeypatch, width):
+    result = bounds.exact("coin")
+    numbers = set(re.findall(r"\d[\d.,e-]*\d", repr(result)))
+    monkeypatch.setattr(terminal, "WIDTH", width)
+    assert numbers == set(re.findall(r"\d[\d.,e-]*\d", repr(result)))

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from bounds.core.numbers import precise, text
+from bounds.core.numbers import counted, precise, text
 from bounds.questions.check import Check
 from bounds.show.document import Document, Heading, Notation, Paragraph, Table
 from bounds.show.views import bound, exact, simulate
@@ -41,7 +41,7 @@ def ladder(result: Check) -> Document:
     ]
     columns = ["", "Value", *(["× simulated"] if truth else []), ""]
     return [
-        Heading(Notation(f"{result.study.quantity.label} after {text(result.run.steps)} steps")),
+        Heading(Notation(f"{result.study.quantity.label} after {counted(result.run.steps, 'step')}")),
         Table(columns, "krrl" if truth else "krl", rows),
     ]
 
@@ -76,6 +76,8 @@ def figure(result: Check, titled: bool = True) -> "Figure":
             f" (projection acted in {result.simulation.edge_share:.0%} of runs)" if result.simulation else ""
         )
         steps, mean = drawable(result.exact.steps), drawable(result.exact.mean)
+        if result.exact.stable is False and result.bound.trivial:
+            mean[mean > 1e6 * result.bound.trivial] = float("nan")  # or it would flatten the rest
         curves.plot(
             steps, mean, color=COLOURS["exact"], lw=1, ls=(0, (4, 2)), label=f"exact, plain TDC{share}"
         )
@@ -110,6 +112,6 @@ def _draw_ladder(axes: "Axes", result: Check) -> None:
     names = ["printed\n(no guarantee)" if rung.name == "printed" else rung.name for rung in result.ladder]
     axes.set_yticks(range(len(names)), names)
     axes.set(xlim=(left, low + 1.3 * span), ylim=(len(result.ladder) - 0.4, -0.6))
-    axes.set_xlabel(f"value after {text(result.run.steps)} steps")
+    axes.set_xlabel(f"value after {counted(result.run.steps, 'step')}")
     axes.grid(axis="y", visible=False)
     decades(axes)

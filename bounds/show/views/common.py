@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from bounds.core.numbers import Number, text
+from bounds.core.numbers import Number, counted, text
 from bounds.questions.result import Answer
 from bounds.show.document import Bullets, Document, Heading, Math, Paragraph
 from bounds.statements import Statement
@@ -25,7 +25,7 @@ def opening(result: Answer, *, stepsizes: bool = True, radii: bool = True) -> Do
         if "beta" in study.algorithm.own_options:
             parts.append(_stepsize("β", settings["beta"], settings["beta_decay"]))
         if settings["blocks"]:
-            parts.append(f"halved over {settings['blocks']} blocks")
+            parts.append(f"halved over {counted(settings['blocks'], 'block')}")
     if radii and settings["r_theta"]:
         parts.append(f"radii {text(settings['r_theta'])} for θ and {text(settings['r_w'])} for w")
     return [Heading(title_of(result), 1), Paragraph(", ".join(parts), "quiet")]

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from bounds.core.numbers import text
+from bounds.core.numbers import counted, text
 from bounds.questions.simulate import CONFIDENCE, Simulation
 from bounds.show.document import Document, Paragraph, Table
 from bounds.show.views.common import caveat, closing, opening, table_rows, title_of
@@ -29,7 +29,9 @@ def document(result: Simulation) -> Document:
         ]
         for row in table_rows(result.steps)
     ]
-    method = f"Means of {result.runs} runs and their standard errors. They took {result.seconds:.2f} s."
+    method = (
+        f"Means of {counted(result.runs, 'run')} and their standard errors. They took {result.seconds:.2f} s."
+    )
     return [
         *opening(result, radii=result.settings["projection"]),
         Table(columns, "r" * len(columns), rows),
@@ -45,7 +47,7 @@ def remarks(result: Simulation) -> Document:
     if result.diverged_at is not None:
         overflow = f"A run's weights blew up at step {result.diverged_at:,}, so the curve ends before it."
         blocks.append(Paragraph(overflow, "bad", "Diverged."))
-    met = f"{round(result.edge_share * result.runs)} of {result.runs} runs"
+    met = f"{round(result.edge_share * result.runs)} of {counted(result.runs, 'run')}"
     if result.caveat:
         most = text(result.edge_bound, 2)
         estimate = (
@@ -75,7 +77,7 @@ def draw(axes: "Axes", result: Simulation) -> None:
 
     steps, mean, colour = drawable(result.steps), drawable(result.mean), COLOURS["simulated"]
     band = "" if result.stderr is None else ", ± 2 standard errors"
-    axes.plot(steps, mean, color=colour, lw=2, label=f"mean of {result.runs} runs{band}")
+    axes.plot(steps, mean, color=colour, lw=2, label=f"mean of {counted(result.runs, 'run')}{band}")
     if result.stderr is not None:
         low = (mean - 2 * result.stderr).clip(min=mean / 10)
         axes.fill_between(steps, low, mean + 2 * result.stderr, color=colour, alpha=0.2, lw=0)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bounds.core.numbers import text
+from bounds.core.numbers import counted, text
 from bounds.questions.stepsize_map import StepsizeMap
 from bounds.show.document import Document, Paragraph
 from bounds.show.views.common import closing, opening, title_of
@@ -23,7 +23,7 @@ def document(result: StepsizeMap) -> Document:
     if best := result.best:
         sentence = (
             f"alpha = {text(best.alpha, 3)} and beta = {text(best.beta, 3)} give plain TDC an error of "
-            f"{text(best.error)} after {text(result.steps)} steps."
+            f"{text(best.error)} after {counted(result.steps, 'step')}."
         )
         blocks.append(Paragraph(sentence, "good", "Best point:"))
     return blocks + closing(result)
@@ -35,7 +35,9 @@ def figure(result: StepsizeMap) -> "Figure":
 
     from bounds.show.figures import LEGEND_BELOW, new_figure
 
-    drawing, (axes,) = new_figure(f"Plain {title_of(result)}, after {text(result.steps)} steps", height=5.6)
+    drawing, (axes,) = new_figure(
+        f"Plain {title_of(result)}, after {counted(result.steps, 'step')}", height=5.6
+    )
     error = np.ma.masked_where(~result.stable | ~np.isfinite(result.error), result.error).T
     positive = error.compressed()[error.compressed() > 0]
     low, high = (positive.min(), np.quantile(positive, 0.95)) if positive.size else (0.1, 1)
