@@ -13,7 +13,7 @@ from typing import Any, cast
 import numpy as np
 
 from algorithms import mixing
-from algorithms.errors import InputError
+from algorithms.errors import InputError, SeveralClassesError
 from algorithms.model import Model, Radii
 from algorithms.sources import load
 from algorithms.stepsizes import Blockwise, Polynomial, Schedule, log_spaced
@@ -69,7 +69,7 @@ class Study:
 
     def __getstate__(self) -> dict[str, Any]:
         """So that results pass between processes. Whatever was computed is computed again on demand."""
-        source = self.source if isinstance(self.source, str | PathLike) else self.problem
+        source = self.source_word or self.problem
         return {
             "source": source,
             "settings": self.settings,
@@ -94,6 +94,24 @@ class Study:
     @property
     def model(self) -> Model:
         return self._model()
+
+    @cached_property
+    def has_model(self) -> bool:
+        """A chain with several closed classes has none."""
+        try:
+            return self.model is not None
+        except SeveralClassesError:
+            return False
+
+    @property
+    def source_word(self) -> str | None:
+        """What to type for the problem on the command line. An object has no such word."""
+        return str(self.source) if isinstance(self.source, str | PathLike) else None
+
+    @property
+    def omits_projection(self) -> bool:
+        """Whether an algorithm that projects is to be run without doing so."""
+        return not self.settings.projection and self.algorithm.edge == "projected"
 
     @property
     def paper(self) -> Paper:

@@ -48,6 +48,11 @@ def text(value: Number, digits: int = 4) -> str:
     return mantissa.removesuffix(".0") + (f"e{int(exponent)}" if exponent else "")
 
 
+def constant_text(value: Number, digits: int) -> str:
+    """As `text`, but a rate just below 1 keeps the digits that tell it from 1."""
+    return text(value, 15 if 0.999 < value < 1 else digits)
+
+
 def counted(count: Number, noun: str) -> str:
     """1 step, 64 runs, 1e30 steps."""
     return f"{text(count)} {noun}{'' if count == 1 else 's'}"

@@ -54,13 +54,13 @@ class Bound(Answer):
 
     @property
     def values(self) -> Values | None:
-        return self.study.values() if self._has_model else None
+        return self.study.values() if self.study.has_model else None
 
     @property
     def claim(self) -> Claim | None:
         try:
-            return self.study.theorem.claim(self.quantity, self.study.values())
-        except (NotApplicableError, SeveralClassesError):
+            return self.study.theorem.claim(self.quantity, values) if (values := self.values) else None
+        except NotApplicableError:
             return None
 
     def curve(self, steps: Iterable[int | float]) -> list[Number | None]:

@@ -121,7 +121,7 @@ def _violation(bound: Bound, simulated: Simulation, notes: list[str]) -> str | N
     study = bound.study
     if bound.bound is None:
         return None
-    if not study.settings.projection and study.algorithm.edge == "projected":
+    if study.omits_projection:
         notes.append("The bound is about the projected algorithm, so this simulation does not test it.")
         return None
     if simulated.stderr is None:

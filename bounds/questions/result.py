@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from algorithms.errors import InputError, SeveralClassesError
+from algorithms.errors import InputError
 from bounds.core.numbers import mp, plain
 from bounds.settings import flag_of
 
@@ -89,11 +89,11 @@ class Answer(Result):
     @property
     def changes(self) -> list[str]:
         """What was done to the problem, as sentences."""
-        return list(self.study.model.changes if self._has_model else self.study.problem.changes)
+        return list(self.study.model.changes if self.study.has_model else self.study.problem.changes)
 
     @property
     def caveat(self) -> str | None:
-        return self.study.algorithm.caveat(self.study) if self._has_model else None
+        return self.study.algorithm.caveat(self.study) if self.study.has_model else None
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -102,17 +102,17 @@ class Answer(Result):
         settings = vars(study.settings) | {"alpha": alpha}
         if "beta" in study.algorithm.own_options:
             settings["beta"] = beta
-        if self._has_model and np.isfinite(study.radii.theta):
+        if self.study.has_model and np.isfinite(study.radii.theta):
             settings |= {"r_theta": study.radii.theta, "r_w": study.radii.w}
         return {
-            "problem": _source_word(study),
+            "problem": study.source_word,
             **settings,
             "gamma": study.problem.mdp.gamma,
         }
 
     def command(self, name: str) -> str:
         """The command line that asks this question again. A problem built in Python must be saved first."""
-        words = ["tdbounds", name, _source_word(self.study) or "PROBLEM.npz"]
+        words = ["tdbounds", name, self.study.source_word or "PROBLEM.npz"]
         for option, value in self.study.settings.chosen().items():
             arguments = [] if value is False else list(value) if option == "mixing" else [to_json(value)]
             words.append(flag_of(option))
@@ -127,13 +127,6 @@ class Answer(Result):
             "settings": self.settings,
         }
         return super().to_json() | to_json(context)
-
-    @property
-    def _has_model(self) -> bool:
-        try:
-            return self.study.model is not None
-        except SeveralClassesError:
-            return False
 
 
 def to_json(value: Any) -> Any:
@@ -156,7 +149,3 @@ def to_json(value: Any) -> Any:
 
 def _json_fields(record: Any) -> dict[str, Any]:
     return {each.name: to_json(getattr(record, each.name)) for each in fields(record) if each.repr}
-
-
-def _source_word(study: "Study") -> str | None:
-    return str(study.source) if isinstance(study.source, str | PathLike) else None

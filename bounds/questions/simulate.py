@@ -60,7 +60,7 @@ def simulate(problem: Any, **options: Any) -> Simulation:
 def simulation_of(study: Study, run: Run) -> Simulation:
     settings, algorithm = study.settings, study.algorithm
     require_within_limits(run.steps, settings.runs)
-    if not settings.projection and algorithm.edge == "projected":
+    if study.omits_projection:
         radii = UNBOUNDED
     else:
         radii = study.radii

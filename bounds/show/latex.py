@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from bounds.core.numbers import Number, text
+from bounds.core.numbers import Number, constant_text, text
 from bounds.show.document import printable
-from bounds.show.views.constants import value_text
 
 if TYPE_CHECKING:
     from bounds.questions.constants import Constants
@@ -98,7 +97,7 @@ def _is_latin(character: str) -> bool:
 def _number(value: Number | None) -> str:
     if value is None:
         return "--"
-    mantissa, _, power = value_text(value, 4).replace(",", r"\,").partition("e")
+    mantissa, _, power = constant_text(value, 4).replace(",", r"\,").partition("e")
     if "^" in mantissa:
         return rf"\texttt{{{escaped(text(value))}}}"
     return f"${mantissa}" + (rf" \times 10^{{{power}}}$" if power else "$")

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from algorithms.errors import InputError
 from algorithms.files import replacing
 from bounds.core.constant import NotApplicableError
-from bounds.core.numbers import text
+from bounds.core.numbers import constant_text, text
 from bounds.core.paper import Approximation
 from bounds.questions.audit import audit_of
 from bounds.questions.check import Check
@@ -107,7 +107,7 @@ def _mixing(study: Study) -> Document:
         return [Heading("Mixing"), Paragraph(str(reason))]
     sentence = (
         f"From any state, the chain is within m·ρ^t of its stationary law after t steps, in total variation, "
-        f"with m = {text(envelope.m)} and ρ = {constants.value_text(envelope.rho)}."
+        f"with m = {text(envelope.m)} and ρ = {constant_text(envelope.rho, 6)}."
     )
     return [
         Heading("Mixing"),

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from bounds.core.constant import Constant
-from bounds.core.numbers import Number, text
+from bounds.core.numbers import constant_text, text
 from bounds.core.paper import Approximation
 from bounds.questions.bound import NO_GUARANTEE
 from bounds.questions.constants import Constants
@@ -54,7 +54,7 @@ def _table(result: Constants, constants: list[Constant], typeset: bool) -> Table
     rows = []
     for each in constants:
         name = Math(each.name, (latex(each),)) if typeset else each.name
-        row = [name, value_text(result.constants[each.name])]
+        row = [name, constant_text(result.constants[each.name], DIGITS)]
         if differs:
             row.append(number(result.printed[each.name], DIGITS) if each.name in result.printed else "")
         row.append(Notation(each.definition.meaning))
@@ -100,8 +100,3 @@ def figure(result: Constants) -> "Figure":
     decades(axes)
     axes.legend(**LEGEND_ABOVE)
     return drawing
-
-
-def value_text(value: Number, digits: int = DIGITS) -> str:
-    """A rate just below 1 keeps the digits that tell it from 1."""
-    return text(value, 15 if 0.999 < value < 1 else digits)
