@@ -17,12 +17,14 @@ from scipy import sparse
 from algorithms.arrays import Floats
 from algorithms.chain import Chain
 from algorithms.errors import InputError
+from algorithms.progress import Progress, silent
 
 TOLERANCE = 1e-12  # relative, for a user's envelope
 ROUNDING = 1e-14  # what one product may add to δ, relative to the distances that went into it
 UNDERFLOW = 1e-290
 SMALLEST_SPREAD = 1e-12  # stands in for δ = 0, since ρ = 0 would break the logarithms
 LARGEST_SPREAD = 1 - 1e-9  # closer to 1, rounding could be all that there is of 1 − δ
+MIXED = 1e-9  # the δ at which a mixing curve ends
 LONGEST_LAG = 10**15  # beyond it, ρ cannot be told from 1 in float64
 TYPICAL_STEPSIZE = 1e-4  # of the valid pairs, the one that falls to this level first is chosen
 FEW_STATES = 64  # up to here, all pairs of rows are compared
@@ -78,13 +80,13 @@ def distances(chain: Chain, per_octave: int | None = None) -> Iterator[Distance]
         lag += stride
 
 
-def mixing_curve(chain: Chain) -> list[Distance]:
+def mixing_curve(chain: Chain, progress: Progress = silent) -> list[Distance]:
     """The distances until the rows all but coincide."""
     _require_aperiodic(chain)
     curve = []
-    for distance in distances(chain):
+    for distance in _reported(distances(chain), progress):
         curve.append(distance)
-        if distance.lag > 0 and distance.between_rows < 1e-9:
+        if distance.lag > 0 and distance.between_rows < MIXED:
             break
     return curve
 
@@ -104,7 +106,7 @@ def find_envelope(curve: list[Distance]) -> Envelope:
     return min(candidates, key=lambda pair: math.log(pair.m / TYPICAL_STEPSIZE) / -math.log(pair.rho))
 
 
-def verify_envelope(chain: Chain, envelope: Envelope) -> None:
+def verify_envelope(chain: Chain, envelope: Envelope, progress: Progress = silent) -> None:
     """Refuse an envelope unless it is proved, or seen to hold until float64 runs out."""
     _require_aperiodic(chain)
     claim = f"The mixing envelope m = {envelope.m:.12g}, rho = {envelope.rho:.12g}"
@@ -112,7 +114,7 @@ def verify_envelope(chain: Chain, envelope: Envelope) -> None:
         raise InputError(f"{claim} needs a positive m, and rho strictly between 0 and 1.")
     slack = 1 + TOLERANCE
     fine = _affordable_per_octave(chain) * (256 if chain.n_states <= FEW_STATES else 4)
-    for point in distances(chain, fine):
+    for point in _reported(distances(chain, fine), progress):
         if point.lag > 0 and point.between_rows <= min(envelope.rho**point.lag * slack, LARGEST_SPREAD):
             return
         if point.to_stationary > max(float(envelope(point.lag)) * slack, UNDERFLOW):
@@ -126,6 +128,16 @@ def verify_envelope(chain: Chain, envelope: Envelope) -> None:
         if point.to_stationary > envelope(point.last_lag) * slack:
             break
     raise InputError(f"{claim} is too close to call after {point.lag} steps. Raise m a little.")
+
+
+def _reported(points: Iterator[Distance], progress: Progress) -> Iterator[Distance]:
+    """The work grows as the logarithm of the lag. The last lag is foreseen from Δ's mean rate so far."""
+    for point in points:
+        lag = point.lag + 1
+        share = math.log(max(point.to_stationary, MIXED)) / math.log(MIXED)
+        last = lag / max(share, lag / (LONGEST_LAG + 1))
+        progress(round(100 * math.log2(lag)), round(100 * math.log2(last)))
+        yield point
 
 
 def _require_aperiodic(chain: Chain) -> None:

@@ -23,6 +23,7 @@ from bounds.core.numbers import Number, plain, precise
 from bounds.core.paper import Paper, Quantity
 from bounds.core.theorem import Theorem
 from bounds.core.values import Measurements, Values
+from bounds.progress import progress_bar
 from bounds.registry import algorithm_named
 from bounds.settings import OVERRIDES, PARTICULAR, Settings, flag_of
 
@@ -64,7 +65,7 @@ class Study:
     def _begin(self) -> None:
         """What depends on the problem alone is shared with the studies that `but` makes."""
         self._model = cache(lambda: self.algorithm.model(self.problem, self.settings))
-        self.mixing_curve = cache(lambda: mixing.mixing_curve(self.model.chain))
+        self.mixing_curve = cache(self._find_mixing_curve)
         self._envelope = cache(self._find_envelope)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -235,11 +236,16 @@ class Study:
         }
         return {**envelope, **self.paper.measure(self)}
 
+    def _find_mixing_curve(self) -> list[mixing.Distance]:
+        with progress_bar("mixing") as progress:
+            return mixing.mixing_curve(self.model.chain, progress)
+
     def _find_envelope(self) -> mixing.Envelope | str:
         """The envelope, or why there is none."""
         if self.settings.mixing:
             envelope = mixing.Envelope(*self.settings.mixing)
-            mixing.verify_envelope(self.model.chain, envelope)
+            with progress_bar("mixing") as progress:
+                mixing.verify_envelope(self.model.chain, envelope, progress)
             return envelope
         try:
             return mixing.find_envelope(self.mixing_curve())

@@ -171,14 +171,15 @@ def test_latex_compiles(tmp_path, labelled):
 
 
 @pytest.mark.parametrize("watched", [True, False])
-def test_progress_shows_only_where_someone_is_watching(monkeypatch, watched):
+@pytest.mark.parametrize(("ask", "label"), [(bounds.simulate, "simulation"), (bounds.constants, "mixing")])
+def test_progress_shows_only_where_someone_is_watching(monkeypatch, ask, label, watched):
     stderr = io.StringIO()
     stderr.isatty = lambda: watched
     monkeypatch.setattr("sys.stderr", stderr)
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     monkeypatch.setattr(progress, "DELAY_SECONDS", 0)
-    bounds.simulate("coin", steps=100)
-    assert ("simulation" in stderr.getvalue()) == watched
+    ask("coin", steps=100)
+    assert (label in stderr.getvalue()) == watched
 
 
 @pytest.mark.parametrize(

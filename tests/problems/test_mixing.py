@@ -136,3 +136,13 @@ def test_a_true_envelope_is_accepted_and_one_that_starts_too_low_is_not(chain, m
 def test_a_false_envelope_is_refused(chain, m, rho, message):
     with pytest.raises(InputError, match=message):
         verify_envelope(chain, Envelope(m, rho))
+
+
+def test_progress_foresees_the_end_of_a_slow_curve():
+    """Δ falls to 1e-9 in 1e7 steps, or 23 doublings. From 5e5 on, the end is foreseen to one doubling."""
+    reports = []
+    curve = mixing_curve(switch(1e-6), lambda done, total: reports.append(done / total))
+    assert (reports[0], reports[-1]) == (0, 1)
+    for point, share in zip(curve, reports, strict=True):
+        if point.lag > 5e5:
+            assert share == pytest.approx(math.log2(point.lag) / math.log2(1e7), abs=1 / 23)
