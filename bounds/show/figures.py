@@ -98,7 +98,7 @@ def drawable(values: Sequence[Number | None] | Floats) -> Floats:
 
 def against_steps(axes: Axes, quantity_latex: str, last: int) -> None:
     """Finish a panel of curves."""
-    if not any(np.isfinite(np.asarray(line.get_ydata(), dtype=float)).any() for line in axes.lines):
+    if not any(np.isfinite(line.get_xydata()).all(axis=1).any() for line in axes.lines):
         axes.set_ylim(0.1, 10)
         axes.text(0.5, 0.5, "There is no positive value to draw.", ha="center", transform=axes.transAxes)
     axes.set_xlim(1, min(max(float(last), 10), 1e150))

@@ -51,6 +51,8 @@ class Page(HTMLParser):
         "bound coin --alpha-decay 0.6 --beta-decay 0.4 --quantity tracking",
         "bound two-state --theorem 3",
         "simulate baird --algorithm td --alpha 0.1 --runs 2",
+        "simulate theta-2theta --steps 0",
+        "exact theta-2theta --steps 0",
         "exact two-state --alpha 5 --beta 5",
         "plan coin --error 0.01",
         "map coin --steps 1000",
