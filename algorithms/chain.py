@@ -154,12 +154,15 @@ class Chain:
             )
         return tuple(sentences)
 
+    def state_name(self, state: int) -> str:
+        return self.mdp.state_name(self.states[state])
+
     def name_states(self, chosen: Bools) -> str:
         return self.mdp.name_states(self.states[chosen])
 
     def name_transition(self, o: int) -> str:
         pair = self.mdp.name_pair(self.states[self.state[o]], self.action[o])
-        arrival = "end" if self.terminated[o] else self.mdp.state_name(self.states[self.next_state[o]])
+        arrival = "end" if self.terminated[o] else self.state_name(self.next_state[o])
         return f"{pair} → {arrival}, reward {self.reward[o]:.6g}"
 
     def _repeats_a_next_state(self) -> bool:

@@ -53,7 +53,7 @@ class Distance(NamedTuple):
     state: int
 
 
-def distances(chain: Chain, per_octave: int | None = None) -> Iterator[Distance]:
+def distances(chain: Chain, per_octave: int | None = None, progress: Progress = silent) -> Iterator[Distance]:
     """The distances at every lag below 2·per_octave, then at per_octave lags for each doubling."""
     law = chain.stationary
     per_octave = per_octave or _affordable_per_octave(chain)
@@ -71,6 +71,7 @@ def distances(chain: Chain, per_octave: int | None = None) -> Iterator[Distance]
             between_rows = np.abs(deviation[:, None] - deviation).sum(axis=2).max() / 2
         else:
             between_rows = 2 * by_state[farthest]
+        progress(*_share_done(lag, by_state[farthest]))
         yield Distance(lag, lag + stride - 1, float(by_state[farthest]), float(between_rows), farthest)
         while repeats > 1 and not _sparse_is_cheaper(chain, stride):
             jump, repeats = _squared(jump), repeats // 2
@@ -84,7 +85,7 @@ def mixing_curve(chain: Chain, progress: Progress = silent) -> list[Distance]:
     """The distances until the rows all but coincide."""
     _require_aperiodic(chain)
     curve = []
-    for distance in _reported(distances(chain), progress):
+    for distance in distances(chain, progress=progress):
         curve.append(distance)
         if distance.lag > 0 and distance.between_rows < MIXED:
             break
@@ -114,13 +115,13 @@ def verify_envelope(chain: Chain, envelope: Envelope, progress: Progress = silen
         raise InputError(f"{claim} needs a positive m, and rho strictly between 0 and 1.")
     slack = 1 + TOLERANCE
     fine = _affordable_per_octave(chain) * (256 if chain.n_states <= FEW_STATES else 4)
-    for point in _reported(distances(chain, fine), progress):
+    for point in distances(chain, fine, progress):
         if point.lag > 0 and point.between_rows <= min(envelope.rho**point.lag * slack, LARGEST_SPREAD):
             return
         if point.to_stationary > max(float(envelope(point.lag)) * slack, UNDERFLOW):
             raise InputError(
                 f"{claim} does not hold: after {point.lag} steps from state "
-                f"{chain.mdp.state_name(chain.states[point.state])} the distance to the stationary law is "
+                f"{chain.state_name(point.state)} the distance to the stationary law is "
                 f"{point.to_stationary:.12g}, above m·rho^t = {envelope(point.lag):.12g}."
             )
         if point.to_stationary <= UNDERFLOW:
@@ -130,14 +131,11 @@ def verify_envelope(chain: Chain, envelope: Envelope, progress: Progress = silen
     raise InputError(f"{claim} is too close to call after {point.lag} steps. Raise m a little.")
 
 
-def _reported(points: Iterator[Distance], progress: Progress) -> Iterator[Distance]:
+def _share_done(lag: int, distance: float) -> tuple[int, int]:
     """The work grows as the logarithm of the lag. The last lag is foreseen from Δ's mean rate so far."""
-    for point in points:
-        lag = point.lag + 1
-        share = math.log(max(point.to_stationary, MIXED)) / math.log(MIXED)
-        last = lag / max(share, lag / (LONGEST_LAG + 1))
-        progress(round(100 * math.log2(lag)), round(100 * math.log2(last)))
-        yield point
+    share = math.log(max(distance, MIXED)) / math.log(MIXED)
+    last = (lag + 1) / max(share, (lag + 1) / (LONGEST_LAG + 1))
+    return round(100 * math.log2(lag + 1)), round(100 * math.log2(last))
 
 
 def _require_aperiodic(chain: Chain) -> None:

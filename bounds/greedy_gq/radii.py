@@ -4,6 +4,7 @@ R is twice as far as the noise-free flow θ′ = −∇J/2 goes, plus room for n
 The ω-ball then holds ω*(θ) for every θ in the θ-ball.
 """
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -32,13 +33,14 @@ def radii_of(study: "Study") -> Radii:
     if settings.r_theta:
         theta = settings.r_theta * model.scale
     else:
-        farthest = _farthest_on_flow(model, duration=float(known[s.alpha * N]))
+        farthest = _farthest_on_flow(model, duration=min(float(known[s.alpha * N]), FLOW_TIME))
         theta = 2 * farthest + model.r_max / eigenvalue**0.5 or model.scale
     has_one_radius = settings.edition == Edition.PRINTED
     w = max(theta, w0) if has_one_radius else w0 + float(known.given({s.R: theta})[W])
     return Radii(settings.r_theta or theta / model.scale, settings.r_w or w / model.scale)
 
 
+@lru_cache(maxsize=2)  # a search over horizons comes back to the same flow
 def _farthest_on_flow(model: GreedyGQ, duration: float) -> float:
     from scipy.integrate import RK45  # slow to import, and not needed where the radius is given
 
@@ -47,7 +49,7 @@ def _farthest_on_flow(model: GreedyGQ, duration: float) -> float:
         lambda _, theta: -model.gradient(theta) / 2,
         0,
         model.theta0,
-        min(duration, FLOW_TIME),
+        duration,
         # One absolute tolerance for all coordinates keeps the answer the same when the features are rotated.
         rtol=1e-13,
         atol=1e-8 * (farthest + model.r_max or 1),

@@ -110,10 +110,14 @@ def with_remedy(result: Bound) -> Bound:
     """Say what would make a vacuous bound informative."""
     if result.verdict != Verdict.VACUOUS:
         return result
-    found = nearest_informative(result.study)
-    reach = f" up to {QUICK_STEPS:,} steps, as far as it is iterated unasked," * is_iterated(result.study)
-    none = f"No horizon{reach} makes it informative with these stepsizes."
-    remedy = found.as_remedy(result.study) if found else none
+    study = result.study
+    if found := nearest_informative(study):
+        remedy = found.as_remedy(study)
+    else:
+        reach = (
+            f" up to {QUICK_STEPS:,} steps, as far as it is iterated unasked," if is_iterated(study) else ""
+        )
+        remedy = f"No horizon{reach} makes it informative with these stepsizes."
     return replace(result, informative_from=found, reason=f"{result.reason} {remedy}")
 
 

@@ -1,13 +1,13 @@
 """The audit as a user meets it."""
 
 import json
+import shlex
 
 import pytest
-from click.testing import CliRunner
 
 from algorithms.sources import from_arrays
 from bounds import NotApplicableError, audit
-from bounds.cli import main
+from tests.command import answer, run
 
 # Two states that swap with probability 0.95, and φ = ±1. Then J″ = 2(1 + 0.9·0.9)² = 6.5522.
 SWAP = {
@@ -18,18 +18,12 @@ SWAP = {
 }
 
 
-def run(*words):
-    return CliRunner().invoke(main, ["audit", *map(str, words)], catch_exceptions=False)
-
-
-def lemma(outcome, name):
-    return next(each for each in json.loads(outcome.stdout)["lemmas"] if each["name"] == name)
+def lemma(audited, name):
+    return next(each for each in audited["lemmas"] if each["name"] == name)
 
 
 def test_the_coin_refutes_the_printed_K_f1():
-    outcome = run("coin", "--edition", "printed", "--json")
-    found = lemma(outcome, "K_f1")
-    assert outcome.exit_code == 1
+    found = lemma(answer("audit coin --edition printed", status=1), "K_f1")
     # f₁ = 1.9 − 0.81·θ on the reward 2, at θ = −20/9; the claim is (1.1 + 2)·1.1.
     assert (found["attained"], found["claimed"]) == pytest.approx((3.7, 3.41))
     assert (found["holds"], found["method"]) == (False, "exact")
@@ -38,13 +32,11 @@ def test_the_coin_refutes_the_printed_K_f1():
 
 def test_two_swapping_states_refute_the_printed_K(tmp_path):
     (path := tmp_path / "swap.json").write_text(json.dumps(SWAP))
-    words = (path, "--algorithm", "greedy-gq", "--softmax", 0.001, "--r-theta", 1, "--json")
-    outcome = run(*words, "--edition", "printed")
-    found = lemma(outcome, "K")
-    assert outcome.exit_code == 1
+    line = f"audit {shlex.quote(str(path))} --algorithm greedy-gq --softmax 0.001 --r-theta 1"
+    found = lemma(answer(f"{line} --edition printed", status=1), "K")
     assert (found["attained"], found["claimed"]) == pytest.approx((6.5522, 3.4438), abs=5e-5)
     assert (found["holds"], found["method"]) == (False, "search")
-    assert run(*words).exit_code == 0
+    answer(line, status=0)
 
 
 @pytest.mark.parametrize(
@@ -57,8 +49,7 @@ def test_two_swapping_states_refute_the_printed_K(tmp_path):
     ],
 )
 def test_tables_figure_and_status(tmp_path, edition, status, sentence):
-    outcome = run("coin", "--edition", edition, "--plot", tmp_path / "audit.svg")
-    assert outcome.exit_code == status
+    outcome = run(f"audit coin --edition {edition} --plot {shlex.quote(str(tmp_path / 'audit.svg'))}", status)
     assert sentence in outcome.stdout
     assert ("claim fails" in (tmp_path / "audit.svg").read_text()) == bool(status)
 

@@ -146,5 +146,5 @@ class Pointwise(Lemma):
         if Over.TRANSITION in self.over:
             parts["transition"] = chain.name_transition(o)
         if Over.STATE in self.over:
-            parts["state"] = chain.mdp.state_name(chain.states[chain.state[o]])
+            parts["state"] = chain.state_name(chain.state[o])
         return Witness(**parts)

@@ -1,13 +1,9 @@
-"""Claims about Δ_t = max_s TV(P^t(s, ·), μ). Lags never end, so reading some of them is a search.
-
-It goes twice as far as the lags from which the envelope was found.
-"""
+"""Claims about Δ_t = max_s TV(P^t(s, ·), μ). Lags never end, so reading some of them is a search."""
 
 import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
 
 from algorithms import mixing
 from bounds.core.audit.lemma import Attained, Lemma, Method, Witness
@@ -27,15 +23,13 @@ class AboutMixing(Lemma):
 
     def _at_each_lag(self, domain: Domain) -> Iterator[Attained]:
         chain, envelope = domain.model.chain, domain.study.envelope
-        last, before = 2 * domain.study.mixing_curve()[-1].lag, 0.0
-        for point in takewhile(lambda point: point.lag <= last, mixing.distances(chain)):
+        before = 0.0
+        for point in domain.distances:
             lag, distance = point.lag, point.to_stationary
-            if lag and min(envelope.rho**lag, distance) < mixing.UNDERFLOW:
-                return
             # A product rounds relative to the distance that went into it.
             least = max(0.0, distance * (1 - ROUNDING_PER_STEP * lag) - PRECISION * before)
             value, before = self.read(lag, distance, envelope), distance
-            witness = Witness(state=chain.mdp.state_name(chain.states[point.state]), lag=lag)
+            witness = Witness(state=chain.state_name(point.state), lag=lag)
             yield Attained(value, value - self.read(lag, least, envelope), Method.SEARCH, witness)
 
 

@@ -9,10 +9,12 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
+from algorithms import mixing
 from algorithms.arrays import Bools, Floats, Ints
 from algorithms.linalg import dot, length, unit
 from algorithms.model import Model
@@ -71,6 +73,17 @@ class Domain(ABC, Generic[P]):
         reward = self.model.chain.reward
         extremes = self.probe(np.array([reward.argmin(), reward.argmax()]), {})
         return [extremes, *(peak for peak, _ in self.peaks.values())]
+
+    @cached_property
+    def distances(self) -> list[mixing.Distance]:
+        """To twice the lags from which the envelope was found, or until float64 runs out."""
+        last, rho = 2 * self.study.mixing_curve()[-1].lag, self.study.envelope.rho
+
+        def is_read(point: mixing.Distance) -> bool:
+            underflows = point.lag > 0 and min(rho**point.lag, point.to_stationary) < mixing.UNDERFLOW
+            return point.lag <= last and not underflows
+
+        return list(takewhile(is_read, mixing.distances(self.model.chain)))
 
     def onto_ridge(self, probe: P, random: np.random.Generator) -> P:
         """Nearby points at which the functions bend most. A search would step over a narrow ridge."""
