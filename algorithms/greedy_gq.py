@@ -13,14 +13,13 @@ squared projected Bellman error J(θ) = w*ᵀCw*. Every method of θ broadcasts 
 import numpy as np
 from scipy import sparse
 
-from algorithms.algorithm import Algorithm
-from algorithms.arrays import Bools, Floats
-from algorithms.errors import InputError
-from algorithms.features import SMALLEST_WEIGHT, Regression, spans_all_directions
-from algorithms.limits import MAX_FEATURE_ENTRIES, require_at_most
-from algorithms.linalg import dot
-from algorithms.problem import Problem
-from algorithms.products import Factor
+from algorithms.base.arrays import Bools, Floats
+from algorithms.base.errors import InputError
+from algorithms.base.limits import MAX_FEATURE_ENTRIES, require_at_most
+from algorithms.base.linalg import Factor, dot
+from algorithms.mdp.problem import Problem
+from algorithms.model.features import SMALLEST_WEIGHT, Regression, spans_all_directions
+from algorithms.updates.algorithm import Algorithm
 
 AnyStates = int | slice | np.ndarray
 EVERY_STATE = slice(None)

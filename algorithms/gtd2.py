@@ -3,9 +3,9 @@
 θ ← θ + α p (φᵀw) (φ − γφ′)        w ← w + β (pδ − φᵀw) φ
 """
 
-from algorithms.arrays import Floats
-from algorithms.linear import LinearAlgorithm
-from algorithms.linearisation import Transition
+from algorithms.base.arrays import Floats
+from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.linearisation import Transition
 
 
 class GTD2(LinearAlgorithm):

@@ -6,8 +6,8 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
-from algorithms.errors import InputError
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.errors import InputError
 
 
 @dataclass(frozen=True)

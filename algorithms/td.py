@@ -3,9 +3,9 @@
 θ ← θ + α p δ φ
 """
 
-from algorithms.arrays import Floats
-from algorithms.linear import LinearAlgorithm
-from algorithms.linearisation import Transition
+from algorithms.base.arrays import Floats
+from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.linearisation import Transition
 
 
 class TD(LinearAlgorithm):

@@ -5,9 +5,9 @@
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.linear import LinearAlgorithm
-from algorithms.linearisation import Transition
+from algorithms.base.arrays import Floats
+from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.linearisation import Transition
 
 
 class TDC(LinearAlgorithm):

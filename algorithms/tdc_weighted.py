@@ -5,9 +5,9 @@
 It has the means of TDC, and other noise.
 """
 
-from algorithms.arrays import Floats
-from algorithms.linearisation import Transition
+from algorithms.base.arrays import Floats
 from algorithms.tdc import TDC
+from algorithms.updates.linearisation import Transition
 
 
 class WeightedTDC(TDC):

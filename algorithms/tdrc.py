@@ -5,11 +5,11 @@
 
 import math
 
-from algorithms.arrays import Floats
-from algorithms.errors import InputError
-from algorithms.linearisation import Transition
-from algorithms.problem import Problem
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError
+from algorithms.mdp.problem import Problem
 from algorithms.tdc import TDC
+from algorithms.updates.linearisation import Transition
 
 
 class TDRC(TDC):

@@ -14,8 +14,8 @@ import numpy as np
 from baseline_tables import Tables
 from jax import Array, lax
 
-from algorithms.arrays import Floats
-from algorithms.model import Radii
+from algorithms.base.arrays import Floats
+from algorithms.model.model import Radii
 from algorithms.simulation.generator import mix, run_keys
 from algorithms.stepsizes import Polynomial, log_spaced
 

@@ -6,9 +6,9 @@ import numpy as np
 from baseline_tables import Tables
 from scipy.special import softmax
 
-from algorithms.arrays import Floats, Ints
-from algorithms.linalg import project
-from algorithms.model import Radii
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.linalg import project
+from algorithms.model.model import Radii
 from algorithms.stepsizes import Polynomial
 
 

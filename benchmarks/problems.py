@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from algorithms import Problem, from_outcomes, load, save
-from algorithms.arrays import Floats, Ints
+from algorithms.base.arrays import Floats, Ints
 
 MOVES = [(0, 1), (1, 0), (0, -1), (-1, 0)]
 

@@ -20,9 +20,9 @@ from rich.console import Console
 from rich.table import Table
 
 from algorithms import GTD2, TD, TDC, TDRC, Algorithm, WeightedTDC
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
 from algorithms.greedy_gq import GreedyGQ
-from algorithms.model import UNBOUNDED, Radii
+from algorithms.model.model import UNBOUNDED, Radii
 from algorithms.simulation import sample_path, simulate
 from algorithms.sources import load
 from algorithms.stepsizes import Polynomial

@@ -1,4 +1,6 @@
-from .balls import default_radii as default_radii
+from .analysis.balls import default_radii as default_radii
+from .analysis.paper import Paper as Paper
+from .analysis.statements import latex as latex
 from .commands.analysing import audit as audit
 from .commands.analysing import bound as bound
 from .commands.analysing import check as check
@@ -21,8 +23,6 @@ from .core.constant import expand as expand
 from .core.editions import Edition as Edition
 from .core.theorem import Claim as Claim
 from .core.theorem import Theorem as Theorem
-from .paper import Paper as Paper
+from .methods.registry import register as register
 from .questions.bound import Verdict as Verdict
-from .registry import register as register
-from .statements import latex as latex
 from .study import Study as Study

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-from algorithms.progress import Progress, Reporter
+from algorithms.base.progress import Progress, Reporter
 
 DELAY_SECONDS = 1.5
 LAYOUT = "{l_bar}{bar}| {elapsed} gone, {remaining} to go"

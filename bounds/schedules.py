@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from algorithms.stepsizes import Blockwise, Polynomial, Schedule, first_stepsizes
 from bounds.settings import Settings
 from bounds.words import MAX_STEPS, whole

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from bounds.words import envelope, flag, one_of, read, real, step_count, whole
 
 EDITIONS = ("printed", "corrected", "sharp")  # those of `Edition`, which --help cannot wait to import

@@ -12,32 +12,32 @@ from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from algorithms.algorithm import Algorithm
-from algorithms.errors import InputError, SeveralClassesError
-from algorithms.linear import LinearAlgorithm
-from algorithms.mixing import Distance, Envelope
-from algorithms.model import UNBOUNDED, Radii
-from algorithms.run import Run
+from algorithms.base.errors import InputError, SeveralClassesError
+from algorithms.mdp.mixing import Distance, Envelope
+from algorithms.model.coordinates import UserCoordinates
+from algorithms.model.model import UNBOUNDED, Radii
 from algorithms.sources import load
 from algorithms.stepsizes import Blockwise, Schedule
-from algorithms.user_coordinates import UserCoordinates
-from bounds.balls import default_radii
+from algorithms.updates.algorithm import Algorithm
+from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.run import Run
+from bounds.analysis.balls import default_radii
+from bounds.analysis.quantities import Quantity, quantities_of
 from bounds.methods.recipe import Recipe
+from bounds.methods.registry import PAPERS, find_algorithm, find_paper
 from bounds.methods.simulation import Sampling
-from bounds.quantities import Quantity, quantities_of
 from bounds.questions.request import Presenter
 from bounds.questions.result import to_json
-from bounds.registry import PAPERS, find_algorithm, find_paper
 from bounds.schedules import read_schedule, with_schedule
 from bounds.settings import OVERRIDES, RUN, Settings, checking_keywords
 from bounds.show.presenter import Views
 from bounds.words import Numeric, flag_of
 
 if TYPE_CHECKING:  # these load sympy, which a simulation does not need
+    from bounds.analysis.paper import Paper
     from bounds.core.theorem import Theorem
     from bounds.core.values import Values
     from bounds.methods.theorem import TheoremBound
-    from bounds.paper import Paper
 
 PARAMETERS = ("softmax", "regularisation")
 
@@ -204,12 +204,12 @@ class Study(UserCoordinates):
     @property
     def envelope(self) -> Envelope:
         """Raises `NotApplicableError` for a chain that has none."""
-        from bounds.analysis import Mixing
+        from bounds.analysis.measuring import Mixing
 
         return Mixing(self.model, self.settings.mixing).envelope
 
     def mixing_curve(self) -> list[Distance]:
-        from bounds.analysis import Mixing
+        from bounds.analysis.measuring import Mixing
 
         return Mixing(self.model).curve
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from decimal import Decimal, InvalidOperation
 from typing import Any, TypeAlias
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 
 MODEL_WRITTEN = (
     "A language model wrote the proof, which was checked numerically and is neither machine-checked nor "

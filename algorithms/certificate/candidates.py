@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
 from algorithms.certificate.dynamics import Dynamics, units_of
 from algorithms.certificate.verify import Block, Certificate, drift
 from algorithms.moments.request import Segment
 from algorithms.moments.solver import Solver
-from algorithms.run import Run
+from algorithms.updates.run import Run
 
 
 class Design(NamedTuple):

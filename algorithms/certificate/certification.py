@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError
+from algorithms.base.files import replacing
 from algorithms.certificate.dynamics import Dynamics
 from algorithms.certificate.guarantee import Measured, Quantity
 from algorithms.certificate.verify import Block, Certificate
-from algorithms.errors import InputError
-from algorithms.files import replacing
-from algorithms.run import Run
 from algorithms.stepsizes import Schedule
+from algorithms.updates.run import Run
 
 
 class SmallerStepsizes(NamedTuple):

@@ -6,17 +6,17 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from algorithms.base.errors import InputError
+from algorithms.base.progress import Progress, silent
 from algorithms.certificate import cost, reasons
 from algorithms.certificate.certification import Certification, SmallerStepsizes, arrays_of
 from algorithms.certificate.dynamics import Dynamics, units_of
 from algorithms.certificate.guarantee import Guarantee, Quantity
 from algorithms.certificate.search import Proof, Search
-from algorithms.errors import InputError
-from algorithms.model import Radii
+from algorithms.model.model import Radii
 from algorithms.moments import Moments, exact_error
-from algorithms.progress import Progress, silent
-from algorithms.run import Run
 from algorithms.stepsizes import Polynomial, Schedule, rounded
+from algorithms.updates.run import Run
 
 FLOOR = 1e-9  # of the starting error: the remainder is never asked to be smaller
 W_SHARE = 0.1  # the smallest radii are those with the least R_θ·R_w^W_SHARE

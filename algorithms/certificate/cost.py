@@ -9,13 +9,13 @@ import math
 import numpy as np
 
 from algorithms import moments
+from algorithms.base.errors import InputError, LimitError
+from algorithms.base.limits import require_at_most
 from algorithms.certificate.dynamics import count_transitions
-from algorithms.errors import InputError, LimitError
-from algorithms.limits import require_at_most
 from algorithms.moments.cost import MAX_SECONDS, Size
 from algorithms.moments.request import Segment, segments
-from algorithms.run import Run
 from algorithms.stepsizes import Polynomial
+from algorithms.updates.run import Run
 
 MAX_ENTRIES = 5_000_000  # blocks·states·n², where n is the length of e
 MAX_VECTORS = 5_000_000  # transitions·n

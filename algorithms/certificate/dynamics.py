@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
-from algorithms.system import LinearSystem
+from algorithms.base.arrays import Floats, Ints
+from algorithms.updates.system import LinearSystem
 
 CHUNK_ENTRIES = 2**18  # numbers in the matrices that are worked on together
 

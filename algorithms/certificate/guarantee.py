@@ -11,12 +11,12 @@ from typing import NamedTuple
 import mpmath
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
+from algorithms.base.limits import MAX_MAGNITUDE
+from algorithms.base.linalg import spectral_norm
 from algorithms.certificate import theorem
 from algorithms.certificate.verify import Constants
-from algorithms.limits import MAX_MAGNITUDE
-from algorithms.linalg import spectral_norm
-from algorithms.model import Radii
+from algorithms.model.model import Radii
 
 UP = 1 + 1e-11  # more than the rounding of a norm, or of a conversion to float64
 SAFE = 1 + 1e-6  # more than the rounding of a remainder that is formed in float64

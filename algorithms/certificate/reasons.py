@@ -2,10 +2,10 @@
 
 from algorithms.certificate.certification import SmallerStepsizes
 from algorithms.certificate.guarantee import rounded_up
-from algorithms.model import Radii
+from algorithms.model.model import Radii
 from algorithms.moments import Moments
-from algorithms.run import Run
 from algorithms.stepsizes import Blockwise
+from algorithms.updates.run import Run
 
 NAMES = {"error": "mean squared error", "msve": "mean value error (MSVE)", "mspbe": "mean MSPBE"}
 WITHIN_SPAN = " within the features' span"

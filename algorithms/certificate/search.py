@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
 from algorithms.certificate.candidates import Candidates, Design, Round, with_margin
 from algorithms.certificate.cost import blocks_of
 from algorithms.certificate.dynamics import Dynamics
 from algorithms.certificate.guarantee import Guarantee, Quantity
 from algorithms.certificate.verify import Block, Rejected, measure, verify
 from algorithms.moments.solver import NotConvergedError
-from algorithms.run import Run
+from algorithms.updates.run import Run
 
 Score = Callable[[Guarantee], float]  # lower is better, and inf is no use
 

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
 from algorithms.certificate.dynamics import Dynamics
 
 ROUNDING = 16 * np.finfo(float).eps  # for each term of a sum: 32 times the unit roundoff

@@ -11,7 +11,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
 from algorithms.moments.cost import MOST_REPEATS
 from algorithms.moments.transitions import Transitions
 from algorithms.moments.triangles import mirrored_map, product_map, symmetric

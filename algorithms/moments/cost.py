@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from algorithms.chain import Chain
+from algorithms.mdp.chain import Chain
 from algorithms.moments.request import segments
 from algorithms.stepsizes import Blockwise, Schedule
-from algorithms.system import LinearSystem
+from algorithms.updates.system import LinearSystem
 
 MAX_SECONDS = 900
 MAX_STEPS = 10**30

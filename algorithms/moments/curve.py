@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.errors import InputError, LimitError
-from algorithms.linear import LinearAlgorithm
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError, LimitError
+from algorithms.base.progress import Progress, silent
 from algorithms.moments import cost
 from algorithms.moments.arithmetic import arithmetic_for
 from algorithms.moments.cost import Size
@@ -18,9 +18,9 @@ from algorithms.moments.limit import LongRun, checked_long_run
 from algorithms.moments.refusals import require_curve, require_steps
 from algorithms.moments.request import Request
 from algorithms.moments.squaring import by_squaring
-from algorithms.progress import Progress, silent
-from algorithms.run import Run
 from algorithms.stepsizes import Schedule, marks_up_to
+from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.run import Run
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,11 +18,11 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg
 
-from algorithms.arrays import Floats
-from algorithms.errors import ConditioningError
-from algorithms.linear import LinearAlgorithm
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import ConditioningError
 from algorithms.moments.transitions import Frame, Transitions
-from algorithms.system import LinearSystem
+from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.system import LinearSystem
 
 EPSILON = float(np.finfo(float).eps)
 PROMISED = 1e-6  # the relative error beyond which a result is refused

@@ -8,17 +8,17 @@ import numpy as np
 from joblib import Parallel, delayed
 from scipy import optimize
 
-from algorithms.arrays import Bools, Floats
-from algorithms.errors import InputError
-from algorithms.linear import LinearAlgorithm
+from algorithms.base.arrays import Bools, Floats
+from algorithms.base.errors import InputError
+from algorithms.base.progress import Progress, silent
 from algorithms.moments.arithmetic import arithmetic_for
 from algorithms.moments.cost import Size
 from algorithms.moments.formulation import Formulation
 from algorithms.moments.refusals import require_map, seconds_per_visit
 from algorithms.moments.trials import Trials
-from algorithms.progress import Progress, silent
-from algorithms.run import Run
 from algorithms.stepsizes import Polynomial, rounded
+from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.run import Run
 
 MAP_SECONDS = 2.0  # by the cost formula, which sets the default number of points
 FEWEST_POINTS, MOST_POINTS = 9, 25

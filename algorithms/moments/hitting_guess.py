@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
 from algorithms.moments.trials import Pair, Trials
 
 READINGS = 1_000

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
 from algorithms.moments.powers import UNDERFLOW, Power
 
 MOST_OCTAVES = 100  # 2¹⁰⁰ is 1e30

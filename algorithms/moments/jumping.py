@@ -18,15 +18,15 @@ from itertools import takewhile
 import numpy as np
 from scipy.linalg import blas
 
-from algorithms.arrays import Floats
-from algorithms.errors import LimitError
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import LimitError
+from algorithms.base.progress import Progress, silent
 from algorithms.moments import cost
 from algorithms.moments.krylov import Gmres, NotConvergedError, TwoLevel, schur_form
 from algorithms.moments.matrix import phases
 from algorithms.moments.refusals import INSTEAD
 from algorithms.moments.request import Request, Segment
 from algorithms.moments.stepping import Centred, Stepper
-from algorithms.progress import Progress, silent
 
 ORDER = 5
 GAP_PER_ERROR = 13.7  # 6·(1 + 1/2 + … + 1/5), for even jumps

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.compiling import Sparse, inlined, kernel
+from algorithms.base.arrays import Floats
+from algorithms.base.compiling import Sparse, inlined, kernel
 from algorithms.moments.transitions import Transitions
 
 CACHED_ENTRIES = 2**16

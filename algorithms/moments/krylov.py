@@ -13,8 +13,8 @@ import numpy as np
 from scipy import linalg
 from scipy.linalg import blas, lapack
 
-from algorithms.arrays import Floats
-from algorithms.chain import Chain
+from algorithms.base.arrays import Floats
+from algorithms.mdp.chain import Chain
 from algorithms.moments.triangles import packed, symmetric
 
 RESTART, MOST_ITERATIONS = 60, 360

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from algorithms.arrays import Floats
-from algorithms.chain import Chain
+from algorithms.base.arrays import Floats
+from algorithms.mdp.chain import Chain
 from algorithms.moments.cost import Size
 from algorithms.moments.formulation import DOUBTFUL, SENSITIVE, Formulation
 from algorithms.moments.matrix import MeanMatrix, MomentMatrix, phases

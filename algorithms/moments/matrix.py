@@ -14,8 +14,8 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csgraph
 
-from algorithms.arrays import Floats, Ints
-from algorithms.chain import Chain
+from algorithms.base.arrays import Floats, Ints
+from algorithms.mdp.chain import Chain
 from algorithms.moments.transitions import Transitions
 from algorithms.moments.triangles import lower, packed, product_map
 

@@ -15,9 +15,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize
 
-from algorithms.arrays import Floats
-from algorithms.errors import InputError
-from algorithms.linear import LinearAlgorithm
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError
+from algorithms.base.progress import Progress, silent
 from algorithms.moments import cost
 from algorithms.moments.arithmetic import arithmetic_for
 from algorithms.moments.formulation import Formulation
@@ -25,9 +25,9 @@ from algorithms.moments.hitting_guess import guessed_hitting_time
 from algorithms.moments.hitting_time import COARSE, FINE, MOST_OCTAVES, HittingTime
 from algorithms.moments.refusals import require_plan
 from algorithms.moments.trials import Pair, Trials
-from algorithms.progress import Progress, silent
-from algorithms.run import Run
 from algorithms.stepsizes import Polynomial, rounded
+from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.run import Run
 
 SEARCH_SECONDS = 5.0  # by the cost formula; the search stops there, once it has had its fewest curves
 FEWEST_CURVES, MOST_CURVES = 40, 400

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
+from algorithms.base.arrays import Floats, Ints
 from algorithms.moments.cost import MOST_REPEATS
 from algorithms.moments.matrix import MomentMatrix
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from algorithms.chain import Chain
-from algorithms.errors import InputError, LimitError
-from algorithms.features import least_dimension
-from algorithms.linear import LinearAlgorithm
+from algorithms.base.errors import InputError, LimitError
+from algorithms.mdp.chain import Chain
+from algorithms.mdp.policies import behaviour_policy
+from algorithms.mdp.problem import Problem
+from algorithms.model.features import least_dimension
 from algorithms.moments import cost
 from algorithms.moments.cost import Size
-from algorithms.policies import behaviour_policy
-from algorithms.problem import Problem
+from algorithms.updates.linear import LinearAlgorithm
 
 MAX_SEARCH_UNKNOWNS = 1_500
 MAX_GIVEN_UNKNOWNS = 3_200  # with every stepsize given; some thirty powers of L are held at once

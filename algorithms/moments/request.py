@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
+from algorithms.base.arrays import Floats, Ints
 from algorithms.moments.formulation import Formulation
 from algorithms.moments.transitions import Transitions
 from algorithms.stepsizes import Blockwise, Schedule

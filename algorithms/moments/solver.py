@@ -13,11 +13,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
+from algorithms.base.arrays import Floats, Ints
 from algorithms.moments.krylov import Gmres, NotConvergedError, TwoLevel, schur_form
 from algorithms.moments.transitions import Transitions
 from algorithms.moments.triangles import packed, symmetric
-from algorithms.system import LinearSystem
+from algorithms.updates.system import LinearSystem
 
 __all__ = ["NotConvergedError", "Solver"]
 

@@ -7,14 +7,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
+from algorithms.base.progress import Progress
 from algorithms.moments.centred import Stretch, centred_after
 from algorithms.moments.cost import CANCELLATION, squarings
 from algorithms.moments.matrix import MeanMatrix, MomentMatrix
 from algorithms.moments.powers import Power, moments_after
 from algorithms.moments.request import Request
 from algorithms.moments.triangles import mean_and_covariance, mean_of
-from algorithms.progress import Progress
 
 FAR = (
     1e7  # after this sum of stepsizes, an ill-conditioned mean spoils a variance that is found by subtraction

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
+from algorithms.base.progress import Progress, silent
 from algorithms.moments import kernel
 from algorithms.moments.cost import Size
 from algorithms.moments.request import Request
 from algorithms.moments.triangles import lower, symmetric
-from algorithms.progress import Progress, silent
 
 SECONDS_PER_CALL = 0.1  # compiled code cannot be interrupted, so it returns this often
 SMALLEST_NORMAL = np.finfo(float).tiny

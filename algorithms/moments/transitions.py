@@ -16,9 +16,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from algorithms.arrays import Bools, Floats, Ints
-from algorithms.chain import Chain
-from algorithms.system import LinearSystem
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.mdp.chain import Chain
+from algorithms.updates.system import LinearSystem
 
 
 class Frame(NamedTuple):

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from algorithms.linalg import spectral_norm
+from algorithms.base.linalg import spectral_norm
+from algorithms.base.progress import silent
 from algorithms.moments.formulation import Formulation
 from algorithms.moments.hitting_time import HittingTime, Resolution, hitting_time
 from algorithms.moments.limit import LongRun, by_factorisation
@@ -14,7 +15,6 @@ from algorithms.moments.matrix import MomentMatrix
 from algorithms.moments.powers import Power
 from algorithms.moments.request import Request
 from algorithms.moments.squaring import by_squaring, uncentred_moments
-from algorithms.progress import silent
 from algorithms.stepsizes import Polynomial
 
 Pair = tuple[float, float]  # α and β. Without w, β plays no part

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
+from algorithms.base.arrays import Floats, Ints
 
 
 @cache

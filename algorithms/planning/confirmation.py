@@ -11,17 +11,17 @@ from contextlib import suppress
 from dataclasses import replace
 
 from algorithms import moments
-from algorithms.algorithm import Algorithm
-from algorithms.arrays import Floats
-from algorithms.errors import ConditioningError, InputError
-from algorithms.linear import LinearAlgorithm
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import ConditioningError, InputError
+from algorithms.base.progress import Progress, silent
 from algorithms.planning.floors import floor_above, local_minimum_above
 from algorithms.planning.goal import CERTAINTY, Goal
 from algorithms.planning.results import PracticalPlan
 from algorithms.planning.search import DIVERGED, FIRST_HORIZON, Pair, Search
-from algorithms.progress import Progress, silent
-from algorithms.run import Run
 from algorithms.stepsizes import Polynomial, Schedule, first_stepsizes
+from algorithms.updates.algorithm import Algorithm
+from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.run import Run
 
 BUDGET = 30.0  # seconds of one core, by the cost formulas
 EXACT_SHARE = 0.2  # of the budget, for one exact curve

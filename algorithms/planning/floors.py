@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from algorithms.algorithm import Algorithm
 from algorithms.greedy_gq import GreedyGQ
-from algorithms.linear import LinearAlgorithm
 from algorithms.planning.goal import Goal
+from algorithms.updates.algorithm import Algorithm
+from algorithms.updates.linear import LinearAlgorithm
 
 LARGEST_SCREENED = 400  # the length of e, beyond which eigenvalues cost more than a simulation
 

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from algorithms.arrays import Floats
-from algorithms.errors import InputError
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError
 
 CERTAINTY = 0.95  # with which a simulation confirms a plan
 LARGEST_SHARE = 0.999

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,12 +15,12 @@ from typing import NamedTuple
 import numpy as np
 
 from algorithms import simulation
-from algorithms.algorithm import Algorithm
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
+from algorithms.base.progress import Progress, silent
 from algorithms.planning.floors import mean_diverges, overshooting_stepsize
 from algorithms.planning.goal import Goal
-from algorithms.progress import Progress, silent
 from algorithms.stepsizes import Polynomial, Schedule, first_stepsizes, rounded
+from algorithms.updates.algorithm import Algorithm
 
 Pair = tuple[float, float]  # α and β, which is 0 without w
 

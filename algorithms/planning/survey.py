@@ -6,14 +6,14 @@ from itertools import product
 import numpy as np
 
 from algorithms import simulation
-from algorithms.algorithm import Algorithm
-from algorithms.arrays import Floats
-from algorithms.errors import InputError, LimitError
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError, LimitError
+from algorithms.base.progress import Progress
 from algorithms.moments.grid import FEWEST_POINTS, MapPoint, StepsizeMap, log_axis
 from algorithms.moments.refusals import MAX_MAP_SECONDS
 from algorithms.planning.floors import overshooting_stepsize
-from algorithms.progress import Progress
 from algorithms.stepsizes import Polynomial
+from algorithms.updates.algorithm import Algorithm
 
 MAP_SECONDS = 8.0  # by the cost formula, which sets the number of points
 MOST_POINTS = 17

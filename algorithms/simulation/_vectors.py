@@ -16,7 +16,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from algorithms.compiling import inlined
+from algorithms.base.compiling import inlined
 
 LANES = 8
 

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from algorithms.algorithm import Algorithm
-from algorithms.errors import InputError, LimitError
-from algorithms.limits import require_at_most
-from algorithms.linear import LinearAlgorithm
+from algorithms.base.errors import InputError, LimitError
+from algorithms.base.limits import require_at_most
 from algorithms.simulation.span import row_width, sparsest_features
 from algorithms.stepsizes import log_spaced
+from algorithms.updates.algorithm import Algorithm
+from algorithms.updates.linear import LinearAlgorithm
 
 MAX_STEPS = 10**12
 MAX_RUNS = 10**6

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.compiling import inlined
+from algorithms.base.compiling import inlined
 
 Bits = Any  # a uint64, or an array or a Vector of them
 

@@ -14,12 +14,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.compiling import inlined, kernel
-from algorithms.errors import InputError
+from algorithms.base.arrays import Floats
+from algorithms.base.compiling import inlined, kernel
+from algorithms.base.errors import InputError
 from algorithms.greedy_gq import GreedyGQ
-from algorithms.model import Radii
-from algorithms.run import Run
+from algorithms.model.model import Radii
 from algorithms.simulation._memory import aligned_empty, load, store
 from algorithms.simulation._vectors import LANES, all_positive, as_floats, magnitude
 from algorithms.simulation.generator import Use, random_bits, uniform
@@ -39,6 +38,7 @@ from algorithms.simulation.objective import Objective, soft_value
 from algorithms.simulation.rows import add, add_two, assign, dot, select
 from algorithms.simulation.sampling import Group, Sampler, choose_slots, draw, next_pairs
 from algorithms.stepsizes import Schedule, log_spaced
+from algorithms.updates.run import Run
 
 SAMPLED_THETA, SAMPLED_W, OUTPUT = 2, 3, 4
 MOST_STRATA = 32  # in a tenth of a decade

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.compiling import kernel
+from algorithms.base.arrays import Floats
+from algorithms.base.compiling import kernel
 from algorithms.simulation._memory import (
     aligned,
     aligned_empty,

@@ -9,10 +9,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.compiling import Sparse, inlined
-from algorithms.model import Radii
-from algorithms.run import Run
+from algorithms.base.arrays import Floats
+from algorithms.base.compiling import Sparse, inlined
+from algorithms.model.model import Radii
 from algorithms.simulation._memory import aligned, load, store
 from algorithms.simulation._vectors import Vector, all_positive
 from algorithms.simulation.layout import Rows
@@ -21,6 +20,7 @@ from algorithms.simulation.sampling import Fields, Group, Sampler
 from algorithms.simulation.span import sparsest_features
 from algorithms.simulation.sparse import times
 from algorithms.stepsizes import Schedule
+from algorithms.updates.run import Run
 
 OVERFLOW = 1e100  # a longer θ or w has diverged; squared errors stay within float64 up to here
 NEVER = np.iinfo(np.int64).max

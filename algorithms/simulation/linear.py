@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.compiling import Sparse, inlined, kernel
-from algorithms.model import Radii
-from algorithms.run import Run
+from algorithms.base.arrays import Floats
+from algorithms.base.compiling import Sparse, inlined, kernel
+from algorithms.model.model import Radii
 from algorithms.simulation._memory import aligned_empty, as_records, gather, load
 from algorithms.simulation._vectors import LANES, Vector, broadcast, contract, magnitude, without_zeros
 from algorithms.simulation.layout import Rows
@@ -29,7 +28,8 @@ from algorithms.simulation.learner import (
 from algorithms.simulation.rows import add_two, assign, combine, dot, select
 from algorithms.simulation.sampling import Group, Sampler, choose_slots, draw
 from algorithms.simulation.sparse import squared_lengths
-from algorithms.system import LinearSystem
+from algorithms.updates.run import Run
+from algorithms.updates.system import LinearSystem
 
 REMAINDER = 2
 SMALLEST_SCALE = 1e-50  # the square of a stored vector's length then stays within float64

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
-from algorithms.compiling import Sparse, inlined, kernel
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.compiling import Sparse, inlined, kernel
 from algorithms.greedy_gq import GreedyGQ
 from algorithms.simulation._memory import aligned_empty, load, store
 from algorithms.simulation._vectors import LANES, Vector, broadcast, exp, where_less

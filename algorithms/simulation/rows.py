@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.compiling import inlined
+from algorithms.base.arrays import Floats
+from algorithms.base.compiling import inlined
 from algorithms.simulation._memory import add_number, forget_loads, load, load_number, store, transposed
 from algorithms.simulation._vectors import LANES, Vector, broadcast, extract, insert, totals
 from algorithms.simulation.layout import Rows

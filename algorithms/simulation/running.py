@@ -11,8 +11,8 @@ import numpy as np
 from joblib import Parallel, delayed
 from joblib.parallel import ThreadingBackend, get_active_backend
 
-from algorithms.errors import InputError
-from algorithms.progress import Progress
+from algorithms.base.errors import InputError
+from algorithms.base.progress import Progress
 from algorithms.simulation.learner import NEVER, Batch, Learner
 
 LOCAL_TURN = 0.25  # seconds

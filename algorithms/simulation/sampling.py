@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
-from algorithms.chain import Chain
-from algorithms.compiling import inlined, kernel
-from algorithms.limits import require_at_most
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.compiling import inlined, kernel
+from algorithms.base.limits import require_at_most
+from algorithms.mdp.chain import Chain
 from algorithms.simulation._memory import aligned, as_records, gather, load, prefetch, store, vectors_for
 from algorithms.simulation._vectors import LANES, Vector, all_positive, where_less
 from algorithms.simulation.cost import MAX_KEPT

@@ -8,14 +8,11 @@ from time import perf_counter
 
 import numpy as np
 
-from algorithms.algorithm import Algorithm
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
+from algorithms.base.limits import require_at_most
+from algorithms.base.progress import Progress
 from algorithms.greedy_gq import GreedyGQ
-from algorithms.limits import require_at_most
-from algorithms.linear import LinearAlgorithm
-from algorithms.model import UNBOUNDED, Radii
-from algorithms.progress import Progress
-from algorithms.run import Run
+from algorithms.model.model import UNBOUNDED, Radii
 from algorithms.simulation._memory import vectors_for
 from algorithms.simulation._vectors import LANES
 from algorithms.simulation.cost import MAX_KEPT, require_within_limits
@@ -27,6 +24,9 @@ from algorithms.simulation.running import count_workers, run_batches
 from algorithms.stepsizes import Schedule, marks_up_to
 from algorithms.td import TD
 from algorithms.tdc import TDC
+from algorithms.updates.algorithm import Algorithm
+from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.run import Run
 
 LARGEST_BATCH = 1024  # runs; it keeps one reading of a batch brief
 

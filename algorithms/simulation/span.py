@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from algorithms.algorithm import Algorithm
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
+from algorithms.updates.algorithm import Algorithm
 
 
 class Span(NamedTuple):

@@ -5,8 +5,8 @@ BLAS would multiply the zeros of a tabular problem, and would let a run's roundi
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.compiling import Sparse, inlined, kernel
+from algorithms.base.arrays import Floats
+from algorithms.base.compiling import Sparse, inlined, kernel
 from algorithms.simulation._memory import aligned_empty, load, store
 from algorithms.simulation._vectors import LANES, Vector, broadcast
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.errors import InputError
-from algorithms.limits import MAX_FEATURE_ENTRIES, require_at_most
-from algorithms.mdp import MDP
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError
+from algorithms.base.limits import MAX_FEATURE_ENTRIES, require_at_most
+from algorithms.mdp.problem import MDP
 from algorithms.sources.frames import is_frame
 from algorithms.sources.names import Names, is_number
 from algorithms.sources.values import is_list, quoted, read_number, read_table, shape_error

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
-from algorithms.errors import InputError
-from algorithms.limits import MAX_FEATURES, require_at_most, require_mdp_size
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.errors import InputError
+from algorithms.base.limits import MAX_FEATURES, require_at_most, require_mdp_size
 from algorithms.sources.dynamics import outcome_table
 from algorithms.sources.keys import LARGEST_SEED, Keys
 from algorithms.sources.values import quoted

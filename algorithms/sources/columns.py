@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Bools, Floats, Ints
-from algorithms.errors import InputError
-from algorithms.limits import MAX_STATES
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.errors import InputError
+from algorithms.base.limits import MAX_STATES
 from algorithms.sources.names import as_label
 from algorithms.sources.values import is_numeric_array, quoted, read_flag, read_number
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.errors import InputError
-from algorithms.limits import require_mdp_size
-from algorithms.problem import Problem
+from algorithms.base.errors import InputError
+from algorithms.base.limits import require_mdp_size
+from algorithms.mdp.problem import Problem
 from algorithms.sources.dynamics import Outcomes, count_entries, outcome_table
 from algorithms.sources.keys import from_keys, settings_among, spelled_as_in_files
 from algorithms.sources.matrices import entries_at, from_matrices, rewards_by_state

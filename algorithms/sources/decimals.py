@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.errors import InputError
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError
 from algorithms.sources.columns import Column
 from algorithms.sources.values import quoted, read_number
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.errors import InputError
-from algorithms.limits import MAX_MAGNITUDE, require_mdp_size
-from algorithms.mdp import MDP
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError
+from algorithms.base.limits import MAX_MAGNITUDE, require_mdp_size
+from algorithms.mdp.problem import MDP
 from algorithms.sources.names import Names
 from algorithms.sources.start import with_start
 from algorithms.sources.terminal import read_terminal, with_terminal_states

@@ -13,9 +13,9 @@ from typing import IO, Any
 import numpy as np
 import tomli_w
 
-from algorithms.errors import InputError
-from algorithms.files import replacing
-from algorithms.limits import (
+from algorithms.base.errors import InputError
+from algorithms.base.files import replacing
+from algorithms.base.limits import (
     MAX_ARCHIVE_BYTES,
     MAX_FEATURE_ENTRIES,
     MAX_OUTCOMES,
@@ -23,7 +23,7 @@ from algorithms.limits import (
     MAX_TEXT_BYTES,
     require_at_most,
 )
-from algorithms.problem import Problem
+from algorithms.mdp.problem import Problem
 from algorithms.sources.keys import Keys, standard_keys, to_file_keys
 from algorithms.sources.rows import is_dictionary
 from algorithms.sources.spreadsheets import read_csv

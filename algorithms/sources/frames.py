@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from algorithms.sources.names import Names, is_number, read_label, require_distinct
 from algorithms.sources.values import as_vector, is_list, is_numeric_array, quoted, read_texts
 

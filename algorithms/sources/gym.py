@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from algorithms.errors import InputError
-from algorithms.problem import Problem
+from algorithms.base.errors import InputError
+from algorithms.mdp.problem import Problem
 from algorithms.sources.columns import Table
 from algorithms.sources.keys import Keys, from_keys, settings_among, spelled_as_in_files
 from algorithms.sources.names import is_number

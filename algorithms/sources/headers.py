@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.errors import InputError
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError
 from algorithms.sources.columns import Column, Table
 from algorithms.sources.values import FLAGS, quoted
 

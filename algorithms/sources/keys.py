@@ -8,11 +8,10 @@ from typing import Any, ParamSpec
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.errors import InputError
-from algorithms.limits import MAX_FEATURE_ENTRIES, MAX_FEATURES, require_at_most
-from algorithms.mdp import MDP, listing
-from algorithms.problem import Problem
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError
+from algorithms.base.limits import MAX_FEATURE_ENTRIES, MAX_FEATURES, require_at_most
+from algorithms.mdp.problem import MDP, Problem, listing
 from algorithms.sources.by_state import feature_table, policy_table
 from algorithms.sources.dynamics import Outcomes, outcome_table, read_mdp
 from algorithms.sources.frames import with_plain_lists, without_frames

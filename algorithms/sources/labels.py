@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 from unicodedata import normalize
 
-from algorithms.errors import InputError
-from algorithms.limits import MAX_ACTIONS, MAX_STATES, require_at_most
+from algorithms.base.errors import InputError
+from algorithms.base.limits import MAX_ACTIONS, MAX_STATES, require_at_most
 from algorithms.sources.columns import Column
 from algorithms.sources.names import LARGEST_NAME, Names, as_label
 from algorithms.sources.values import quoted

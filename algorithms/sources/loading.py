@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from algorithms.errors import InputError
-from algorithms.problem import Problem
+from algorithms.base.errors import InputError
+from algorithms.mdp.problem import Problem
 from algorithms.sources.catalogue import CATALOGUE, garnet_from_name
 from algorithms.sources.files import read_keys
 from algorithms.sources.gym import environment_keys, is_environment

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
-from algorithms.errors import InputError
-from algorithms.limits import require_mdp_size
-from algorithms.problem import Problem
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.errors import InputError
+from algorithms.base.limits import require_mdp_size
+from algorithms.mdp.problem import Problem
 from algorithms.sources.dynamics import Outcomes, count_entries, other_layout, outcome_table, read_rewards
 from algorithms.sources.frames import ACTION_FIRST, is_frame, without_frames
 from algorithms.sources.keys import Keys, from_keys

@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.errors import InputError
-from algorithms.mdp import listing
+from algorithms.base.errors import InputError
+from algorithms.mdp.problem import listing
 from algorithms.sources.values import is_list, quoted, read_number, read_text
 
 LARGEST_NAME = 2**53  # beyond it, float64 cannot tell two whole numbers apart

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Bools, Ints
-from algorithms.errors import InputError
-from algorithms.limits import MAX_STATES, require_at_most, require_mdp_size
-from algorithms.mdp import listing
+from algorithms.base.arrays import Bools, Ints
+from algorithms.base.errors import InputError
+from algorithms.base.limits import MAX_STATES, require_at_most, require_mdp_size
+from algorithms.mdp.problem import listing
 from algorithms.sources.columns import Column, Table
 from algorithms.sources.dynamics import Outcomes, outcome_table
 from algorithms.sources.labels import LIMITS, read_labels, require_one_spelling

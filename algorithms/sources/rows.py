@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.errors import InputError
-from algorithms.limits import MAX_ROWS, require_at_most, require_mdp_size
+from algorithms.base.errors import InputError
+from algorithms.base.limits import MAX_ROWS, require_at_most, require_mdp_size
 from algorithms.sources.columns import Column, Place, Table, read_numbers
 from algorithms.sources.frames import is_frame
 from algorithms.sources.headers import role_of

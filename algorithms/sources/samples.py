@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Bools, Ints
-from algorithms.errors import InputError
-from algorithms.mdp import NAMES_LISTED, listing
+from algorithms.base.arrays import Bools, Ints
+from algorithms.base.errors import InputError
+from algorithms.mdp.problem import NAMES_LISTED, listing
 from algorithms.sources.columns import Table
 from algorithms.sources.dynamics import Outcomes, outcome_table
 from algorithms.sources.names import Names

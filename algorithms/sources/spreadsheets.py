@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Bools
-from algorithms.errors import InputError
-from algorithms.limits import MAX_ROWS, require_at_most
+from algorithms.base.arrays import Bools
+from algorithms.base.errors import InputError
+from algorithms.base.limits import MAX_ROWS, require_at_most
 from algorithms.sources.columns import Column, Place, Table, read_numbers
 from algorithms.sources.decimals import read_decimals
 from algorithms.sources.headers import NUMERIC, WANTED, find_roles, role_of, table_of

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.errors import InputError
-from algorithms.mdp import MDP
+from algorithms.base.errors import InputError
+from algorithms.mdp.problem import MDP
 from algorithms.sources.names import Names
 from algorithms.sources.values import normalised, read_table, shape_error
 

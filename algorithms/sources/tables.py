@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from algorithms.problem import Problem
+from algorithms.mdp.problem import Problem
 from algorithms.sources.keys import from_keys, settings_among, spelled_as_in_files
 from algorithms.sources.rows import read_samples
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Bools, Floats, Ints
-from algorithms.errors import InputError
-from algorithms.mdp import MDP, Terminal
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.errors import InputError
+from algorithms.mdp.problem import MDP, Terminal
 from algorithms.sources.names import Names, is_number
 from algorithms.sources.values import ROUNDING, is_list, quoted, read_flag, read_text, suggestion
 

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Bools, Floats, Ints
-from algorithms.errors import InputError
-from algorithms.limits import MAX_MAGNITUDE, MAX_TABLE_ENTRIES, require_at_most
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.errors import InputError
+from algorithms.base.limits import MAX_MAGNITUDE, MAX_TABLE_ENTRIES, require_at_most
 
 SUM_TOLERANCE = 1e-3  # probabilities whose sum is this close to 1 are renormalised
 ROUNDING = 1e-12  # a sum this close to 1 is left alone, so that saving and loading change no digit

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from algorithms.sources.values import read_number
 
 # These check, record or draw, and pass everything on as it is.

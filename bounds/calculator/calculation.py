@@ -9,7 +9,7 @@ from functools import cached_property
 import sympy
 from sympy import Expr
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from bounds.calculator.filling import RUN_ROLES, Filling, fails
 from bounds.core.assumption import Assumption, Finding
 from bounds.core.constant import (

@@ -6,14 +6,14 @@ from typing import Any
 
 from sympy import Expr
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
+from bounds.analysis.paper import Paper
 from bounds.calculator.inputs import Inputs, is_known
 from bounds.calculator.names import claims_citing, find, named_in
 from bounds.core.constant import Constant, Sheet, dependencies
 from bounds.core.editions import Edition
 from bounds.core.passage import Part, Passage
 from bounds.core.theorem import Theorem
-from bounds.paper import Paper
 
 Pairs = Sequence[tuple[Any, Any]]
 

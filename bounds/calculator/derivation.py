@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from sympy import Expr
 
+from bounds.analysis.statements import formula_text
 from bounds.calculator.calculation import Calculation
 from bounds.core.constant import Absent, Constant, NotApplicableError
 from bounds.core.notation import as_text, letter
 from bounds.core.numbers import Number
 from bounds.core.theorem import Theorem
-from bounds.statements import formula_text
 
 
 @dataclass(frozen=True)

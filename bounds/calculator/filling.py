@@ -7,7 +7,8 @@ from functools import cached_property
 import sympy
 from sympy import Expr
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
+from bounds.analysis.paper import Paper
 from bounds.calculator.inputs import Inputs
 from bounds.core.assumption import Assumption
 from bounds.core.constant import (
@@ -19,7 +20,6 @@ from bounds.core.editions import Edition
 from bounds.core.numbers import Number, precise
 from bounds.core.theorem import Theorem
 from bounds.core.values import Values
-from bounds.paper import Paper
 
 # From the numbers that are set, in the user's coordinates, to a problem's values on the run they describe.
 Measure = Callable[[Mapping[Constant, Number]], Values]

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, TypeAlias
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
+from bounds.analysis.paper import Paper
 from bounds.core.constant import Constant
 from bounds.core.editions import Edition, Origin
 from bounds.core.notation import letter
 from bounds.core.passage import Passage, cited_in
 from bounds.core.theorem import Claim, Theorem
-from bounds.paper import Paper
 
 Subject: TypeAlias = Constant | Theorem | Passage
 Found: TypeAlias = list[tuple[Paper, Any]]

@@ -5,7 +5,7 @@ from functools import cache
 import sympy
 from sympy import Expr
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from bounds.calculator.calculation import Calculation
 from bounds.calculator.filling import in_model_units
 from bounds.core.constant import Constant, Iterated, MissingInputError

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from bounds.cli.status import CONTRADICTED, Commands
 from bounds.settings import Settings
 from bounds.words import flag_of
@@ -83,7 +83,7 @@ def answer(
     if as_json and as_latex:
         raise InputError("--json and --latex each want the whole output. Choose one.")
     if {plot, html, save, csv} != {None}:
-        from bounds.show.outputs import require_writable
+        from bounds.media.outputs import require_writable
 
         require_writable(plot, html, save, csv)
     result = question(**options)
@@ -102,7 +102,7 @@ def answer(
     elif as_latex:
         click.echo(result.latex())
     else:
-        from bounds.show import terminal
+        from bounds.media import terminal
 
         terminal.show(result.presenter.document(result))
     if result.contradicts_paper:

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 import click
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from bounds.cli.watching import go_on_in_a_child
 
 CONTRADICTED, BAD_INPUT, FAILED, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 130, 141
@@ -38,7 +38,7 @@ def honest_status() -> Iterator[None]:
 
 
 def _end(status: int, message: str) -> NoReturn:
-    from bounds.show.document import printable
+    from bounds.media.document import printable
 
     with suppress(OSError):
         click.echo(printable(message), err=True)

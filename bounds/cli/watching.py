@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, NamedTuple, NoReturn
 
-from algorithms.progress import Progress
+from algorithms.base.progress import Progress
 from bounds.progress import DELAY_SECONDS, LAYOUT, report_to, share
 
 TICK_SECONDS = 0.2

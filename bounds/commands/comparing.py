@@ -6,14 +6,14 @@ from itertools import chain, count, product
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from algorithms.errors import InputError, LimitError
+from algorithms.base.errors import InputError, LimitError
 from algorithms.stepsizes import Blockwise, Schedule, first_stepsizes
 from bounds.schedules import read_schedule
 from bounds.settings import LISTS, OVERRIDES, Settings, checking_keywords
 from bounds.words import Numeric, flag_of, one_of, read
 
 if TYPE_CHECKING:
-    from algorithms.algorithm import Algorithm
+    from algorithms.updates.algorithm import Algorithm
     from bounds.questions.compare import Case, Comparison
     from bounds.study import Study
 
@@ -87,9 +87,9 @@ def compare(
     [0.1, 0.01]
     """
     given = {name: value for name, value in locals().items() if name not in ("problems", "schedule")}
+    from bounds.methods.registry import find_paper
     from bounds.methods.simulation import Sampling
     from bounds.questions.compare import Comparison, changes_of, series_of
-    from bounds.registry import find_paper
     from bounds.show.tables import Tables
     from bounds.study import Study
 
@@ -127,8 +127,8 @@ def compare(
 
 def _values(name: str, given: Any) -> list[Any]:
     """Each as the option reads it, and none twice."""
-    from bounds.quantities import CONTROL, LINEAR
-    from bounds.registry import find_algorithm
+    from bounds.analysis.quantities import CONTROL, LINEAR
+    from bounds.methods.registry import find_algorithm
 
     if isinstance(given, str):
         given = [word.strip() for word in given.split(",")]
@@ -218,7 +218,7 @@ def _cases(
 
 def _unused(algorithm: type["Algorithm"], paper: Any) -> set[str]:
     """What is left out of its runs. Blocks or an average that it cannot do would make them other runs."""
-    from bounds.registry import find_paper
+    from bounds.methods.registry import find_paper
     from bounds.study import foreign_options
 
     has_editions = find_paper(paper, None if paper else algorithm).has_editions

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from bounds.words import flag_of
 
 if TYPE_CHECKING:

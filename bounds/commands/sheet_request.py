@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from algorithms.errors import InputError
-from algorithms.linear import LinearAlgorithm
-from algorithms.model import Radii
+from algorithms.base.errors import InputError
+from algorithms.model.model import Radii
+from algorithms.updates.linear import LinearAlgorithm
+from bounds.analysis.paper import Paper
 from bounds.calculator.calculation import Calculation
 from bounds.calculator.choosing import calculable, choose, edition_of, inputs_for, side_of
 from bounds.calculator.inputs import pairs_of
@@ -19,11 +20,10 @@ from bounds.core.numbers import Number, mp
 from bounds.core.passage import Passage
 from bounds.core.theorem import Theorem
 from bounds.core.values import Values
+from bounds.methods.registry import find_algorithm, papers
 from bounds.methods.theorem import TheoremBound
-from bounds.paper import Paper
 from bounds.questions.evaluate import Evaluation, evaluation_of
 from bounds.questions.explain import Explanation, explanation_of
-from bounds.registry import find_algorithm, papers
 from bounds.settings import Settings
 from bounds.show.presenter import Views
 from bounds.words import flag_of

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from bounds.commands.options import study_for
 from bounds.schedules import read_schedule
 from bounds.settings import checking_keywords

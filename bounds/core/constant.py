@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 import sympy
 from sympy import Expr
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from bounds.core.assumption import Assumption
 from bounds.core.editions import Edition, Origin
 from bounds.core.numbers import Number, Range, text

@@ -13,8 +13,8 @@ import sympy
 from sympy import Expr
 from sympy.printing.pycode import PythonCodePrinter
 
-from algorithms.arrays import Floats
-from algorithms.progress import Reporter
+from algorithms.base.arrays import Floats
+from algorithms.base.progress import Reporter
 from bounds.core.constant import Constant, Iterated, NotApplicableError, Recursion, dependencies, expand
 from bounds.core.editions import Edition
 from bounds.core.numbers import Number, mp, precise

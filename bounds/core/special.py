@@ -14,7 +14,7 @@ import numpy as np
 import sympy
 from sympy import Expr, exp, log
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
 from algorithms.stepsizes import Blockwise, Polynomial
 from bounds.core import operations
 from bounds.core.functions import Max, Staircase, ceiling

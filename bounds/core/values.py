@@ -15,8 +15,8 @@ from mpmath.libmp import mpf_add, mpf_mul, round_nearest
 from sympy import Expr
 from sympy.core.relational import Relational
 
-from algorithms.errors import InputError
-from algorithms.progress import Reporter, unreported
+from algorithms.base.errors import InputError
+from algorithms.base.progress import Reporter, unreported
 from bounds.core import operations
 from bounds.core.assumption import Assumption, Finding
 from bounds.core.constant import (

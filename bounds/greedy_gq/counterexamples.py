@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
 from algorithms.greedy_gq import GreedyGQ
 from algorithms.stepsizes import first_stepsizes
-from bounds.analysis import Analysis
+from bounds.analysis.measuring import Analysis
+from bounds.analysis.small_problems import SmallProblem, envelope_in, listed, transition_mean
 from bounds.core.constant import Constant
 from bounds.core.counterexample import (
     Comparison,
@@ -28,7 +29,6 @@ from bounds.greedy_gq.averaged import Q, X, e_zeta
 from bounds.greedy_gq.measure import MEASUREMENTS
 from bounds.greedy_gq.pointwise import t
 from bounds.greedy_gq.symbols import sheet
-from bounds.small_problems import SmallProblem, envelope_in, listed, transition_mean
 
 LETTERS = {
     "w0": "ω_0",

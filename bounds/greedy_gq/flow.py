@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
 from algorithms.greedy_gq import GreedyGQ
 
 EXPLICIT_TIME, EXPLICIT_STEPS = 1000.0, 1000

@@ -1,9 +1,9 @@
 """The tracking step (90) and the descent step (59), for a step that starts and ends inside the balls."""
 
-from algorithms.arrays import Floats
-from algorithms.linalg import length
-from bounds.auditing.paths import Inequality, Steps
-from bounds.auditing.rounded import Rounded
+from algorithms.base.arrays import Floats
+from algorithms.base.linalg import length
+from bounds.analysis.paths import Inequality, Steps
+from bounds.analysis.rounded import Rounded
 from bounds.core.values import Values
 from bounds.greedy_gq.constants import G, K, L_omega, Phi, U
 from bounds.greedy_gq.probe import GreedyDomain, GreedyProbe

@@ -6,9 +6,9 @@ value, so there z has a θ of its own. A step has the first stepsizes, and count
 
 from functools import partial
 
-from bounds.auditing.lemma import Lemma, Over, Pointwise
-from bounds.auditing.mixing_lemmas import EnvelopeHolds
-from bounds.auditing.rounded import Rounded
+from bounds.analysis.lemma import Lemma, Over, Pointwise
+from bounds.analysis.mixing_lemmas import EnvelopeHolds
+from bounds.analysis.rounded import Rounded
 from bounds.core.assumption import Assumption
 from bounds.greedy_gq import constants as c
 from bounds.greedy_gq import symbols as s

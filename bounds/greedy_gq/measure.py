@@ -6,15 +6,15 @@ The trivial bounds come from a search, which can only fall short of the maximum.
 
 from collections.abc import Callable
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
+from algorithms.base.linalg import length
 from algorithms.greedy_gq import GreedyGQ
-from algorithms.linalg import length
-from algorithms.model import Radii
-from algorithms.run import Run
+from algorithms.model.model import Radii
 from algorithms.stepsizes import Polynomial
-from bounds.analysis import Measurements, Mixing
-from bounds.auditing.probe import Ball, Probe
-from bounds.auditing.random_search import RandomSearch
+from algorithms.updates.run import Run
+from bounds.analysis.measuring import Measurements, Mixing
+from bounds.analysis.probe import Ball, Probe
+from bounds.analysis.random_search import RandomSearch
 from bounds.core.constant import NotApplicableError
 from bounds.core.numbers import text
 from bounds.greedy_gq import symbols as s

@@ -1,6 +1,7 @@
 """The record of Wang and Zou's paper."""
 
 from algorithms.greedy_gq import GreedyGQ
+from bounds.analysis.paper import Paper
 from bounds.greedy_gq.constants import Delta, W, Z, g
 from bounds.greedy_gq.errata import ERRATA
 from bounds.greedy_gq.inequalities import INEQUALITIES
@@ -11,7 +12,6 @@ from bounds.greedy_gq.radii import default_radii
 from bounds.greedy_gq.recursion import recursion
 from bounds.greedy_gq.symbols import J0, max_w_star, norm_z0, sheet, trivial_error, trivial_tracking
 from bounds.greedy_gq.theorem1 import theorem_1
-from bounds.paper import Paper
 
 sheet.passages.extend(PASSAGES)
 sheet.worst_cases.update({J0: Delta**2, norm_z0: Z, max_w_star: W, trivial_error: g**2})

@@ -10,14 +10,13 @@ from functools import cached_property
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.linalg import Factor, dot, length, unit
 from algorithms.greedy_gq import GreedyGQ
-from algorithms.linalg import dot, length, unit
-from algorithms.products import Factor
-from algorithms.run import Run
-from bounds.analysis import Mixing
-from bounds.auditing.probe import Ball, Domain, Hint, Probe
-from bounds.auditing.rounded import Rounded
+from algorithms.updates.run import Run
+from bounds.analysis.measuring import Mixing
+from bounds.analysis.probe import Ball, Domain, Hint, Probe
+from bounds.analysis.rounded import Rounded
 
 
 class GreedyDomain(Domain["GreedyProbe"]):

@@ -7,9 +7,9 @@ flow stays at 0. The ω-ball then holds ω*(θ) for every θ in the θ-ball.
 import numpy as np
 
 from algorithms.greedy_gq import GreedyGQ
-from algorithms.model import Radii
-from algorithms.run import Run
-from bounds.analysis import Analysis
+from algorithms.model.model import Radii
+from algorithms.updates.run import Run
+from bounds.analysis.measuring import Analysis
 from bounds.core.editions import Edition
 from bounds.greedy_gq import symbols as s
 from bounds.greedy_gq.constants import W

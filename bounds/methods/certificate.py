@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from algorithms import certificate, moments
-from algorithms.errors import InputError
-from algorithms.linear import LinearAlgorithm
-from algorithms.run import Run
+from algorithms.base.errors import InputError
+from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.run import Run
 from bounds.core.numbers import text
 from bounds.methods.method import About, Estimate, Kind, Method, Support
 from bounds.progress import progress_bar

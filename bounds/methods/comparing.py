@@ -9,9 +9,9 @@ from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from algorithms import simulation
-from algorithms.errors import InputError
-from algorithms.run import Run
+from algorithms.base.errors import InputError
 from algorithms.simulation.running import count_workers
+from algorithms.updates.run import Run
 from bounds.core.numbers import counted, text
 from bounds.methods.certificate import CertifiedBound
 from bounds.methods.exact import ExactError

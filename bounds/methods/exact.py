@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from algorithms import moments
-from algorithms.linear import LinearAlgorithm
-from algorithms.run import Run
+from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.run import Run
 from bounds.methods.method import About, Estimate, Kind, Method, Support
 from bounds.progress import progress_bar
 

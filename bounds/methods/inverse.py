@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Any
 
-from algorithms.algorithm import Algorithm
-from algorithms.run import Run
 from algorithms.stepsizes import first_stepsizes, rounded
+from algorithms.updates.algorithm import Algorithm
+from algorithms.updates.run import Run
 from bounds.core.constant import NotApplicableError
 from bounds.core.iteration import QUICK_STEPS
 from bounds.core.numbers import Number, mp, precise

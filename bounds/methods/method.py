@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from algorithms.run import Run
+from algorithms.updates.run import Run
 from bounds.core.numbers import Number
 
 

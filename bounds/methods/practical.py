@@ -3,15 +3,15 @@
 from dataclasses import replace
 
 from algorithms import moments, planning
-from algorithms.algorithm import Algorithm
-from algorithms.errors import ConditioningError
-from algorithms.linear import LinearAlgorithm
+from algorithms.base.errors import ConditioningError
 from algorithms.moments.cost import Size
 from algorithms.moments.refusals import MAX_GIVEN_UNKNOWNS, MAX_SEARCH_UNKNOWNS
 from algorithms.planning.floors import floor_above
 from algorithms.planning.goal import Goal
 from algorithms.planning.results import PracticalPlan
 from algorithms.stepsizes import Polynomial, Schedule
+from algorithms.updates.algorithm import Algorithm
+from algorithms.updates.linear import LinearAlgorithm
 from bounds.methods.recipe import Recipe
 from bounds.methods.simulation import Sampling
 from bounds.progress import progress_bar

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from algorithms.algorithm import Algorithm
-from algorithms.model import UNBOUNDED, Radii
-from algorithms.run import Run
+from algorithms.model.model import UNBOUNDED, Radii
 from algorithms.stepsizes import Blockwise, Polynomial, Schedule
+from algorithms.updates.algorithm import Algorithm
+from algorithms.updates.run import Run
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from algorithms import simulation
-from algorithms.errors import LimitError
-from algorithms.run import Run
+from algorithms.base.errors import LimitError
+from algorithms.updates.run import Run
 from bounds.core.numbers import counted, text
 from bounds.methods.method import About, Estimate, Kind, Method, Support
 from bounds.progress import progress_bar

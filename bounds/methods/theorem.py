@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from algorithms.algorithm import Algorithm
-from algorithms.errors import InputError
-from algorithms.run import Run
+from algorithms.base.errors import InputError
 from algorithms.stepsizes import Blockwise, first_stepsizes
-from bounds.analysis import Analysis
+from algorithms.updates.algorithm import Algorithm
+from algorithms.updates.run import Run
+from bounds.analysis.measuring import Analysis
+from bounds.analysis.paper import Paper
+from bounds.analysis.quantities import Conversion, conversion_to
 from bounds.core.constant import NotApplicableError
 from bounds.core.editions import Edition, Origin
 from bounds.core.iteration import QUICK_STEPS
@@ -18,8 +20,6 @@ from bounds.core.theorem import Claim, Theorem
 from bounds.core.values import Values
 from bounds.methods.method import About, Estimate, Kind, Method, Support
 from bounds.methods.recipe import Recipe
-from bounds.paper import Paper
-from bounds.quantities import Conversion, conversion_to
 from bounds.words import MODEL_WRITTEN
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.run import Run
-from bounds.analysis import Analysis
-from bounds.balls import largest_error
+from algorithms.updates.run import Run
+from bounds.analysis.balls import largest_error
+from bounds.analysis.measuring import Analysis
+from bounds.analysis.paper import Paper
+from bounds.analysis.quantities import conversion_to
 from bounds.core.numbers import Number, plain
 from bounds.methods.method import About, Estimate, Kind, Method, Support
-from bounds.paper import Paper
-from bounds.quantities import conversion_to
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from bounds.auditing.lemma import Attained, FoundBy, Lemma, Witness
-from bounds.auditing.paths import Inequality, Steps, walk
+from bounds.analysis.lemma import Attained, FoundBy, Lemma, Witness
+from bounds.analysis.paths import Inequality, Steps, walk
 from bounds.core.constant import NotApplicableError
 from bounds.core.numbers import Number, plain, precise
 from bounds.core.values import Values

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
-from algorithms.errors import SeveralClassesError
-from algorithms.run import Run
+from algorithms.base.errors import SeveralClassesError
 from algorithms.stepsizes import first_stepsizes
+from algorithms.updates.run import Run
+from bounds.analysis.statements import as_text
 from bounds.core.assumption import Finding
 from bounds.core.constant import NotApplicableError
 from bounds.core.iteration import QUICK_STEPS
@@ -20,7 +21,6 @@ from bounds.methods.simulation import most_runs_leave
 from bounds.methods.trivial import StartingError, TrivialBound
 from bounds.questions.request import Request
 from bounds.questions.result import Answer, stepsizes_in_words
-from bounds.statements import as_text
 from bounds.words import read, step_count
 
 NO_GUARANTEE = "The printed constants contain errors, so this is no guarantee."

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from algorithms.arrays import Floats
-from algorithms.errors import InputError
-from algorithms.run import Run
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError
 from algorithms.stepsizes import first_stepsizes
+from algorithms.updates.run import Run
 from bounds.methods.certificate import CertifiedBound
 from bounds.methods.exact import ExactError
 from bounds.methods.method import Estimate

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from algorithms.errors import ConditioningError, InputError, LimitError
-from algorithms.linear import LinearAlgorithm
-from algorithms.model import Radii
-from algorithms.run import Run
+from algorithms.base.errors import ConditioningError, InputError, LimitError
+from algorithms.model.model import Radii
+from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.run import Run
 from bounds.core.editions import Edition
 from bounds.core.iteration import QUICK_STEPS
 from bounds.core.numbers import Number, counted, text

@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from algorithms.errors import InputError
-from algorithms.run import Run
+from algorithms.base.errors import InputError
+from algorithms.updates.run import Run
+from bounds.analysis.quantities import Quantity
 from bounds.core.numbers import Number
 from bounds.methods.comparing import LONGEST, Outcome, estimate_all
 from bounds.methods.simulation import Sampling
-from bounds.quantities import Quantity
 from bounds.questions.bound import NO_GUARANTEE, bound_of
 from bounds.questions.certify import CREDIT
 from bounds.questions.request import Path, Request, TablePresenter

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.evaluation import Evaluation
+from algorithms.model.evaluation import Evaluation
 from bounds.core.constant import Constant, NotApplicableError
 from bounds.core.editions import Edition
 from bounds.core.numbers import Number

@@ -4,16 +4,16 @@ import difflib
 from dataclasses import dataclass, field
 from typing import Any
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
+from bounds.analysis.paper import Paper
+from bounds.analysis.statements import Statement, statements_of
 from bounds.core.counterexample import Counterexample
 from bounds.core.editions import Edition
 from bounds.core.erratum import Erratum, Status
 from bounds.core.theorem import Theorem
-from bounds.paper import Paper
+from bounds.methods.registry import papers
 from bounds.questions.request import Presenter
 from bounds.questions.result import Typeset
-from bounds.registry import papers
-from bounds.statements import Statement, statements_of
 from bounds.words import MODEL_WRITTEN
 
 CAVEATS = (

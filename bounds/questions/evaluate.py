@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import sympy
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
+from bounds.analysis.statements import Statement, claim_statement, formula_statement
 from bounds.calculator.calculation import Calculation, Hypothesis
 from bounds.calculator.filling import RUN_ROLES
 from bounds.calculator.inputs import FEATURE_SCALE, MIXING_TIME
@@ -19,7 +20,6 @@ from bounds.core.theorem import Theorem
 from bounds.methods.theorem import TheoremBound
 from bounds.questions.request import Presenter
 from bounds.questions.result import Result
-from bounds.statements import Statement, claim_statement, formula_statement
 
 
 @dataclass(frozen=True)

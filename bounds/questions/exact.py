@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from algorithms.arrays import Floats
-from algorithms.run import Run
+from algorithms.base.arrays import Floats
+from algorithms.updates.run import Run
 from bounds.methods.exact import ExactError
 from bounds.methods.method import Estimate
 from bounds.questions.request import Request

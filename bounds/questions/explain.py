@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from bounds.analysis.paper import Paper
+from bounds.analysis.statements import Statement, claim_statement, inputs_of, part_statements, statements_of
 from bounds.calculator.calculation import Calculation
 from bounds.calculator.derivation import Node, derivation_of
 from bounds.calculator.names import Subject, claims_citing, find, named_in
@@ -12,11 +14,9 @@ from bounds.core.editions import Edition, Origin
 from bounds.core.erratum import Erratum
 from bounds.core.passage import Passage, cited_in
 from bounds.core.theorem import Theorem
-from bounds.paper import Paper
+from bounds.methods.registry import find_paper
 from bounds.questions.request import Presenter
 from bounds.questions.result import Typeset
-from bounds.registry import find_paper
-from bounds.statements import Statement, claim_statement, inputs_of, part_statements, statements_of
 from bounds.words import MODEL_WRITTEN
 
 OUR_PROOF = f"What is marked as this project's is not in any of the papers. {MODEL_WRITTEN}"

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from algorithms.errors import InputError
-from algorithms.run import Run
+from algorithms.base.errors import InputError
+from algorithms.updates.run import Run
 from bounds.core.numbers import Number, counted, precise, text
 from bounds.methods.inverse import Guarantee, Trial, fewest_steps, with_best_stepsizes, with_own_schedule
 from bounds.methods.theorem import TheoremBound

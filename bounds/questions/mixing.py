@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from bounds.analysis import Mixing
+from algorithms.base.arrays import Floats
+from bounds.analysis.measuring import Mixing
 from bounds.core.constant import NotApplicableError
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from algorithms.planning.goal import CERTAINTY, Goal
 from algorithms.planning.results import PracticalPlan
 from bounds.core.numbers import Number, counted, plain, precise, text

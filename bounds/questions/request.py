@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
-from algorithms.algorithm import Algorithm
-from algorithms.model import Radii
-from algorithms.problem import Problem
-from algorithms.run import Run
+from algorithms.mdp.problem import Problem
+from algorithms.model.model import Radii
+from algorithms.updates.algorithm import Algorithm
+from algorithms.updates.run import Run
+from bounds.analysis.quantities import Quantity
 from bounds.methods.recipe import Recipe
 from bounds.methods.simulation import Sampling
-from bounds.quantities import Quantity
 
 if TYPE_CHECKING:  # a simulation needs neither matplotlib nor sympy
     from matplotlib.axes import Axes

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from algorithms.linear import LinearAlgorithm
-from algorithms.model import UNBOUNDED, Radii
-from algorithms.problem import Summary
-from algorithms.run import Run
+from algorithms.mdp.problem import Summary
+from algorithms.model.model import UNBOUNDED, Radii
+from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.run import Run
 from bounds.core.numbers import mp, plain, text
 from bounds.questions.request import Panels, Path, Presenter, Request
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from scipy.special import betaincinv
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
 from algorithms.planning.goal import quantile
-from algorithms.run import Run
 from algorithms.simulation import Curve
+from algorithms.updates.run import Run
 from bounds.methods.method import About, Estimate
 from bounds.questions.request import Request
 from bounds.questions.result import Answer, to_json

@@ -4,13 +4,13 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from algorithms import moments, planning
-from algorithms.arrays import Bools, Floats
-from algorithms.linear import LinearAlgorithm
+from algorithms.base.arrays import Bools, Floats
 from algorithms.moments.cost import Size
 from algorithms.moments.grid import FEWEST_POINTS
 from algorithms.moments.refusals import seconds_per_visit
-from algorithms.run import Run
 from algorithms.stepsizes import first_stepsizes
+from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.run import Run
 from bounds.progress import progress_bar
 from bounds.questions.request import Request
 from bounds.questions.result import Answer

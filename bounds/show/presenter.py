@@ -4,10 +4,10 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
+from bounds.media.document import Document
 from bounds.questions.request import Panels, Path
 from bounds.questions.result import Result
-from bounds.show.document import Document
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,27 +20,27 @@ class Views:
         return _view(result).document(result)
 
     def text(self, result: Result) -> str:
-        from bounds.show import terminal
+        from bounds.media import terminal
 
         return terminal.as_text(self.document(result))
 
     def html(self, result: Result) -> str:
-        from bounds.show import html
+        from bounds.media import html
 
         return html.fragment(self.document(result))
 
     def markdown(self, result: Result) -> str:
-        from bounds.show import markdown
+        from bounds.media import markdown
 
         return markdown.page(self.document(result))
 
     def latex(self, result: Result) -> str:
-        from bounds.show import latex
+        from bounds.media import latex
 
         return latex.WRITERS[result.question](result)
 
     def figure(self, result: Result, path: Path | None, ax: Panels) -> "Figure":
-        from bounds.show import figures
+        from bounds.media import figures
 
         if not hasattr(_view(result), "figure"):
             raise InputError("This result has no figure.")

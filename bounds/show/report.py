@@ -6,16 +6,16 @@ from os import PathLike
 import numpy as np
 from matplotlib.figure import Figure
 
-from algorithms.files import replacing
+from algorithms.base.files import replacing
+from bounds.analysis.statements import claim_statement
 from bounds.core.numbers import constant_text, text
+from bounds.media import figures, html
+from bounds.media.document import Code, Document, Heading, Math, Notation, Paragraph, Picture, Table
 from bounds.questions.check import Check
 from bounds.questions.constants import Approximation
 from bounds.questions.mixing import MixingCurve
-from bounds.show import figures, html
-from bounds.show.document import Code, Document, Heading, Math, Notation, Paragraph, Picture, Table
 from bounds.show.views import audit, bound, check, constants
 from bounds.show.views.common import closing, number, title_of
-from bounds.statements import claim_statement
 
 STATES_LISTED = 25
 

@@ -3,13 +3,13 @@
 import csv
 from typing import TYPE_CHECKING, Any
 
-from algorithms.files import replacing
+from algorithms.base.files import replacing
 from bounds.core.numbers import text
+from bounds.media.latex import _number as latex_number
+from bounds.media.latex import escaped
+from bounds.media.outputs import require_writable
 from bounds.questions.request import Path
 from bounds.questions.result import to_json
-from bounds.show.latex import _number as latex_number
-from bounds.show.latex import escaped
-from bounds.show.outputs import require_writable
 from bounds.show.presenter import Views
 from bounds.show.views.compare import last_steps, methods_shown, quantity_latex
 from bounds.words import MODEL_WRITTEN

@@ -6,7 +6,7 @@
 
 from sympy import Expr, log
 
-from bounds.balls import largest_error
+from bounds.analysis.balls import largest_error
 from bounds.core.editions import Origin
 from bounds.core.functions import Max, Min
 from bounds.core.special import MixingTime

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from sympy import log
 
-from algorithms.arrays import Floats
-from algorithms.model import Radii
-from algorithms.run import Run
+from algorithms.base.arrays import Floats
+from algorithms.model.model import Radii
 from algorithms.stepsizes import first_stepsizes
 from algorithms.tdc import TDC
-from bounds.analysis import Analysis
-from bounds.balls import default_radii
+from algorithms.updates.run import Run
+from bounds.analysis.balls import default_radii
+from bounds.analysis.measuring import Analysis
+from bounds.analysis.small_problems import SmallProblem, envelope_in, listed, transition_mean
 from bounds.core.constant import Constant
 from bounds.core.counterexample import (
     Comparison,
@@ -26,7 +27,6 @@ from bounds.core.counterexample import (
 from bounds.core.editions import Edition
 from bounds.core.functions import ell
 from bounds.core.values import Values
-from bounds.small_problems import SmallProblem, envelope_in, listed, transition_mean
 from bounds.tdc import constants as c
 from bounds.tdc import proof_steps as steps
 from bounds.tdc import symbols as s

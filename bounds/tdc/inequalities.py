@@ -1,9 +1,9 @@
 """The one-step inequalities (11) and (19), before expectations are taken. Both hold with projection."""
 
-from algorithms.arrays import Floats
-from algorithms.linalg import length
-from bounds.auditing.paths import Inequality, Steps
-from bounds.auditing.rounded import Rounded
+from algorithms.base.arrays import Floats
+from algorithms.base.linalg import length
+from bounds.analysis.paths import Inequality, Steps
+from bounds.analysis.rounded import Rounded
 from bounds.core.values import Values
 from bounds.tdc.constants import N_B, K_r1, V_theta, V_z
 from bounds.tdc.probe import TDCDomain, TDCProbe

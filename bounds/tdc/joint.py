@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 from scipy import linalg
 
-from algorithms.arrays import Floats
-from algorithms.linalg import largest_eigenvalue
+from algorithms.base.arrays import Floats
+from algorithms.base.linalg import largest_eigenvalue
 from algorithms.tdc import TDC
 from bounds.core.constant import NotApplicableError
 

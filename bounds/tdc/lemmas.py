@@ -6,10 +6,10 @@ value; that slope does not depend on θ, so the same z's serve. Steps are projec
 
 from functools import partial
 
-from algorithms.linalg import unit
-from bounds.auditing.lemma import Lemma, Over, Pointwise
-from bounds.auditing.mixing_lemmas import EnvelopeHolds, MixingTimeHolds
-from bounds.auditing.rounded import Rounded
+from algorithms.base.linalg import unit
+from bounds.analysis.lemma import Lemma, Over, Pointwise
+from bounds.analysis.mixing_lemmas import EnvelopeHolds, MixingTimeHolds
+from bounds.analysis.rounded import Rounded
 from bounds.tdc import constants as c
 from bounds.tdc import maximisers, symbols, theorem3
 from bounds.tdc.probe import TDCDomain, TDCProbe

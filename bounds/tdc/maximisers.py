@@ -10,12 +10,11 @@ from itertools import product
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
-from algorithms.farthest import farthest_point
-from algorithms.linalg import dot, length, unit
-from bounds.auditing.lemma import TooCostlyError
-from bounds.auditing.probe import Ball, Probe
-from bounds.auditing.rounded import imaginary
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.linalg import dot, farthest_point, length, unit
+from bounds.analysis.lemma import TooCostlyError
+from bounds.analysis.probe import Ball, Probe
+from bounds.analysis.rounded import imaginary
 from bounds.tdc.probe import TDCDomain
 
 CHUNK_ENTRIES = 2**16  # numbers in one temporary array

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from algorithms.farthest import farthest_point
-from algorithms.linalg import spectral_norm
+from algorithms.base.linalg import farthest_point, spectral_norm
 from algorithms.tdc import TDC
-from bounds.analysis import Measurements
-from bounds.balls import slope_of_w_star
+from bounds.analysis.balls import slope_of_w_star
+from bounds.analysis.measuring import Measurements
 from bounds.tdc import symbols as s
 from bounds.tdc import theorem3
 from bounds.tdc.joint import contracting_ratios, largest_joint_eigenvalue

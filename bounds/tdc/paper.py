@@ -2,9 +2,9 @@
 
 from algorithms.stepsizes import Blockwise, Schedule
 from algorithms.tdc import TDC
-from bounds.balls import default_radii
+from bounds.analysis.balls import default_radii
+from bounds.analysis.paper import Paper
 from bounds.core.theorem import Theorem
-from bounds.paper import Paper
 from bounds.tdc.constants import trivial_error, trivial_tracking
 from bounds.tdc.displays import theorem_1_displays
 from bounds.tdc.errata import ERRATA

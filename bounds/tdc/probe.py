@@ -8,15 +8,13 @@ from functools import cached_property
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
-from algorithms.farthest import farthest_point
-from algorithms.linalg import length, unit
-from algorithms.products import Factor
-from algorithms.run import Run
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.linalg import Factor, farthest_point, length, unit
 from algorithms.tdc import TDC
-from bounds.analysis import Mixing
-from bounds.auditing.probe import Ball, Domain, Hint, Probe
-from bounds.auditing.rounded import Rounded, imaginary
+from algorithms.updates.run import Run
+from bounds.analysis.measuring import Mixing
+from bounds.analysis.probe import Ball, Domain, Hint, Probe
+from bounds.analysis.rounded import Rounded, imaginary
 
 
 class TDCDomain(Domain["TDCProbe"]):

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
-from algorithms.linalg import dot, length, spectral_norm, unit
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.linalg import dot, length, spectral_norm, unit
 from algorithms.tdc import TDC
 
 CHUNK_ENTRIES = 2**21  # numbers in one temporary array

@@ -6,7 +6,7 @@ coordinates, and gives each quantity at each point.
 
 import numpy as np
 
-from algorithms.linalg import project
+from algorithms.base.linalg import project
 
 
 def norm(rows):

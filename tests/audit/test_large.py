@@ -5,11 +5,10 @@ import pytest
 from scipy import linalg
 
 from algorithms import TDC, load
-from algorithms.farthest import farthest_point
-from algorithms.products import Factor
-from algorithms.stationary import stationary_law
-from bounds.srikant_ying import theorem7
-from bounds.srikant_ying.measure import MEASUREMENTS
+from algorithms.base.linalg import Factor, farthest_point
+from algorithms.mdp.chain import stationary_law
+from bounds.papers import srikant_ying as theorem7
+from bounds.papers.srikant_ying import MEASUREMENTS
 from bounds.tdc.joint import contracting_ratios
 
 

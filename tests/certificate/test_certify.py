@@ -20,8 +20,8 @@ from algorithms import (
     from_arrays,
     load,
 )
+from algorithms.base.linalg import unit
 from algorithms.certificate import certify, estimated_seconds, search, theorem
-from algorithms.linalg import unit
 from algorithms.moments import exact_error
 from tests.certificate.witness import certified, first, moved
 from tests.support import random_problem

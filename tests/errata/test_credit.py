@@ -9,7 +9,7 @@ import pytest
 import bounds
 from bounds.core.constant import Absent
 from bounds.core.editions import Edition
-from bounds.registry import papers
+from bounds.methods.registry import papers
 from bounds.show.reference import pages
 from bounds.words import MODEL_WRITTEN
 from tests.command import answer, run

@@ -9,14 +9,14 @@ import pytest
 from click.testing import CliRunner
 
 import bounds
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from bounds import errata, explain
 from bounds.cli import main
 from bounds.core.editions import Edition
 from bounds.core.erratum import Status
 from bounds.core.theorem import Theorem
-from bounds.registry import papers
-from bounds.show import markdown, terminal
+from bounds.media import markdown, terminal
+from bounds.methods.registry import papers
 from bounds.show.views.errata import page
 
 PAPERS = {paper.sheet.paper: paper for paper in papers() if paper.has_editions}

@@ -14,7 +14,7 @@ import bounds
 from bounds.core.constant import Absent, NotApplicableError
 from bounds.core.editions import Edition
 from bounds.core.numbers import mp
-from bounds.registry import papers
+from bounds.methods.registry import papers
 from tests.frame.plugin import STRIDE
 
 PAPERS = {paper.name: paper for paper in (*papers(), STRIDE)}

@@ -12,7 +12,7 @@ import pytest
 
 import algorithms
 import bounds
-from bounds.registry import ALGORITHMS, PAPERS
+from bounds.methods.registry import ALGORITHMS, PAPERS
 from tests.command import answer, run
 from tests.frame.plugin import ENTRY_POINTS, SOURCE, STRIDE, ClippedTD
 

@@ -5,7 +5,7 @@ import pytest
 
 import algorithms
 import bounds
-from bounds.certificate import theorem
+from bounds.papers import certificate as theorem
 from bounds.words import MODEL_WRITTEN
 from tests.command import answer, refusal, run
 

@@ -13,8 +13,8 @@ import pytest
 import bounds
 from algorithms import InputError, from_arrays
 from bounds import progress
-from bounds.registry import papers
-from bounds.show import terminal
+from bounds.media import terminal
+from bounds.methods.registry import papers
 from tests.command import run
 
 NAME = r"<script>alert(1)</script> $\frac{ 50% & [bold]x[/bold] é 状態" + "\x1b[31m"

@@ -79,7 +79,7 @@ def test_a_figure_is_written_whatever_the_backend_and_the_style(tmp_path):
 # A command that is deaf to signals, as it is inside LAPACK, or that is in the middle of writing a file.
 BUSY = """
 import os, signal, sys, time
-from algorithms.files import replacing
+from algorithms.base.files import replacing
 from bounds.cli import main
 from bounds.progress import progress_bar
 

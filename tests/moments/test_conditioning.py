@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from algorithms import Polynomial, from_arrays
-from algorithms.errors import ConditioningError
+from algorithms.base.errors import ConditioningError
 from algorithms.moments import best_plan, exact_error, stepsize_map
 from tests.moments.definitions import Definitions
 from tests.moments.problems import ALGORITHMS, gamma_near_1, ill_conditioned, near_dependent

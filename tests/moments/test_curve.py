@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from algorithms.errors import InputError, LimitError
+from algorithms.base.errors import InputError, LimitError
+from algorithms.base.progress import silent
 from algorithms.moments import estimated_seconds, exact_error, require_within_limits
 from algorithms.moments.squaring import by_squaring
 from algorithms.moments.stepping import by_stepping
-from algorithms.progress import silent
 from algorithms.simulation import simulate_tdc
 from algorithms.sources import from_outcomes, load
 from algorithms.stepsizes import Blockwise, Polynomial, log_spaced

@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from algorithms import Blockwise, Polynomial, from_arrays
-from algorithms.errors import LimitError
+from algorithms.base.errors import LimitError
+from algorithms.base.progress import silent
 from algorithms.moments import cost, estimated_seconds, exact_error
 from algorithms.moments.formulation import Formulation
 from algorithms.moments.jumping import by_jumping
@@ -13,7 +14,6 @@ from algorithms.moments.limit import by_factorisation, by_iteration
 from algorithms.moments.matrix import MomentMatrix
 from algorithms.moments.squaring import by_squaring
 from algorithms.moments.stepping import Stepper, by_stepping
-from algorithms.progress import silent
 from algorithms.stepsizes import log_spaced
 from tests.moments.problems import ALGORITHMS, model_of, request_of
 

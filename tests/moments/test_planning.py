@@ -7,10 +7,10 @@ from functools import cache
 import numpy as np
 import pytest
 
-from algorithms.errors import InputError, LimitError
+from algorithms.base.errors import InputError, LimitError
+from algorithms.base.progress import silent
 from algorithms.moments import best_plan, exact_error, stepsize_map
 from algorithms.moments.stepping import by_stepping
-from algorithms.progress import silent
 from algorithms.simulation import simulate_tdc
 from algorithms.sources import from_arrays, from_outcomes, load
 from algorithms.stepsizes import Polynomial

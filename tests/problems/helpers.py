@@ -4,8 +4,8 @@ from dataclasses import fields
 
 import numpy as np
 
-from algorithms.chain import Chain
-from algorithms.policies import behaviour_policy
+from algorithms.mdp.chain import Chain
+from algorithms.mdp.policies import behaviour_policy
 from algorithms.sources import from_arrays, load, save
 from algorithms.tdc import TDC
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from algorithms.greedy_gq import GreedyGQ
 from algorithms.sources import CATALOGUE, load
 from algorithms.tdc import TDC

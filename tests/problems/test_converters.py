@@ -13,9 +13,9 @@ from numpy.testing import assert_allclose
 from quantecon.markov import DiscreteDP
 from scipy import sparse
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from algorithms.greedy_gq import GreedyGQ
-from algorithms.policies import policy_values, target_policy
+from algorithms.mdp.policies import policy_values, target_policy
 from algorithms.sources import (
     from_arrays,
     from_gymnasium,

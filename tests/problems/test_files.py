@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from algorithms.errors import InputError
-from algorithms.files import replacing
+from algorithms.base.errors import InputError
+from algorithms.base.files import replacing
 from algorithms.sources import CATALOGUE, from_arrays, load, save
 from algorithms.tdc import TDC
 from tests.problems.helpers import SUFFIXES, assert_same_problem, two_states

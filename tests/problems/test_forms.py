@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from algorithms import TDC, from_arrays, from_gymnasium, from_mdptoolbox, from_outcomes, load
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from tests.problems.helpers import SUFFIXES, assert_same_problem, reloaded, said, two_states, values_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:the matrix subclass")

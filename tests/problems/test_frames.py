@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from algorithms.sources import from_arrays, from_mdptoolbox, from_outcomes, from_sparse, load
 from tests.problems.helpers import assert_same_problem, said, values_of
 

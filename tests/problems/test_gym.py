@@ -8,7 +8,7 @@ import pytest
 from gymnasium import wrappers
 from numpy.testing import assert_allclose
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from algorithms.greedy_gq import GreedyGQ
 from algorithms.sources import from_gymnasium, load
 from algorithms.tdc import TDC

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import algorithms
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from algorithms.sources import from_arrays, load
 from algorithms.sources.keys import KEYS
 from tests.problems.helpers import assert_same_problem, reloaded, said, two_states, values_of

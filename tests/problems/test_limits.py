@@ -8,8 +8,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from algorithms import limits
-from algorithms.errors import LimitError
+from algorithms.base import limits
+from algorithms.base.errors import LimitError
 from algorithms.greedy_gq import GreedyGQ
 from algorithms.sources import from_arrays, from_outcomes, from_sparse, load
 from algorithms.tdc import TDC

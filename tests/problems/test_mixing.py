@@ -8,10 +8,10 @@ import mpmath
 import numpy as np
 import pytest
 
-from algorithms import distances
-from algorithms.deviation import Deviation
-from algorithms.errors import InputError
-from algorithms.mixing import Envelope, NoEnvelopeError, find_envelope, mixing_curve, verify_envelope
+from algorithms.base.errors import InputError
+from algorithms.mdp import distances
+from algorithms.mdp.deviation import Deviation
+from algorithms.mdp.mixing import Envelope, NoEnvelopeError, find_envelope, mixing_curve, verify_envelope
 from algorithms.sources import from_mdptoolbox, load
 from tests.problems.helpers import chain_of, markov_chain
 from tests.support import random_problem
@@ -198,7 +198,7 @@ def test_the_short_cut_encloses_the_true_distances_and_costs_the_envelope_little
 
 
 def test_the_error_bound_covers_a_coarse_compression(monkeypatch):
-    monkeypatch.setattr("algorithms.deviation.NEGLIGIBLE", 1e-3)
+    monkeypatch.setattr("algorithms.mdp.deviation.NEGLIGIBLE", 1e-3)
     chain = markov_chain(grid(20, 0.05))
     true = step = np.linalg.matrix_power(chain.matrix.toarray() - chain.stationary, 128)
     power = jump = Deviation(chain.stationary, step, None, 1e-12).compressed()

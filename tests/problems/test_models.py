@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from algorithms.greedy_gq import GreedyGQ
-from algorithms.mixing import find_envelope, mixing_curve
-from algorithms.model import Radii
+from algorithms.mdp.mixing import find_envelope, mixing_curve
+from algorithms.model.model import Radii
 from algorithms.sources import from_outcomes, load
 from algorithms.tdc import TDC
 from tests.support import random_problem

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from algorithms.sources import from_arrays, from_outcomes, from_sparse, load
 from tests.problems.helpers import SUFFIXES, assert_same_problem, reloaded, said, values_of
 

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from algorithms.farthest import farthest_point
-from algorithms.linalg import project, spectral_norm
+from algorithms.base.linalg import farthest_point, project, spectral_norm
 from algorithms.sources import from_arrays
 from algorithms.tdc import TDC
 from tests.problems.helpers import markov_chain

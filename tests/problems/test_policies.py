@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from algorithms.errors import InputError
-from algorithms.policies import optimal_actions, policy_values, target_policy
+from algorithms.base.errors import InputError
+from algorithms.mdp.policies import optimal_actions, policy_values, target_policy
 from algorithms.sources import from_outcomes, load
 from algorithms.tdc import TDC
 from tests.support import random_problem

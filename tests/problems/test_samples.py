@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from algorithms import TDC, from_outcomes, from_samples, load
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from tests.problems.helpers import assert_same_problem, reloaded, said, values_of
 
 COLUMNS = ["state", "action", "reward", "next_state", "terminated"]

@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from algorithms import TDC, from_arrays, from_outcomes, load, save
-from algorithms.errors import InputError, LimitError
+from algorithms.base.errors import InputError, LimitError
 from algorithms.sources import spreadsheets
 from tests.command import answer, refusal
 from tests.problems.helpers import SUFFIXES, assert_same_problem, reloaded, said, values_of

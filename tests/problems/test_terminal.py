@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from quantecon.markov import DiscreteDP
 from scipy import sparse
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from algorithms.sources import from_arrays, from_mdptoolbox, from_outcomes, from_quantecon, from_sparse, load
 from algorithms.tdc import TDC
 from tests.problems.helpers import SUFFIXES, chain_of, reloaded, said, values_of

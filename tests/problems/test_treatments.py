@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from algorithms.errors import InputError, SeveralClassesError
+from algorithms.base.errors import InputError, SeveralClassesError
 from algorithms.greedy_gq import GreedyGQ
-from algorithms.mixing import NoEnvelopeError, mixing_curve
+from algorithms.mdp.mixing import NoEnvelopeError, mixing_curve
 from algorithms.sources import from_arrays, from_outcomes, load
 from algorithms.tdc import TDC
 from tests.problems.helpers import said, two_states

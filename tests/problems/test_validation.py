@@ -7,9 +7,9 @@ import random
 import numpy as np
 import pytest
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from algorithms.greedy_gq import GreedyGQ
-from algorithms.mixing import find_envelope, mixing_curve
+from algorithms.mdp.mixing import find_envelope, mixing_curve
 from algorithms.sources import load
 from algorithms.sources.keys import KEYS, from_keys
 from algorithms.tdc import TDC

@@ -7,9 +7,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from algorithms.greedy_gq import GreedyGQ
-from algorithms.model import UNBOUNDED, Radii
+from algorithms.model.model import UNBOUNDED, Radii
 from algorithms.simulation import simulate_greedy_gq
 from algorithms.simulation.greedy_gq import strata
 from algorithms.sources import load

@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from algorithms import GTD2, TD, TDC, TDRC, InputError, LinearAlgorithm, WeightedTDC, from_arrays
-from algorithms.model import UNBOUNDED, Radii
+from algorithms.model.model import UNBOUNDED, Radii
 from algorithms.simulation import linear, sample_path, simulate, simulate_td, simulate_tdc
 from algorithms.simulation.span import sparsest_features
 from algorithms.sources import load

@@ -10,9 +10,9 @@ import pytest
 from distributed import Client, LocalCluster
 from joblib import cpu_count, parallel_config
 
-from algorithms.errors import InputError, LimitError
+from algorithms.base.errors import InputError, LimitError
 from algorithms.greedy_gq import GreedyGQ
-from algorithms.model import Radii
+from algorithms.model.model import Radii
 from algorithms.simulation import estimated_seconds, running, simulate_greedy_gq, simulate_td, simulate_tdc
 from algorithms.sources import load
 from algorithms.stepsizes import Polynomial, log_spaced

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from algorithms.chain import Chain
-from algorithms.policies import behaviour_policy
+from algorithms.mdp.chain import Chain
+from algorithms.mdp.policies import behaviour_policy
 from algorithms.simulation import sample_path, simulate_td
 from algorithms.simulation.sampling import alias_table
 from algorithms.sources import from_arrays, from_outcomes, load

@@ -3,13 +3,13 @@
 import math
 from typing import TYPE_CHECKING
 
-from bounds.auditing.lemma import FoundBy, Witness
+from bounds.analysis.lemma import FoundBy, Witness
+from bounds.analysis.statements import latex
 from bounds.core.numbers import text
+from bounds.media.document import Bullets, Document, Heading, Paragraph, Table
 from bounds.questions.audit import Audit, LemmaFinding, PathFinding
 from bounds.questions.request import Panels
-from bounds.show.document import Bullets, Document, Heading, Paragraph, Table
 from bounds.show.views.common import by_reason, caveat, closing, number, opening, title_of
-from bounds.statements import latex
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -70,7 +70,7 @@ def findings(result: Audit, level: int = 3) -> Document:
 
 
 def figure(result: Audit, ax: Panels = None) -> "Figure":
-    from bounds.show.figures import COLOURS, LEGEND_ABOVE, decades, exponent, new_figure
+    from bounds.media.figures import COLOURS, LEGEND_ABOVE, decades, exponent, new_figure
 
     lemmas, sheet = result.lemmas, result.study.method.paper.sheet
     title = f"Audit of {title_of(result)}" + (f", {result.edition} edition" if result.edition else "")

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from bounds.core.numbers import Number, precise, text
+from bounds.media.document import Document, Heading, Notation, Paragraph, Table, Tone
 from bounds.methods.theorem import TheoremBound
 from bounds.questions.bound import Bound, Verdict
 from bounds.questions.request import Panels
-from bounds.show.document import Document, Heading, Notation, Paragraph, Table, Tone
 from bounds.show.views.common import caveat, closing, number, opening, title_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from bounds.show.scale import Upper
+    from bounds.media.figures import Upper
 
 TONES: dict[Verdict, Tone] = {
     Verdict.INFORMATIVE: "good",
@@ -83,7 +83,7 @@ def assumptions(result: Bound) -> Document:
 
 
 def figure(result: Bound, ax: Panels = None) -> "Figure":
-    from bounds.show.figures import against_steps, drawable, new_figure
+    from bounds.media.figures import against_steps, drawable, new_figure
 
     drawing, (axes,) = new_figure(f"{title_of(result)}: {result.verdict}", ax=ax)
     draw(axes, result)
@@ -100,8 +100,7 @@ def figure(result: Bound, ax: Panels = None) -> "Figure":
 def draw_curve(
     axes: "Axes", steps: Sequence[int], curve: Sequence[Number | None], method: TheoremBound
 ) -> list["Upper"]:
-    from bounds.show.figures import COLOURS, drawable
-    from bounds.show.scale import Upper
+    from bounds.media.figures import COLOURS, Upper, drawable
 
     known = [(count, value) for count, value in zip(steps, curve, strict=True) if value is not None]
     if not known:
@@ -116,8 +115,7 @@ def draw_curve(
 
 def draw(axes: "Axes", result: Bound) -> list["Upper"]:
     """The theorem's bound and the trivial one, which it returns, and the starting error."""
-    from bounds.show.figures import COLOURS, drawable
-    from bounds.show.scale import Upper
+    from bounds.media.figures import COLOURS, Upper, drawable
 
     bounds = draw_curve(axes, result.marks, result.along, result.study.method)
     ends = [1.0, float(max(result.steps, 10))]

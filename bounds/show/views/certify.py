@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
 from algorithms.certificate.guarantee import rounded_up
 from bounds.core.numbers import text
+from bounds.media.document import Document, Notation, Paragraph, Table
 from bounds.questions.certify import Certified
 from bounds.questions.request import Panels
-from bounds.show.document import Document, Notation, Paragraph, Table
 from bounds.show.views.common import closing, number, opening, title_of
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def lead(result: Certified) -> Paragraph:
 
 
 def figure(result: Certified, ax: Panels = None) -> "Figure":
-    from bounds.show.figures import COLOURS, against_steps, new_figure
+    from bounds.media.figures import COLOURS, against_steps, new_figure
 
     drawing, (axes,) = new_figure(
         f"{title_of(result)}: {'certified' if result.certified else 'not certified'}", ax=ax
@@ -63,7 +63,7 @@ def figure(result: Certified, ax: Panels = None) -> "Figure":
 
 
 def draw(axes: "Axes", result: Certified) -> list["Line2D"]:
-    from bounds.show.figures import COLOURS, drawable
+    from bounds.media.figures import COLOURS, drawable
 
     if result.curve is None:
         return []
@@ -74,7 +74,7 @@ def draw(axes: "Axes", result: Certified) -> list["Line2D"]:
 
 def draw_exact(axes: "Axes", steps: Sequence[int], curve: Floats, algorithm: str) -> list["Line2D"]:
     """Thin and dashed, so that the certified bound shows around it."""
-    from bounds.show.figures import COLOURS, drawable
+    from bounds.media.figures import COLOURS, drawable
 
     style: dict[str, Any] = {"color": COLOURS["exact"], "lw": 1, "ls": (0, (4, 2))}
     return axes.plot(drawable(steps), drawable(curve), label=f"exact, plain {algorithm}", **style)

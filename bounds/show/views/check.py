@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from algorithms.certificate.guarantee import rounded_up
 from bounds.core.numbers import counted, precise, text
+from bounds.media.document import Block, Document, Heading, Notation, Paragraph, Table
 from bounds.questions.check import Check, Rung
 from bounds.questions.request import Panels
-from bounds.show.document import Block, Document, Heading, Notation, Paragraph, Table
 from bounds.show.views import bound, certify, simulate, summary
 from bounds.show.views.common import caveat, changes_made, closing, number, settings_in_words, title_of
 from bounds.words import MODEL_WRITTEN
@@ -111,7 +111,7 @@ def _leaving(result: Check) -> Document:
 def figure(result: Check, ax: Panels = None, titled: bool = True) -> "Figure":
     from matplotlib.axes import Axes
 
-    from bounds.show.figures import new_figure
+    from bounds.media.figures import new_figure
 
     title = f"{title_of(result)}: the theorem is {result.verdict.replace('-', ' ')}" if titled else ""
     drawing, (curves, *beside) = new_figure(title, [6.6] if isinstance(ax, Axes) else [6.6, 4.4], ax=ax)
@@ -122,8 +122,7 @@ def figure(result: Check, ax: Panels = None, titled: bool = True) -> "Figure":
 
 
 def _draw_curves(axes: "Axes", result: Check) -> None:
-    from bounds.show.figures import against_steps
-    from bounds.show.scale import Upper, fit_scale
+    from bounds.media.figures import Upper, against_steps, fit_scale
 
     bounds = bound.draw(axes, result.bound)
     if found := result.certificate:
@@ -137,7 +136,7 @@ def _draw_curves(axes: "Axes", result: Check) -> None:
 
 
 def _draw_ladder(axes: "Axes", result: Check) -> None:
-    from bounds.show.figures import COLOURS, decades, exponent
+    from bounds.media.figures import COLOURS, decades, exponent
 
     places = {rung.name: exponent(rung.value) for rung in result.ladder if rung.value and rung.value > 0}
     low, high = min(places.values(), default=0), max(places.values(), default=0)

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from algorithms.model import Radii
+from algorithms.model.model import Radii
+from bounds.analysis.quantities import quantities_of
 from bounds.core.numbers import Number, counted, text
-from bounds.quantities import quantities_of
+from bounds.media.document import Bullets, Document, Heading, Paragraph
 from bounds.questions.result import Answer
-from bounds.show.document import Bullets, Document, Heading, Paragraph
 
 ROWS = 12  # of a curve, in a table
 

@@ -7,11 +7,11 @@ from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bounds.core.numbers import counted, text
+from bounds.media.document import Bullets, Document, Heading, Paragraph, Table, printable
 from bounds.methods.comparing import UNSTABLE
 from bounds.methods.method import Kind
 from bounds.questions.compare import METHODS, Comparison, Series
 from bounds.questions.request import Panels
-from bounds.show.document import Bullets, Document, Heading, Paragraph, Table, printable
 from bounds.show.views.common import number
 from bounds.words import MODEL_WRITTEN
 
@@ -161,7 +161,7 @@ def figure(result: Comparison, ax: Panels = None) -> "Figure":
     import matplotlib
     from matplotlib.lines import Line2D
 
-    from bounds.show.figures import CYCLE, Drawing, own_panels
+    from bounds.media.figures import CYCLE, Drawing, own_panels
 
     quantities = result.settings["quantity"]
     panels: dict[tuple[str, str], list[Series]] = {key: [] for key in product(quantities, result.changes)}
@@ -223,8 +223,7 @@ def _style(series: Series) -> dict[str, Any]:
 
 
 def _draw_panel(axes: "Axes", result: Comparison, series: list[Series], colours: dict[str, Any]) -> None:
-    from bounds.show.figures import against_steps, drawable
-    from bounds.show.scale import Upper, fit_scale
+    from bounds.media.figures import Upper, against_steps, drawable, fit_scale
 
     truths, bounds = [], []
     for each in (each for each in series if any(each.values)):

@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from bounds.analysis.statements import latex
 from bounds.core.constant import Constant
 from bounds.core.numbers import constant_text, text
+from bounds.media.document import Document, Heading, Math, Notation, Paragraph, Table
 from bounds.questions.bound import NO_GUARANTEE
 from bounds.questions.constants import Approximation, Constants
 from bounds.questions.request import Panels
-from bounds.show.document import Document, Heading, Math, Notation, Paragraph, Table
 from bounds.show.views.common import by_reason, caveat, closing, number, opening, title_of
-from bounds.statements import latex
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -83,7 +83,7 @@ def solution(found: Approximation) -> Paragraph:
 
 
 def figure(result: Constants, ax: Panels = None) -> "Figure":
-    from bounds.show.figures import COLOURS, LEGEND_ABOVE, decades, exponent, new_figure
+    from bounds.media.figures import COLOURS, LEGEND_ABOVE, decades, exponent, new_figure
 
     sheet = result.study.method.paper.sheet
     names = [name for name, value in result.constants.items() if value and sheet[name].formula() is not None]

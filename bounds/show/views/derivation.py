@@ -77,7 +77,7 @@ def draw(nodes: Sequence[Node], title: str, ax: Panels = None) -> "Figure":
     from matplotlib.patches import FancyBboxPatch, PathPatch
     from matplotlib.path import Path
 
-    from bounds.show.figures import CYCLE, new_figure
+    from bounds.media.figures import CYCLE, new_figure
 
     by_name = {node.name: node for node in nodes}
     is_leaf = {node.name: node.kind in ("input", "worst case") and len(nodes) > FEW for node in nodes}

@@ -4,8 +4,8 @@ from itertools import groupby
 
 from bounds.core.counterexample import Comparison, Counterexample, steady_text
 from bounds.core.erratum import Status
+from bounds.media.document import Bullets, Code, Document, Heading, Paragraph, Table, Tone
 from bounds.questions.errata import Errata, Report
-from bounds.show.document import Bullets, Code, Document, Heading, Paragraph, Table, Tone
 from bounds.show.views.explain import labelled
 
 TONES: dict[Status, Tone] = {Status.UNSAFE: "bad", Status.UNPROVED: "warning", Status.UNSTATED: "warning"}

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from bounds.core.notation import as_text
 from bounds.core.numbers import constant_text, precise, text
+from bounds.media.document import Document, Heading, Math, Notation, Paragraph, Table
 from bounds.questions.evaluate import Evaluation, Label
 from bounds.questions.request import Panels
-from bounds.show.document import Document, Heading, Math, Notation, Paragraph, Table
 from bounds.show.views.derivation import typeset
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ def _term_rows(result: Evaluation) -> list[list[str]]:
 
 
 def figure(result: Evaluation, ax: Panels = None) -> "Figure":
-    from bounds.show.figures import new_figure
+    from bounds.media.figures import new_figure
 
     if result.value is None:
         raise InputError(f"There is no value to draw. {result.reason}")
@@ -119,7 +119,7 @@ def figure(result: Evaluation, ax: Panels = None) -> "Figure":
 
 def _draw_sizes(axes: "Axes", result: Evaluation) -> None:
     """The value beside its terms or, for a constant, beside what its formula reads."""
-    from bounds.show.figures import COLOURS, decades, exponent
+    from bounds.media.figures import COLOURS, decades, exponent
 
     parts = result.terms or {_typeset(result.labels[name]): size for name, size in result.parts.items()}
     sizes = {"bound" if result.quantity else result.subject.letter: result.value, **parts}
@@ -135,7 +135,7 @@ def _draw_sizes(axes: "Axes", result: Evaluation) -> None:
 
 
 def _draw_arrays(axes: "Axes", result: Evaluation) -> None:
-    from bounds.show.figures import COLOURS, LEGEND_BELOW
+    from bounds.media.figures import COLOURS, LEGEND_BELOW
 
     value = result.value
     given = [name for name, label in result.labels.items() if label.origin in ("set", "what-if")]

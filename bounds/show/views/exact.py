@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bounds.core.numbers import text
+from bounds.media.document import Document, Paragraph, Table
 from bounds.questions.exact import Exact
 from bounds.questions.request import Panels
-from bounds.show.document import Document, Paragraph, Table
 from bounds.show.views.common import closing, labels_of, opening, table_rows, title_of
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def remarks(result: Exact) -> Document:
 
 
 def figure(result: Exact, ax: Panels = None) -> "Figure":
-    from bounds.show.figures import COLOURS, against_steps, drawable, new_figure
+    from bounds.media.figures import COLOURS, against_steps, drawable, new_figure
 
     drawing, (axes,) = new_figure(
         f"Exact error of plain {title_of(result)}" + (": unstable" if result.stable is False else ""), ax=ax

@@ -3,16 +3,16 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
+from bounds.analysis.statements import Statement, glosses_of
 from bounds.calculator.names import constants_of
 from bounds.core.constant import Constant
 from bounds.core.notation import letter
 from bounds.core.theorem import Theorem
+from bounds.media.document import Bullets, Code, Document, Heading, Math, Paragraph, Table
 from bounds.questions.explain import Entry, Explanation
 from bounds.questions.request import Panels
-from bounds.show.document import Bullets, Code, Document, Heading, Math, Paragraph, Table
 from bounds.show.views.derivation import draw, tree_text
-from bounds.statements import Statement, glosses_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,13 +5,13 @@ from itertools import cycle
 from typing import TYPE_CHECKING
 
 from algorithms.certificate.guarantee import rounded_up
-from algorithms.model import Radii
+from algorithms.model.model import Radii
 from bounds.core.numbers import counted, text
+from bounds.media.document import Document, Paragraph, Table
 from bounds.questions.bound import NO_GUARANTEE
 from bounds.questions.guarantees import TheoremPlan
 from bounds.questions.plan import Plan
 from bounds.questions.request import Panels
-from bounds.show.document import Document, Paragraph, Table
 from bounds.show.views import bound
 from bounds.show.views.common import caveat, closing, number, opening, radii_in_words, title_of
 from bounds.show.views.simulate import of_one_run
@@ -128,8 +128,7 @@ def _credit(result: Plan) -> Document:
 
 def figure(result: Plan, ax: Panels = None) -> "Figure":
     """Each plan's curve, down to the goal."""
-    from bounds.show.figures import COLOURS, against_steps, drawable, new_figure
-    from bounds.show.scale import HEADROOM
+    from bounds.media.figures import COLOURS, HEADROOM, against_steps, drawable, new_figure
 
     title = f"Reaching {text(result.goal)}{_of_the_runs(result)} with {title_of(result)}"
     drawing, (axes,) = new_figure(title, ax=ax)

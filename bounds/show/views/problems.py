@@ -1,7 +1,7 @@
 """The catalogue as a table."""
 
+from bounds.media.document import Document, Paragraph, Table
 from bounds.questions.problems import Problems
-from bounds.show.document import Document, Paragraph, Table
 
 
 def document(result: Problems) -> Document:

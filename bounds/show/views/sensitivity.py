@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from bounds.core.numbers import Number, mp, text
+from bounds.media.document import Document, Heading, Paragraph, Table
 from bounds.questions.request import Panels
 from bounds.questions.sensitivity import ENDS, Sensitivity
-from bounds.show.document import Document, Heading, Paragraph, Table
 from bounds.show.views.derivation import typeset
 from bounds.show.views.evaluate import headline, title_of
 
@@ -83,7 +83,7 @@ def growth(result: Sensitivity, name: str, end: str) -> str:
 def figure(result: Sensitivity, ax: Panels = None) -> "Figure":
     from matplotlib.axes import Axes
 
-    from bounds.show.figures import CYCLE, new_figure
+    from bounds.media.figures import CYCLE, new_figure
 
     if not result.elasticities:
         raise InputError(f"There are no elasticities to draw. {result.reason or ''}".rstrip())

@@ -3,11 +3,11 @@
 import re
 from typing import TYPE_CHECKING
 
-from algorithms.model import UNBOUNDED
+from algorithms.model.model import UNBOUNDED
 from bounds.core.numbers import counted, text
+from bounds.media.document import Document, Heading, Notation, Paragraph, Table
 from bounds.questions.request import Panels
 from bounds.questions.simulate import CONFIDENCE, Simulation
-from bounds.show.document import Document, Heading, Notation, Paragraph, Table
 from bounds.show.views.common import caveat, closing, labels_of, opening, table_rows, title_of
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ def _met_an_edge(result: Simulation) -> str:
 
 
 def figure(result: Simulation, ax: Panels = None) -> "Figure":
-    from bounds.show.figures import COLOURS, against_steps, drawable, new_figure
+    from bounds.media.figures import COLOURS, against_steps, drawable, new_figure
 
     ending = "" if result.diverged_at is None else f": diverged at step {result.diverged_at:,}"
     drawing, (axes,) = new_figure(title_of(result) + ending, ax=ax)
@@ -105,7 +105,7 @@ def figure(result: Simulation, ax: Panels = None) -> "Figure":
 
 
 def draw(axes: "Axes", result: Simulation, rung: str = "simulated") -> "Line2D":
-    from bounds.show.figures import COLOURS, drawable
+    from bounds.media.figures import COLOURS, drawable
 
     steps, mean, colour = drawable(result.steps), drawable(result.mean), COLOURS[rung]
     band = "" if result.stderr is None else ", ± 2 standard errors"

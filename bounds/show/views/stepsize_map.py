@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bounds.core.numbers import counted, text
+from bounds.media.document import Document, Paragraph
 from bounds.questions.request import Panels
 from bounds.questions.result import stepsizes_in_words
 from bounds.questions.stepsize_map import ErrorMap
-from bounds.show.document import Document, Paragraph
 from bounds.show.views.common import closing, opening, title_of
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def document(result: ErrorMap) -> Document:
 def figure(result: ErrorMap, ax: Panels = None) -> "Figure":
     from matplotlib.patches import Patch
 
-    from bounds.show.figures import LEGEND_BELOW, new_figure
+    from bounds.media.figures import LEGEND_BELOW, new_figure
 
     drawing, (axes,) = new_figure(
         f"Plain {title_of(result)}, after {counted(result.steps, 'step')} ({result.method})",
@@ -71,7 +71,7 @@ def figure(result: ErrorMap, ax: Panels = None) -> "Figure":
 
 
 def _draw_line(axes: "Axes", result: ErrorMap, error: np.ma.MaskedArray) -> None:
-    from bounds.show.figures import drawable
+    from bounds.media.figures import drawable
 
     edges = _edges(result.alphas)
     for cell in np.flatnonzero(~result.stable):

@@ -4,12 +4,12 @@ import math
 
 from algorithms.certificate.guarantee import rounded_up
 from algorithms.certificate.reasons import WITHIN_SPAN
-from algorithms.model import UNBOUNDED, Radii
+from algorithms.model.model import UNBOUNDED, Radii
 from bounds.core.numbers import counted, precise, text
+from bounds.media.document import Document, Notation, Paragraph
 from bounds.questions.bound import NO_GUARANTEE, Verdict
 from bounds.questions.check import Check
 from bounds.questions.simulate import Simulation
-from bounds.show.document import Document, Notation, Paragraph
 from bounds.show.views.bound import TONES
 from bounds.words import MODEL_WRITTEN
 

@@ -1,0 +1,54 @@
+"""Declaring an option once, for type checkers, `help`, the command line and the manual.
+
+A function's options are a TypedDict whose items are `Annotated[type, Option(...)]`, and it takes them as
+`**options: Unpack[ThatDict]`.
+"""
+
+import inspect
+import textwrap
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar, get_args, get_type_hints
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Option:
+    """`read` turns what was given into the value, or raises ValueError with what it expected."""
+
+    help: str
+    read: Callable[[Any], Any] = lambda given: given
+    metavar: str = "X"
+    default: Any = None
+
+
+@cache
+def declared(group: type) -> dict[str, Option]:
+    """The options of a TypedDict, by name."""
+    return {name: get_args(hint)[1] for name, hint in get_type_hints(group, include_extras=True).items()}
+
+
+def group_of(function: Callable[..., Any]) -> type:
+    """The TypedDict of a function's `**options`."""
+    return get_args(function.__annotations__["options"])[0]
+
+
+def listing_options(function: F) -> F:
+    """Show each of the function's `**options` in its signature, and among its docstring's parameters."""
+    signature, group = inspect.signature(function), group_of(function)
+    own = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
+    hints, keywords, described = get_type_hints(group), [], []
+    for name, option in declared(group).items():
+        keywords.append(
+            inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, default=option.default, annotation=hints[name]
+            )
+        )
+        described += [name, textwrap.indent(textwrap.fill(option.help, 100), "    ")]
+    function.__signature__ = signature.replace(parameters=own + keywords)  # type: ignore[attr-defined]
+    before, heading, after = (inspect.getdoc(function) or "").partition("Parameters\n----------\n")
+    listed, _, rest = after.partition("\n\n")
+    function.__doc__ = "\n".join([before + heading + listed, *described, "", rest])
+    return function

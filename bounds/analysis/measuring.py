@@ -1,0 +1,140 @@
+"""From a run to the values of a paper's symbols. Whatever is measured on a problem is measured once."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from algorithms.mdp import mixing
+from algorithms.mdp.distances import Distance, Walk
+from algorithms.model.model import Model
+from algorithms.stepsizes import Blockwise, first_stepsizes
+from algorithms.updates.run import Run
+from bounds.core.constant import Constant, NotApplicableError, Sheet
+from bounds.core.editions import Edition
+from bounds.core.numbers import Number, precise
+from bounds.core.values import Values
+from bounds.progress import progress_bar
+
+# Each is called with the model, and then with the values of the symbols that it is `measured_at`.
+Measurements = Mapping[Constant, Callable[..., Number]]
+
+OF_THE_MODEL: dict[str, Callable[[Any], Number]] = {
+    "gamma": lambda model: model.gamma,
+    "r_max": lambda model: model.r_max,
+    "lambda": lambda model: model.regression.smallest_eigenvalue,
+    "norm_theta0": lambda model: np.linalg.norm(model.theta0),
+    "norm_w0": lambda model: np.linalg.norm(model.w0),
+    "norm_z0": lambda model: np.linalg.norm(model.w0 - model.w_star(model.theta0)),
+    "norm_theta_star": lambda model: np.linalg.norm(model.theta_star),
+    "norm_e0": lambda model: np.linalg.norm(model.theta0 - model.theta_star),
+}
+
+
+@dataclass(frozen=True)
+class Mixing:
+    """How a model's chain mixes. A `given` envelope is used if it holds, and refused if it does not."""
+
+    model: Model
+    given: tuple[float, float] | None = None
+
+    @property
+    def walk(self) -> Walk:
+        """The distances at the curve's lags, and beyond them."""
+        return self.model.remembered(_walk)
+
+    @property
+    def curve(self) -> list[Distance]:
+        return self.model.remembered(_mixing_curve)
+
+    @property
+    def envelope(self) -> mixing.Envelope:
+        """Raises `NotApplicableError` for a chain that has none."""
+        found = self.model.remembered(_verified, self.given) if self.given else self.model.remembered(_found)
+        if isinstance(found, str):
+            raise NotApplicableError(found)
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """One paper's symbols on one run. `goal` is an error to reach, for a theorem that plans for one."""
+
+    sheet: Sheet
+    measurements: Measurements
+    run: Run
+    envelope: tuple[float, float] | None = None
+    goal: float | None = None
+
+    @property
+    def mixing(self) -> Mixing:
+        return Mixing(self.run.model, self.envelope)
+
+    def values(self, edition: str = Edition.CORRECTED) -> Values:
+        """In the model's coordinates."""
+        model, roles = self.run.model, self.sheet.roles
+        if self.envelope:
+            # A false one is refused even where no formula reads it.
+            model.remembered(_verified, self.envelope)
+        by_role = {roles[role]: measure for role, measure in OF_THE_MODEL.items() if role in roles}
+        measured: dict[Constant, Callable[[Values], Number]] = {
+            symbol: partial(_measured, model, measure, symbol)
+            for symbol, measure in {**by_role, **self.measurements}.items()
+        }
+        measured |= {roles[part]: partial(self._of_envelope, part) for part in ("m", "rho") if part in roles}
+        return Values(edition, self.numbers(), measured, model.scale, progress_bar)
+
+    def numbers(self, *only: str) -> dict[Constant, Number]:
+        """What the run sets, or only the symbols with these roles."""
+        run, schedule, roles = self.run, self.run.schedule, self.sheet.roles
+        alpha, beta = first_stepsizes(schedule)
+        by_role = {
+            "steps": run.steps,
+            "alpha": alpha,
+            "beta": beta or alpha,  # without w any ratio will do
+            "alpha_decay": getattr(schedule, "alpha_decay", 0),
+            "beta_decay": getattr(schedule, "beta_decay", 0),
+            "blocks": len(schedule.lengths) if isinstance(schedule, Blockwise) else 1,
+            "span": run.steps,
+            "R_theta": run.radii.theta,
+            "R_w": run.radii.w,
+            "goal": self.goal,
+        }
+        return {
+            roles[role]: precise(by_role[role]) * precise(run.model.scale) ** roles[role].definition.degree
+            for role in only or by_role
+            if role in roles and by_role[role] is not None
+        }
+
+    def _of_envelope(self, part: str, _: Values) -> float:
+        return getattr(self.mixing.envelope, part)
+
+
+def _measured(model: Model, measure: Callable[..., Number], symbol: Constant, values: Values) -> Number:
+    return model.remembered(measure, *(float(values[each]) for each in symbol.definition.measured_at))
+
+
+def _walk(model: Model) -> Walk:
+    return Walk(model.chain)
+
+
+def _mixing_curve(model: Model) -> list[Distance]:
+    with progress_bar("mixing") as progress:
+        return mixing.mixing_curve(model.chain, progress, model.remembered(_walk))
+
+
+def _found(model: Model) -> mixing.Envelope | str:
+    """The envelope, or why there is none."""
+    try:
+        return mixing.find_envelope(model.remembered(_mixing_curve))
+    except mixing.NoEnvelopeError as error:
+        return str(error)
+
+
+def _verified(model: Model, given: tuple[float, float]) -> mixing.Envelope:
+    envelope = mixing.Envelope(*given)
+    with progress_bar("mixing") as progress:
+        mixing.verify_envelope(model.chain, envelope, progress)
+    return envelope

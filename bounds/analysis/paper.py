@@ -1,0 +1,91 @@
+"""A paper is a record: which algorithms it covers, and what it claims of them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from algorithms.model.model import Radii
+from algorithms.stepsizes import Schedule
+from algorithms.updates.algorithm import Algorithm
+from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.run import Run
+from bounds.analysis.lemma import Lemma
+from bounds.analysis.measuring import Measurements
+from bounds.analysis.paths import Inequality
+from bounds.analysis.quantities import Quantity, quantities_of
+from bounds.core.constant import Constant, Sheet
+from bounds.core.erratum import Erratum
+from bounds.core.theorem import Theorem
+
+THIS_PROJECT = "this project"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Paper:
+    """Theorems about some algorithms, and how to measure their symbols on a problem.
+
+    Parameters
+    ----------
+    name : str
+        The value of `--paper`.
+    authors, reference : str
+        The citation in brief, and in full.
+    algorithms : sequence of classes
+        Those that it covers. A subclass is another algorithm, but `LinearAlgorithm` stands for all of its.
+    sheet : Sheet
+        Its symbols and constants.
+    theorems : sequence of Theorem
+        The first is the default, unless `default_theorem` chooses.
+    measurements : mapping
+        For each symbol that has neither a formula nor a role, a function of the model. The values of the
+        symbols that it is `measured_at` follow as further arguments.
+    radii : callable, optional
+        From a run and an edition to the default radii, such as `default_radii`. Without it, the paper is
+        about the plain algorithm.
+    default_theorem : callable, optional
+        From a schedule to the theorem that suits it.
+    trivial : mapping
+        For each quantity, the constant that bounds it on the balls with no theorem, if the sheet has one.
+    has_editions : bool
+        Whether this project repairs it. If not, it is shown as published.
+    errata, lemmas, inequalities : sequence
+        What `errata` lists, and what `audit` tests.
+
+    Examples
+    --------
+    >>> from algorithms import GTD2, TDC
+    >>> from bounds.tdc.paper import XU_ZOU_LIANG
+    >>> XU_ZOU_LIANG.covers(TDC), XU_ZOU_LIANG.covers(GTD2)
+    (True, False)
+    """
+
+    name: str
+    authors: str
+    reference: str = ""
+    algorithms: Sequence[type[Algorithm]]
+    sheet: Sheet
+    theorems: Sequence[Theorem]
+    measurements: Measurements = field(default_factory=dict)
+    radii: Callable[[Run, str], Radii] | None = None
+    default_theorem: Callable[[Schedule], Theorem] | None = None
+    trivial: Mapping[str, Constant] = field(default_factory=dict)
+    has_editions: bool = False
+    errata: Sequence[Erratum] = ()
+    lemmas: Sequence[Lemma] = ()
+    inequalities: Sequence[Inequality] = ()
+
+    def covers(self, algorithm: type[Algorithm]) -> bool:
+        every_linear = LinearAlgorithm in self.algorithms and issubclass(algorithm, LinearAlgorithm)
+        return every_linear or algorithm in self.algorithms
+
+    @property
+    def is_ours(self) -> bool:
+        return self.authors == THIS_PROJECT
+
+    @property
+    def subject(self) -> str:
+        """What it is about, for a heading."""
+        return " and ".join(each.title for each in self.algorithms)
+
+    @property
+    def quantities(self) -> dict[str, Quantity]:
+        return quantities_of(self.algorithms[0])

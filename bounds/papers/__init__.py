@@ -1,0 +1,1 @@
+"""The papers whose formulas fit in one file."""

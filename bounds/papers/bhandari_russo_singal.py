@@ -1,0 +1,168 @@
+"""Theorem 3: projected TD(0) on-policy, along one trajectory of a chain that starts from its stationary law.
+
+Parts (a) and (c) bound the values of θ̄_T, the mean of θ_0, …, θ_(T−1), in the norm ‖x‖²_C = xᵀE[φφᵀ]x. That
+is at least ω‖x‖², so dividing them by ω bounds the error in θ.
+"""
+
+import numpy as np
+from sympy import Eq, Expr, S, exp, log, sqrt
+
+from algorithms.td import TD
+from bounds.analysis.balls import default_radii
+from bounds.analysis.paper import Paper
+from bounds.core.assumption import Assumption, inside, mixes
+from bounds.core.constant import Constant, Sheet
+from bounds.core.editions import Origin
+from bounds.core.special import MixingTime
+from bounds.core.theorem import Claim, Theorem
+
+sheet = Sheet("bhandari-russo-singal")
+
+problem = sheet.section("The problem")
+gamma, r_max = problem.standard("gamma r_max", "Theorem 3")
+omega = problem.given("lambda", r"\omega", "Smallest eigenvalue of E[φφᵀ].", "Theorem 3", role="lambda")
+m, rho = problem.standard("m rho", "Assumption 1")
+
+run = sheet.section("The run")
+R, alpha, T = run.standard("R_theta alpha steps", "Theorem 3")
+
+details = sheet.section("Norms and other measurements", listed=False)
+decay, norm_theta_star, norm_theta0, norm_e0 = details.standard(
+    "alpha_decay norm_theta_star norm_theta0 norm_e0", "Theorem 3"
+)
+setting = sheet.section("How far the problem is from the paper's setting", listed=False, origin=Origin.OURS)
+off_policy, ending, reward_spread, start_distance = (
+    setting.given(name, rf"\mathrm{{{words}}}".replace(" ", r"\ "), meaning, "the hypotheses of Theorem 3")
+    for name, words, meaning in (
+        ("off_policy", "largest gap from a ratio of 1", "Largest distance of an importance ratio from 1."),
+        ("ending", "largest chance of ending", "Largest probability that a step ends the episode."),
+        (
+            "reward_spread",
+            "spread of rewards",
+            "Largest gap between two rewards for one state and next state.",
+        ),
+        ("start_distance", "distance from the law", "Total variation from the start to the stationary law."),
+    )
+)
+
+section = sheet.section("Theorem 3")
+G = section.constant("G", "G", "Upper bound on the length of an update.", "Theorem 3", r_max + 2 * R)
+tau = section.constant(
+    "tau",
+    r"\tau_{\mathrm{mix}}",
+    "Steps to mix to the level of the last stepsize: the least t with m·ρ^t ≤ α_T.",
+    "Theorem 3",
+    MixingTime(alpha / (1 + T) ** decay, m, rho),
+    integer=True,
+)
+
+
+def _is(symbol: Constant, value: Expr, statement: str, flags: str) -> Assumption:
+    return Assumption(
+        statement,
+        Eq(symbol, value),
+        f"Leave out {flags}.",
+        degree=symbol.definition.degree,
+    )
+
+
+constant = Assumption("a constant stepsize", decay <= 0, "Theorem 3c covers one that decays.")
+common = (
+    Assumption("a target that is the behaviour", off_policy <= 1e-12, "Try --target behaviour."),
+    Assumption("a problem with no episodes", ending <= 0),
+    Assumption("γ < 1", gamma < 1),
+    Assumption("a reward that the state and the next state decide", reward_spread <= 0),
+    mixes(rho),
+    Assumption("a start from the stationary law", start_distance <= 1e-12, "Give --start stationary."),
+    inside("θ* inside the ball", norm_theta_star, R, "--r-theta"),
+    inside("the first θ inside the ball", norm_theta0, R, "--r-theta"),
+)
+
+_average_a = sheet.section("Theorem 3(a)", listed=False).constant(
+    "bound_3a",
+    "X_a",
+    "Bound on E‖θ̄_T − θ*‖²_C, the squared distance between the values of θ̄_T and of θ*.",
+    "Theorem 3(a)",
+    (norm_e0**2 + G**2 * (9 + 12 * tau)) / (2 * sqrt(T) * (1 - gamma)),
+)
+theorem_3a = Theorem(
+    "3a",
+    "Theorem 3(a)",
+    "With the stepsize 1/√T, the error of the average of the iterates falls as log T/√T.",
+    "Theorem 3(a)",
+    [Claim("error", "Theorem 3(a), divided by ω", {"average": _average_a / omega})],
+    (*common, constant, _is(alpha, 1 / sqrt(T), "the stepsize 1/√T", "--alpha")),
+    prescribes={alpha: 1 / sqrt(T)},
+    is_of_average=True,
+)
+
+theorem_3b = Theorem(
+    "3b",
+    "Theorem 3(b)",
+    "With a constant stepsize, the error falls geometrically to a floor of order α·log(1/α).",
+    "Theorem 3(b)",
+    [
+        Claim(
+            "error",
+            "Theorem 3(b)",
+            {
+                "start": exp(-2 * alpha * (1 - gamma) * omega * T) * norm_e0**2,
+                "bias and variance": alpha * G**2 * (9 + 12 * tau) / (2 * (1 - gamma) * omega),
+            },
+        )
+    ],
+    (*common, constant, Assumption("2αω(1 − γ) < 1", 2 * alpha * omega * (1 - gamma) < 1, "Lower --alpha.")),
+)
+
+_first_stepsize = 1 / (omega * (1 - gamma))
+_average_c = sheet.section("Theorem 3(c)", listed=False).constant(
+    "bound_3c",
+    "X_c",
+    "Bound on E‖θ̄_T − θ*‖²_C, the squared distance between the values of θ̄_T and of θ*.",
+    "Theorem 3(c)",
+    G**2 * (9 + 24 * tau) * (1 + log(T)) / (T * (1 - gamma) ** 2 * omega),
+)
+theorem_3c = Theorem(
+    "3c",
+    "Theorem 3(c)",
+    "With the stepsizes 1/(ω(1 − γ)(t + 1)), the error of the average of the iterates falls as (log T)²/T.",
+    "Theorem 3(c)",
+    [Claim("error", "Theorem 3(c), divided by ω", {"average": _average_c / omega})],
+    (
+        *common,
+        _is(decay, S.One, "a stepsize that decays as 1/(t + 1)", "--alpha-decay"),
+        _is(alpha, _first_stepsize, "the first stepsize 1/(ω(1 − γ))", "--alpha"),
+    ),
+    prescribes={alpha: _first_stepsize, decay: S.One},
+    is_of_average=True,
+)
+
+
+def _reward_spread(model: TD) -> float:
+    chain = model.chain
+    pair = chain.state * chain.n_states + chain.next_state
+    order = np.lexsort([chain.reward, pair])
+    firsts = np.flatnonzero(np.diff(pair[order], prepend=-1))
+    rewards = chain.reward[order]
+    return float((np.maximum.reduceat(rewards, firsts) - rewards[firsts]).max())
+
+
+BHANDARI_RUSSO_SINGAL = Paper(
+    name="bhandari-russo-singal",
+    authors="Bhandari, Russo and Singal (2018)",
+    reference='Jalaj Bhandari, Daniel Russo and Raghav Singal, "A Finite Time Analysis of Temporal '
+    'Difference Learning With Linear Function Approximation", COLT 2018',
+    algorithms=(TD,),
+    sheet=sheet,
+    theorems=(theorem_3a, theorem_3b, theorem_3c),
+    measurements={
+        off_policy: lambda model: np.abs(model.ratio - 1).max(),
+        ending: lambda model: np.bincount(
+            model.chain.state, model.chain.probability * model.chain.terminated
+        ).max(),
+        reward_spread: _reward_spread,
+        start_distance: lambda model: np.abs(model.chain.start - model.chain.stationary).sum() / 2,
+    },
+    radii=default_radii,
+    default_theorem=lambda _: theorem_3b,
+)
