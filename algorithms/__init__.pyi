@@ -20,6 +20,7 @@ from .tdc import TDC as TDC
 from .tdc_weighted import WeightedTDC as WeightedTDC
 from .tdrc import TDRC as TDRC
 from .updates.algorithm import Algorithm as Algorithm
+from .updates.algorithm import Parameter as Parameter
 from .updates.linear import LinearAlgorithm as LinearAlgorithm
 from .updates.linearisation import Transition as Transition
 from .updates.run import Run as Run

@@ -19,7 +19,8 @@ from algorithms.base.limits import MAX_FEATURE_ENTRIES, require_at_most
 from algorithms.base.linalg import Factor, dot
 from algorithms.mdp.problem import Problem
 from algorithms.model.features import SMALLEST_WEIGHT, Regression, spans_all_directions
-from algorithms.updates.algorithm import Algorithm
+from algorithms.updates.algorithm import Algorithm, Parameter
+from algorithms.updates.quantities import OF_CONTROL
 
 AnyStates = int | slice | np.ndarray
 EVERY_STATE = slice(None)
@@ -44,11 +45,11 @@ class GreedyGQ(Algorithm):
     """
 
     name, title = "greedy-gq", "Greedy-GQ"
-    parameters = ("softmax",)
-    quantities = ("error", "tracking", "pointwise-tracking", "mspbe", "gradient")
-    projects = False
+    parameters = (Parameter("softmax", "The inverse temperature.", 1.0, 0, 1e6, letter="σ"),)
+    quantities, is_control, projects = OF_CONTROL, True, False
+    softmax: float
 
-    def __init__(self, problem: Problem, softmax: float = 1.0) -> None:
+    def __init__(self, problem: Problem, *values: float, **parameters: float) -> None:
         if not isinstance(problem.features, str) and problem.features.ndim != 3:
             raise InputError(
                 f"Greedy-GQ needs features of state and action, with shape [s][a][d], but these have shape "
@@ -56,7 +57,7 @@ class GreedyGQ(Algorithm):
             )
         super().__init__(problem)
         chain = self.chain
-        self.softmax = softmax
+        self._set_parameters(*values, **parameters)
         self.available = chain.available
         require_at_most(self.available.size * self.dimension, MAX_FEATURE_ENTRIES, "feature entries")
         self.features = np.zeros((*self.available.shape, self.dimension))

@@ -3,11 +3,22 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.errors import InputError
+from algorithms.base.numbers import counted, premise
+
+
+class Segment(NamedTuple):
+    """Steps over which the stepsizes are constant, or decay smoothly from `alpha` and `beta` at step 0."""
+
+    start: int
+    length: int
+    alpha: float
+    beta: float
 
 
 @dataclass(frozen=True)
@@ -31,10 +42,35 @@ class Polynomial:
     beta: float = 0.0
     alpha_decay: float = 0.0
     beta_decay: float = 0.0
+    blocks: ClassVar[int] = 1
+    switches: ClassVar[tuple[int, ...]] = ()
 
     @property
     def is_constant(self) -> bool:
-        return self.alpha_decay == self.beta_decay == 0
+        return not self.decays
+
+    @property
+    def decays(self) -> bool:
+        return bool(self.alpha_decay or self.beta_decay)
+
+    @property
+    def first(self) -> tuple[float, float]:
+        """α_0 and β_0."""
+        return self.alpha, self.beta
+
+    @property
+    def words(self) -> str:
+        """Such as "α = 0.1/(1+t)^0.6, β = 0.2"."""
+        sizes = zip("αβ", self.first, (self.alpha_decay, self.beta_decay), strict=True)
+        return ", ".join(
+            f"{letter} = {premise(size)}" + f"/(1+t)^{premise(decay)}" * bool(decay)
+            for letter, size, decay in sizes
+            if size
+        )
+
+    def segments(self, steps: int) -> list[Segment]:
+        """The first `steps` steps, cut wherever the stepsizes jump."""
+        return [Segment(0, steps, *self.first)] if steps else []
 
     def at(self, t: Ints) -> tuple[Floats, Floats]:
         return self.alpha / (1.0 + t) ** self.alpha_decay, self.beta / (1.0 + t) ** self.beta_decay
@@ -63,6 +99,9 @@ class Blockwise:
     lengths: tuple[int, ...]
     alphas: tuple[float, ...]
     betas: tuple[float, ...]
+    alpha_decay: ClassVar[float] = 0.0
+    beta_decay: ClassVar[float] = 0.0
+    decays: ClassVar[bool] = False
 
     @classmethod
     def halving(cls, alpha: float, beta: float, blocks: int, steps: int) -> "Blockwise":
@@ -78,7 +117,37 @@ class Blockwise:
 
     @property
     def is_constant(self) -> bool:
-        return len(self.lengths) == 1
+        return self.blocks == 1
+
+    @property
+    def blocks(self) -> int:
+        return len(self.lengths)
+
+    @property
+    def first(self) -> tuple[float, float]:
+        """α_0 and β_0."""
+        return self.alphas[0], self.betas[0]
+
+    @property
+    def words(self) -> str:
+        """Such as "α = 0.1, β = 0.2, halved over 3 blocks"."""
+        pairs = (*pairwise(self.alphas), *pairwise(self.betas))
+        how = ", halved over" if all(after == before / 2 for before, after in pairs) else " in the first of"
+        return f"{Polynomial(*self.first).words}{how} {counted(self.blocks, 'block')}"
+
+    @property
+    def switches(self) -> tuple[int, ...]:
+        """The steps at which another block begins."""
+        return self.ends[:-1]
+
+    def segments(self, steps: int) -> list[Segment]:
+        """The first `steps` steps, cut wherever the stepsizes jump."""
+        blocks = zip(pairwise((0, *self.switches, steps)), self.alphas, self.betas, strict=True)
+        return [
+            Segment(start, min(end, steps) - start, alpha, beta)
+            for (start, end), alpha, beta in blocks
+            if start < min(end, steps)
+        ]
 
     @property
     def ends(self) -> tuple[int, ...]:
@@ -86,7 +155,7 @@ class Blockwise:
         return tuple(accumulate(self.lengths))
 
     def at(self, t: Ints) -> tuple[Floats, Floats]:
-        block = np.searchsorted(np.array(self.ends[:-1], dtype=float), t, side="right")
+        block = np.searchsorted(np.array(self.switches, dtype=float), t, side="right")
         return np.array(self.alphas)[block], np.array(self.betas)[block]
 
     def times(self, factor: float) -> "Blockwise":
@@ -98,13 +167,6 @@ class Blockwise:
 
 
 Schedule = Polynomial | Blockwise
-
-
-def first_stepsizes(schedule: Schedule) -> tuple[float, float]:
-    """α_0 and β_0."""
-    if isinstance(schedule, Blockwise):
-        return schedule.alphas[0], schedule.betas[0]
-    return schedule.alpha, schedule.beta
 
 
 def rounded(stepsize: float, digits: int = 3) -> float:

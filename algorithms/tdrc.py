@@ -3,12 +3,9 @@
 θ ← θ + α p (δφ − γ (φᵀw) φ′)        w ← w + β ((pδ − φᵀw) φ − κw)
 """
 
-import math
-
 from algorithms.base.arrays import Floats
-from algorithms.base.errors import InputError
-from algorithms.mdp.problem import Problem
 from algorithms.tdc import TDC
+from algorithms.updates.algorithm import Parameter
 from algorithms.updates.linearisation import Transition
 
 
@@ -31,13 +28,8 @@ class TDRC(TDC):
     """
 
     name, title = "tdrc", "TDRC"
-    parameters = ("regularisation",)
-
-    def __init__(self, problem: Problem, regularisation: float = 1.0) -> None:
-        if not 0 <= regularisation < math.inf:
-            raise InputError(f"regularisation must be finite and not negative, but is {regularisation}.")
-        super().__init__(problem)
-        self.regularisation = regularisation
+    parameters = (Parameter("regularisation", "The rate at which w decays.", 1.0, 0, 1e30, letter="κ"),)
+    regularisation: float
 
     def w_direction(self, x: Transition, theta: Floats, w: Floats) -> Floats:
         return super().w_direction(x, theta, w) - self.regularisation * w

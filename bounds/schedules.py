@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from algorithms.base.errors import InputError
-from algorithms.stepsizes import Blockwise, Polynomial, Schedule, first_stepsizes
+from algorithms.stepsizes import Blockwise, Polynomial, Schedule
 from bounds.settings import Settings
 from bounds.words import MAX_STEPS, whole
 
@@ -28,7 +28,7 @@ def read_schedule(given: Any) -> Schedule:
 
 def with_schedule(options: dict[str, Any], schedule: Schedule, has_w: bool) -> dict[str, Any]:
     """The options, with the stepsizes that a schedule begins with. They may repeat it, but not differ."""
-    alpha, beta = first_stepsizes(schedule)
+    alpha, beta = schedule.first
     own = {name: getattr(schedule, name, 0) for name in ("alpha_decay", "beta_decay")}
     own |= {"alpha": alpha, "beta": beta, "blocks": None}
     for name, value in Settings.read(**{name: options[name] for name in own}).chosen().items():

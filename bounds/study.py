@@ -20,9 +20,9 @@ from algorithms.sources import load
 from algorithms.stepsizes import Blockwise, Schedule
 from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.quantities import Quantity
 from algorithms.updates.run import Run
 from bounds.analysis.balls import default_radii
-from bounds.analysis.quantities import Quantity, quantities_of
 from bounds.methods.recipe import Recipe
 from bounds.methods.registry import PAPERS, find_algorithm, find_paper
 from bounds.methods.simulation import Sampling
@@ -44,7 +44,7 @@ PARAMETERS = ("softmax", "regularisation")
 
 def foreign_options(algorithm: type[Algorithm]) -> set[str]:
     """Those that mean nothing to it."""
-    foreign = set(PARAMETERS) - set(algorithm.parameters)
+    foreign = set(PARAMETERS) - {each.name for each in algorithm.parameters}
     foreign |= set() if "w" in algorithm.blocks else {"beta", "beta_decay", "r_w"}
     return foreign | (set() if issubclass(algorithm, LinearAlgorithm) else {"blocks", "average_from"})
 
@@ -158,7 +158,7 @@ class Study(UserCoordinates):
 
     @property
     def quantity(self) -> Quantity:
-        quantity = quantities_of(self.algorithm)[self.settings.quantity]
+        quantity = self.algorithm.quantities[self.settings.quantity]
         is_averaged = self.recipe.average_from is not None or (
             self._names_a_theorem and self.theorem.is_of_average
         )

@@ -1,11 +1,13 @@
 """Words that are shared, and the readers of options. A reader raises ValueError with what it expected."""
 
 import math
-from collections.abc import Callable, Collection
-from decimal import Decimal, InvalidOperation
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from algorithms.base.errors import InputError
+from algorithms.base import options
+from algorithms.base.options import one_of as one_of
+from algorithms.base.options import real as real
+from algorithms.base.options import whole as whole
 
 MODEL_WRITTEN = (
     "A language model wrote the proof, which was checked numerically and is neither machine-checked nor "
@@ -20,46 +22,7 @@ def flag_of(name: str) -> str:
 
 
 def read(name: str, value: Any, reader: Callable[[Any], Any]) -> Any:
-    try:
-        return reader(value)
-    except ValueError as expected:
-        raise InputError(f"{flag_of(name)} must be {expected}, not {value!r}.") from None
-
-
-def real(low: float, high: float) -> Callable[[Any], float]:
-    def read(value: Any) -> float:
-        numerator, _, denominator = str(value).partition("/")
-        try:
-            number = float(numerator) / float(denominator or 1)
-        except (ValueError, ZeroDivisionError):
-            number = math.nan
-        if not low <= number <= high:
-            raise ValueError(f"a number from {low:g} to {high:g}")
-        return number
-
-    return read
-
-
-def whole(low: int, high: int) -> Callable[[Any], int]:
-    def read(value: Any) -> int:
-        try:
-            number = Decimal(str(value))
-            if low <= number <= high and number == int(number):
-                return int(number)
-        except InvalidOperation:
-            pass
-        raise ValueError(f"a whole number from {low} to {high:.3g}")
-
-    return read
-
-
-def one_of(choices: Collection[str]) -> Callable[[Any], str]:
-    def read(value: Any) -> str:
-        if str(value).lower() not in choices:
-            raise ValueError(f"one of {', '.join(choices)}")
-        return str(value).lower()
-
-    return read
+    return options.read(flag_of(name), value, reader)
 
 
 def envelope(value: Any) -> tuple[float, float]:

@@ -5,11 +5,15 @@ A function's options are a TypedDict whose items are `Annotated[type, Option(...
 """
 
 import inspect
+import math
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
 from functools import cache
 from typing import Any, TypeVar, get_args, get_type_hints
+
+from algorithms.base.errors import InputError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -52,3 +56,46 @@ def listing_options(function: F) -> F:
     listed, _, rest = after.partition("\n\n")
     function.__doc__ = "\n".join([before + heading + listed, *described, "", rest])
     return function
+
+
+def read(name: str, value: Any, reader: Callable[[Any], Any]) -> Any:
+    try:
+        return reader(value)
+    except ValueError as expected:
+        raise InputError(f"{name} must be {expected}, not {value!r}.") from None
+
+
+def real(low: float, high: float) -> Callable[[Any], float]:
+    def read(value: Any) -> float:
+        numerator, _, denominator = str(value).partition("/")
+        try:
+            number = float(numerator) / float(denominator or 1)
+        except (ValueError, ZeroDivisionError):
+            number = math.nan
+        if not low <= number <= high:
+            raise ValueError(f"a number from {low:g} to {high:g}")
+        return number
+
+    return read
+
+
+def whole(low: int, high: int) -> Callable[[Any], int]:
+    def read(value: Any) -> int:
+        try:
+            number = Decimal(str(value))
+            if low <= number <= high and number == int(number):
+                return int(number)
+        except InvalidOperation:
+            pass
+        raise ValueError(f"a whole number from {low} to {high:.3g}")
+
+    return read
+
+
+def one_of(choices: Collection[str]) -> Callable[[Any], str]:
+    def read(value: Any) -> str:
+        if str(value).lower() not in choices:
+            raise ValueError(f"one of {', '.join(choices)}")
+        return str(value).lower()
+
+    return read

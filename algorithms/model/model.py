@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from algorithms.base.arrays import Bools, Floats
+from algorithms.base.numbers import premise
 from algorithms.mdp.chain import Chain
 from algorithms.mdp.policies import behaviour_policy
 from algorithms.mdp.problem import Problem
@@ -34,6 +35,12 @@ class Radii(NamedTuple):
 
     def times(self, factor: float) -> "Radii":
         return Radii(self.theta * factor, self.w * factor)
+
+    @property
+    def words(self) -> str:
+        """Such as "‖θ‖ ≤ 3.334 and ‖w‖ ≤ 9.343". Empty where both balls are unbounded."""
+        balls = zip("θw", self, strict=True)
+        return " and ".join(f"‖{name}‖ ≤ {premise(size)}" for name, size in balls if size < np.inf)
 
 
 UNBOUNDED = Radii()
@@ -92,6 +99,10 @@ class Model:
             and not np.allclose(given, self.coordinates.to_user(own), 1e-9, 1e-9 * abs(given).max())
             for given, own in starts
         )
+
+    def balls(self, radii: Radii) -> str:
+        """The balls that a claim about this model supposes, in words. The radii are the user's."""
+        return radii.words + ", within the features' span" * bool(radii.words and self.starts_outside_span)
 
     @cached_property
     def r_max(self) -> float:

@@ -18,7 +18,7 @@ from algorithms.planning.floors import floor_above, local_minimum_above
 from algorithms.planning.goal import CERTAINTY, Goal
 from algorithms.planning.results import PracticalPlan
 from algorithms.planning.search import DIVERGED, FIRST_HORIZON, Pair, Search
-from algorithms.stepsizes import Polynomial, Schedule, first_stepsizes
+from algorithms.stepsizes import Polynomial, Schedule
 from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.linear import LinearAlgorithm
 from algorithms.updates.run import Run
@@ -79,7 +79,7 @@ def simulated_plan(
     Run(model, schedule, (average_from or 0) + 1, average_from=average_from)
     if quantity not in model.quantities:
         raise InputError(f"The quantity must be one of {', '.join(model.quantities)} for {model.title}.")
-    alpha, beta = first_stepsizes(schedule)
+    alpha, beta = schedule.first
     is_open = isinstance(schedule, Polynomial)
     free = is_open and not alpha, is_open and not beta and "w" in model.blocks
     search = Search(model, goal, schedule, free, average_from, seed, jobs, budget, progress or silent)

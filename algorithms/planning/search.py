@@ -19,7 +19,7 @@ from algorithms.base.arrays import Floats
 from algorithms.base.progress import Progress, silent
 from algorithms.planning.floors import mean_diverges, overshooting_stepsize
 from algorithms.planning.goal import Goal
-from algorithms.stepsizes import Polynomial, Schedule, first_stepsizes, rounded
+from algorithms.stepsizes import Polynomial, Schedule, rounded
 from algorithms.updates.algorithm import Algorithm
 
 Pair = tuple[float, float]  # α and β, which is 0 without w
@@ -106,7 +106,7 @@ class Search:
 
     def moved(self, pair: Pair, alpha_by: float, beta_by: float) -> Pair:
         """Only the free stepsizes move. They keep three digits, so that they can be typed back in."""
-        alpha, beta = first_stepsizes(self.schedule)
+        alpha, beta = self.schedule.first
         return (
             rounded(pair[0] * alpha_by) if self.free[0] else alpha,
             rounded(pair[1] * beta_by) if self.free[1] else beta,

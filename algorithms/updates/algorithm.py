@@ -1,5 +1,7 @@
 """What runs: a rule that moves θ, and perhaps a second iterate w, on each transition."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -7,7 +9,42 @@ import numpy as np
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from algorithms.base.linalg import project
+from algorithms.base.options import read, real
 from algorithms.model.model import UNBOUNDED, Model, Radii
+from algorithms.updates.quantities import Quantity
+from algorithms.updates.system import LinearSystem
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A number that an algorithm's update depends on. Its value becomes the attribute of that name.
+
+    Parameters
+    ----------
+    name, meaning : str
+        The name in `--parameter NAME=VALUE`, and a sentence about it.
+    default : float
+        The value for a user who gives none.
+    low, high : float
+        The least and the greatest value that it may have.
+    letter : str, optional
+        What to call it in output, if not its name.
+
+    Examples
+    --------
+    >>> Parameter("clip", "Largest ratio.", default=1.0, low=0).read("3/2")
+    1.5
+    """
+
+    name: str
+    meaning: str
+    default: float
+    low: float = -1e300
+    high: float = 1e300
+    letter: str = ""
+
+    def read(self, given: Any) -> float:
+        return read(self.name, given, real(self.low, self.high))
 
 
 class Split(NamedTuple):
@@ -28,8 +65,10 @@ class Algorithm(Model):
     name: ClassVar[str]  # the value of --algorithm
     title: ClassVar[str]
     blocks: ClassVar[tuple[str, ...]] = ("theta", "w")  # the iterates, whose stepsizes are α and β
-    parameters: ClassVar[tuple[str, ...]] = ()  # the keywords that follow the problem
-    quantities: ClassVar[tuple[str, ...]]  # the errors that can be asked of it
+    parameters: ClassVar[Sequence[Parameter]] = ()  # the arguments that follow the problem
+    quantities: ClassVar[Mapping[str, Quantity]]  # the errors that can be asked of it, by name
+    is_control: ClassVar[bool] = False  # it learns a policy, from features of the state and the action
+    is_linear: ClassVar[bool] = False  # it has a `system`, so an exact error, blocks and averages too
     projects: ClassVar[bool] = True  # at the edge of a ball; if not, a run counts as stopped there
 
     def __init_subclass__(cls, **keywords: Any) -> None:
@@ -37,6 +76,27 @@ class Algorithm(Model):
         super().__init_subclass__(**keywords)
         cls.title = vars(cls).get("title", cls.__name__)
         cls.name = vars(cls).get("name", cls.__name__.lower())
+
+    @property
+    def system(self) -> LinearSystem | None:
+        """The update as data, if it is linear."""
+        return None
+
+    @classmethod
+    def read_parameters(cls, given: Mapping[str, Any]) -> dict[str, float]:
+        """The value of each of `parameters`: the given one, or else its default."""
+        names = [each.name for each in cls.parameters]
+        if unknown := given.keys() - names:
+            own = f"It has {' and '.join(names)}." if names else "It has none."
+            raise InputError(f"{cls.title} has no parameter {min(unknown)}. {own}")
+        return {each.name: each.read(given.get(each.name, each.default)) for each in cls.parameters}
+
+    def _set_parameters(self, *values: float, **named: float) -> None:
+        given = dict(zip((each.name for each in self.parameters[: len(values)]), values, strict=True))
+        for name, value in self.read_parameters(given | named).items():
+            if name in vars(self) or hasattr(type(self), name):
+                raise InputError(f"{self.title} already has an attribute {name}. Rename the parameter.")
+            setattr(self, name, value)
 
     @classmethod
     def default_stepsizes(

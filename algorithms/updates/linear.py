@@ -11,6 +11,7 @@ from algorithms.mdp.problem import Problem
 from algorithms.model.evaluation import Evaluation
 from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.linearisation import Transition, agrees, form_of
+from algorithms.updates.quantities import OF_EVALUATION
 from algorithms.updates.system import LinearSystem
 
 
@@ -24,6 +25,8 @@ class LinearAlgorithm(Evaluation, Algorithm):
     ----------
     problem : Problem
         With features of the state.
+    *values, **parameters : float
+        Those that the class declares in `parameters`, in order or by name.
 
     Examples
     --------
@@ -36,15 +39,17 @@ class LinearAlgorithm(Evaluation, Algorithm):
     """
 
     name, title = "linear", "any linear algorithm"
+    quantities, is_linear = OF_EVALUATION, True
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
         has_w = cls.w_direction is not LinearAlgorithm.w_direction
         cls.blocks = ("theta", "w") if has_w else ("theta",)
-        cls.quantities = ("error", "tracking", "msve", "mspbe") if has_w else ("error", "msve", "mspbe")
+        cls.quantities = {name: each for name, each in OF_EVALUATION.items() if has_w or name != "tracking"}
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, *values: float, **parameters: float) -> None:
         super().__init__(problem)
+        self._set_parameters(*values, **parameters)
         if "w" not in self.blocks:
             self.w0 = np.zeros(self.dimension)
 

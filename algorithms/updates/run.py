@@ -7,9 +7,8 @@ import numpy as np
 
 from algorithms.base.errors import InputError
 from algorithms.model.model import UNBOUNDED, Radii
-from algorithms.stepsizes import Blockwise, Schedule, log_spaced
+from algorithms.stepsizes import Schedule, log_spaced
 from algorithms.updates.algorithm import Algorithm
-from algorithms.updates.linear import LinearAlgorithm
 from algorithms.updates.system import LinearSystem
 
 A = TypeVar("A", bound=Algorithm, covariant=True)
@@ -55,7 +54,7 @@ class Run(Generic[A]):
         if "w" not in self.model.blocks and self.radii.w < np.inf:
             raise InputError(f"{self.model.title} has no w, so it takes a radius for θ alone.")
         if self.average_from is not None:
-            if not isinstance(self.model, LinearAlgorithm):
+            if not self.model.is_linear:
                 raise InputError(f"Iterates are averaged for linear algorithms only, not {self.model.title}.")
             if not 0 <= self.average_from < self.steps:
                 raise InputError(
@@ -65,7 +64,7 @@ class Run(Generic[A]):
 
     @property
     def system(self) -> LinearSystem:
-        if not isinstance(self.model, LinearAlgorithm):
+        if self.model.system is None:
             raise InputError(
                 f"This needs a linear algorithm, and {self.model.title} is not one. Use `simulate`."
             )
@@ -96,15 +95,12 @@ class Run(Generic[A]):
         """The step counts at which curves are read: log-spaced, and at the end of each block."""
         decades = len(str(self.steps))
         per_decade = 10 if decades <= 15 else 4 if decades <= 60 else 1
-        ends = self.schedule.ends if isinstance(self.schedule, Blockwise) else ()
+        ends = self.schedule.switches
         return sorted({*log_spaced(self.steps, per_decade), *(end for end in ends if end < self.steps)})
 
     def _require_valid_stepsizes(self) -> None:
         schedule = self.schedule
-        if isinstance(schedule, Blockwise):
-            sizes = np.array([*schedule.alphas, *schedule.betas])
-        else:
-            with np.errstate(all="ignore"):
-                sizes = np.array(schedule.at(np.array([0, float(self.steps)])))
+        with np.errstate(all="ignore"):
+            sizes = np.array(schedule.at(np.array([0, *schedule.switches, self.steps], dtype=float)))
         if not (np.isfinite(sizes) & (sizes >= 0)).all():
             raise InputError(f"Stepsizes must be finite and not negative: {schedule}.")

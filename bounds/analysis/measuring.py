@@ -7,16 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from algorithms.base.numbers import Number, precise
 from algorithms.mdp import mixing
 from algorithms.mdp.distances import Distance, Walk
 from algorithms.model.model import Model
-from algorithms.stepsizes import Blockwise, first_stepsizes
 from algorithms.updates.run import Run
 from bounds.core.constant import Constant, NotApplicableError, Sheet
 from bounds.core.editions import Edition
-from bounds.core.numbers import Number, precise
 from bounds.core.values import Values
-from bounds.progress import progress_bar
+from bounds.media.progress import progress_bar
 
 # Each is called with the model, and then with the values of the symbols that it is `measured_at`.
 Measurements = Mapping[Constant, Callable[..., Number]]
@@ -89,14 +88,14 @@ class Analysis:
     def numbers(self, *only: str) -> dict[Constant, Number]:
         """What the run sets, or only the symbols with these roles."""
         run, schedule, roles = self.run, self.run.schedule, self.sheet.roles
-        alpha, beta = first_stepsizes(schedule)
+        alpha, beta = schedule.first
         by_role = {
             "steps": run.steps,
             "alpha": alpha,
             "beta": beta or alpha,  # without w any ratio will do
-            "alpha_decay": getattr(schedule, "alpha_decay", 0),
-            "beta_decay": getattr(schedule, "beta_decay", 0),
-            "blocks": len(schedule.lengths) if isinstance(schedule, Blockwise) else 1,
+            "alpha_decay": schedule.alpha_decay,
+            "beta_decay": schedule.beta_decay,
+            "blocks": schedule.blocks,
             "span": run.steps,
             "R_theta": run.radii.theta,
             "R_w": run.radii.w,

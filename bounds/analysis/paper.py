@@ -7,11 +7,11 @@ from algorithms.model.model import Radii
 from algorithms.stepsizes import Schedule
 from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.quantities import Quantity
 from algorithms.updates.run import Run
 from bounds.analysis.lemma import Lemma
 from bounds.analysis.measuring import Measurements
 from bounds.analysis.paths import Inequality
-from bounds.analysis.quantities import Quantity, quantities_of
 from bounds.core.constant import Constant, Sheet
 from bounds.core.erratum import Erratum
 from bounds.core.theorem import Theorem
@@ -74,7 +74,7 @@ class Paper:
     inequalities: Sequence[Inequality] = ()
 
     def covers(self, algorithm: type[Algorithm]) -> bool:
-        every_linear = LinearAlgorithm in self.algorithms and issubclass(algorithm, LinearAlgorithm)
+        every_linear = LinearAlgorithm in self.algorithms and algorithm.is_linear
         return every_linear or algorithm in self.algorithms
 
     @property
@@ -87,5 +87,5 @@ class Paper:
         return " and ".join(each.title for each in self.algorithms)
 
     @property
-    def quantities(self) -> dict[str, Quantity]:
-        return quantities_of(self.algorithms[0])
+    def quantities(self) -> Mapping[str, Quantity]:
+        return (LinearAlgorithm if self.algorithms[0].is_linear else self.algorithms[0]).quantities

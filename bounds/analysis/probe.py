@@ -18,7 +18,6 @@ from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.linalg import Factor, dot, length, unit
 from algorithms.mdp.distances import Distance
 from algorithms.mdp.mixing import UNDERFLOW
-from algorithms.stepsizes import first_stepsizes
 from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.run import Run
 from bounds.analysis.measuring import Mixing
@@ -54,7 +53,7 @@ class Domain(ABC, Generic[P]):
         self.run, self.mixing, self.seed = run, mixing, seed
         self.model: Algorithm = run.model
         self.radii = run.scaled_radii
-        self.alpha, self.beta = first_stepsizes(run.scaled_schedule)
+        self.alpha, self.beta = run.scaled_schedule.first
         self.stepsize_ratio = self.alpha / self.beta
         self.n_transitions = len(self.model.chain.state)
         self.w_star_at_zero = self.model.w_star(np.zeros(self.model.dimension))

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from algorithms.base.arrays import Floats
+from algorithms.base.numbers import text
 from algorithms.mdp.problem import Problem
 from algorithms.model.model import Model, Radii
 from algorithms.sources import from_arrays
 from algorithms.stepsizes import Polynomial
 from algorithms.updates.run import Run
-from bounds.core.numbers import text
 
 LETTERS = {"gamma": "γ", "theta0": "θ_0", "alpha": "α", "beta": "β", "rho": "ρ"}
 STEPS = 100_000
@@ -27,7 +27,9 @@ class SmallProblem:
 
     def run(self, algorithm: Any, numbers: Mapping[str, Any]) -> Run:
         """Every entry of the first θ is `theta0`, and likewise for w. What `numbers` lacks is the default."""
-        model = algorithm(self._problem(numbers), **{name: numbers[name] for name in algorithm.parameters})
+        model = algorithm(
+            self._problem(numbers), **{each.name: numbers[each.name] for each in algorithm.parameters}
+        )
         steps = numbers.get("steps", STEPS)
         alpha, beta = algorithm.default_stepsizes(steps)
         schedule = Polynomial(numbers.get("alpha", alpha), numbers.get("beta", beta))

@@ -10,6 +10,7 @@ import sympy
 from sympy import Expr
 
 from algorithms.base.errors import InputError
+from algorithms.base.numbers import Number, plain, precise
 from bounds.calculator.filling import RUN_ROLES, Filling, fails
 from bounds.core.assumption import Assumption, Finding
 from bounds.core.constant import (
@@ -22,7 +23,6 @@ from bounds.core.constant import (
 )
 from bounds.core.editions import Edition
 from bounds.core.notation import as_text
-from bounds.core.numbers import Number, plain, precise
 from bounds.core.theorem import Claim, Theorem
 from bounds.core.values import Values
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from sympy import Expr
 
+from algorithms.base.numbers import Number
 from bounds.analysis.statements import formula_text
 from bounds.calculator.calculation import Calculation
 from bounds.core.constant import Absent, Constant, NotApplicableError
 from bounds.core.notation import as_text, letter
-from bounds.core.numbers import Number
 from bounds.core.theorem import Theorem
 
 

@@ -8,6 +8,7 @@ import sympy
 from sympy import Expr
 
 from algorithms.base.errors import InputError
+from algorithms.base.numbers import Number, precise
 from bounds.analysis.paper import Paper
 from bounds.calculator.inputs import Inputs
 from bounds.core.assumption import Assumption
@@ -17,7 +18,6 @@ from bounds.core.constant import (
     dependencies,
 )
 from bounds.core.editions import Edition
-from bounds.core.numbers import Number, precise
 from bounds.core.theorem import Theorem
 from bounds.core.values import Values
 

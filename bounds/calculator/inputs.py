@@ -9,11 +9,11 @@ import sympy
 from sympy import Expr
 
 from algorithms.base.errors import InputError, LimitError
+from algorithms.base.numbers import Number, mp, precise, text
 from bounds.analysis.paper import Paper
 from bounds.calculator.names import constants_called, constants_of, nearest, spelling
 from bounds.core.constant import Constant
 from bounds.core.editions import Edition
-from bounds.core.numbers import Number, mp, precise, text
 
 MIXING_TIME, FEATURE_SCALE = "mixing_time", "feature_scale"
 EXTRAS = {"mixingtime": MIXING_TIME, "tmix": MIXING_TIME, "featurescale": FEATURE_SCALE}

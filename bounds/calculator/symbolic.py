@@ -6,10 +6,10 @@ import sympy
 from sympy import Expr
 
 from algorithms.base.errors import InputError
+from algorithms.base.numbers import Number, precise
 from bounds.calculator.calculation import Calculation
 from bounds.calculator.filling import in_model_units
 from bounds.core.constant import Constant, Iterated, MissingInputError
-from bounds.core.numbers import Number, precise
 from bounds.core.values import Values
 
 DIGITS = 30

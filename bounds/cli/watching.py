@@ -16,7 +16,7 @@ from multiprocessing.connection import Connection, Pipe
 from typing import Any, NamedTuple, NoReturn
 
 from algorithms.base.progress import Progress
-from bounds.progress import DELAY_SECONDS, LAYOUT, report_to, share
+from bounds.media.progress import DELAY_SECONDS, LAYOUT, report_to, share
 
 TICK_SECONDS = 0.2
 GRACE_SECONDS = 1.0  # for the child to remove its drafts, before it is killed

@@ -7,7 +7,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from algorithms.base.errors import InputError, LimitError
-from algorithms.stepsizes import Blockwise, Schedule, first_stepsizes
+from algorithms.stepsizes import Blockwise, Schedule
 from bounds.schedules import read_schedule
 from bounds.settings import LISTS, OVERRIDES, Settings, checking_keywords
 from bounds.words import Numeric, flag_of, one_of, read
@@ -127,7 +127,7 @@ def compare(
 
 def _values(name: str, given: Any) -> list[Any]:
     """Each as the option reads it, and none twice."""
-    from bounds.analysis.quantities import CONTROL, LINEAR
+    from algorithms.updates.quantities import OF_CONTROL, OF_EVALUATION
     from bounds.methods.registry import find_algorithm
 
     if isinstance(given, str):
@@ -136,9 +136,7 @@ def _values(name: str, given: Any) -> list[Any]:
     if not values:
         raise InputError(f"{flag_of(name)} needs at least one value.")
     if name == "quantity":
-        values = [
-            read(name, each, one_of(dict.fromkeys(q.name for q in LINEAR + CONTROL))) for each in values
-        ]
+        values = [read(name, each, one_of(OF_EVALUATION | OF_CONTROL)) for each in values]
     return list(dict.fromkeys(map(find_algorithm, values) if name == "algorithm" else values))
 
 
@@ -170,7 +168,7 @@ def _schedules(given: Any, lists: dict[str, list[Any]]) -> dict[str, Schedule | 
 
 
 def _name_of_schedule(schedule: Schedule) -> str:
-    alpha, beta = first_stepsizes(schedule)
+    alpha, beta = schedule.first
     if isinstance(schedule, Blockwise):
         return f"{len(schedule.lengths)} blocks from {alpha:g}" + f", {beta:g}" * bool(beta)
     sizes = (alpha, schedule.alpha_decay), (beta, schedule.beta_decay)

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from algorithms.base.errors import InputError
+from algorithms.base.numbers import Number, mp
 from algorithms.model.model import Radii
 from algorithms.updates.linear import LinearAlgorithm
 from bounds.analysis.paper import Paper
@@ -16,7 +17,6 @@ from bounds.calculator.inputs import pairs_of
 from bounds.calculator.names import Subject, claims_citing, find
 from bounds.core.constant import Constant
 from bounds.core.editions import Edition
-from bounds.core.numbers import Number, mp
 from bounds.core.passage import Passage
 from bounds.core.theorem import Theorem
 from bounds.core.values import Values

@@ -15,9 +15,9 @@ import sympy
 from sympy import Expr
 
 from algorithms.base.errors import InputError
+from algorithms.base.numbers import Number, Range, text
 from bounds.core.assumption import Assumption
 from bounds.core.editions import Edition, Origin
-from bounds.core.numbers import Number, Range, text
 from bounds.core.passage import Passage
 from bounds.core.roles import ROLES
 

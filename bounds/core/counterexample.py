@@ -12,8 +12,8 @@ from enum import StrEnum
 import numpy as np
 from sympy import Expr
 
+from algorithms.base.numbers import Number, text
 from bounds.core.editions import Edition
-from bounds.core.numbers import Number, text
 from bounds.core.values import Values
 
 

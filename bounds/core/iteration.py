@@ -14,10 +14,10 @@ from sympy import Expr
 from sympy.printing.pycode import PythonCodePrinter
 
 from algorithms.base.arrays import Floats
+from algorithms.base.numbers import Number, mp, precise
 from algorithms.base.progress import Reporter
 from bounds.core.constant import Constant, Iterated, NotApplicableError, Recursion, dependencies, expand
 from bounds.core.editions import Edition
-from bounds.core.numbers import Number, mp, precise
 
 Lookup = Callable[[Expr], Number]
 

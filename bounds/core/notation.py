@@ -18,8 +18,8 @@ from sympy.printing.latex import LatexPrinter
 from sympy.printing.precedence import PRECEDENCE, precedence
 from sympy.printing.str import StrPrinter
 
+from algorithms.base.numbers import text
 from bounds.core.constant import Constant
-from bounds.core.numbers import text
 from bounds.core.special import Decay, Special
 
 _SIGNS = {"|": "‖", "infty": "∞", "top": "ᵀ", "sum": "Σ", "nabla": "∇", "ell": "ℓ", ",": " ", "textstyle": ""}

@@ -10,8 +10,8 @@ from mpmath.libmp import mpf_exp, mpf_log, mpf_mul
 from mpmath.libmp import round_nearest as NEAREST
 from sympy.core.relational import Relational
 
+from algorithms.base.numbers import Number, mp, rounded_up
 from bounds.core.constant import NotApplicableError
-from bounds.core.numbers import Number, mp, rounded_up
 
 POWER_BITS = 136
 NOT_REAL = "The formula takes a root or a logarithm of a negative number here."

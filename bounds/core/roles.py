@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from bounds.core.numbers import Range
+from algorithms.base.numbers import Range
 
 
 class Role(NamedTuple):

@@ -15,10 +15,10 @@ import sympy
 from sympy import Expr, exp, log
 
 from algorithms.base.arrays import Floats
+from algorithms.base.numbers import Number, mp, precise, rounded_up
 from algorithms.stepsizes import Blockwise, Polynomial
 from bounds.core import operations
 from bounds.core.functions import Max, Staircase, ceiling
-from bounds.core.numbers import Number, mp, precise, rounded_up
 
 
 class Special(sympy.Function):

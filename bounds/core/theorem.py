@@ -7,11 +7,11 @@ from functools import cached_property
 import sympy
 from sympy import Expr
 
+from algorithms.base.numbers import Number
 from algorithms.stepsizes import Blockwise
 from bounds.core.assumption import Assumption
 from bounds.core.constant import Constant, Iterated, NotApplicableError, expand
 from bounds.core.editions import VALID_EDITIONS, Edition, Origin
-from bounds.core.numbers import Number
 from bounds.core.values import Values
 
 

@@ -16,6 +16,7 @@ from sympy import Expr
 from sympy.core.relational import Relational
 
 from algorithms.base.errors import InputError
+from algorithms.base.numbers import Number, mp, plain, precise, text
 from algorithms.base.progress import Reporter, unreported
 from bounds.core import operations
 from bounds.core.assumption import Assumption, Finding
@@ -32,7 +33,6 @@ from bounds.core.editions import Edition
 from bounds.core.functions import FloatSum
 from bounds.core.iteration import Iteration, vectorised
 from bounds.core.notation import as_text
-from bounds.core.numbers import Number, mp, plain, precise, text
 from bounds.core.special import Special
 
 Compiled = Callable[["Values"], Number]

@@ -12,7 +12,6 @@ import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.greedy_gq import GreedyGQ
-from algorithms.stepsizes import first_stepsizes
 from bounds.analysis.measuring import Analysis
 from bounds.analysis.small_problems import SmallProblem, envelope_in, listed, transition_mean
 from bounds.core.constant import Constant
@@ -87,7 +86,7 @@ def _zeta(model: GreedyGQ, theta: Floats) -> Floats:
 def _mean_squares(analysis: Analysis, affine: Callable[[Floats, Floats], Floats], horizon: int) -> Floats:
     """[t, s]: E[f(θ_t, ω_t)²; S_t = s] for t = 0, …, horizon, from the moments of x = (θ, ω, 1)."""
     model = analysis.run.model
-    chain, (alpha, beta) = model.chain, first_stepsizes(analysis.run.schedule)
+    chain, (alpha, beta) = model.chain, analysis.run.schedule.first
 
     def matrix_of(function: Callable[[Floats, Floats], Any]) -> Floats:
         at_theta, at_w, offset = (np.ravel(function(*x)) for x in ((ONE, ZERO), (ZERO, ONE), (ZERO, ZERO)))
@@ -165,7 +164,7 @@ def tracking_radius() -> Iterator[Counterexample]:
     )
     path = [(model.theta0, model.w0)]
     for _ in range(analysis.run.steps):
-        path.append(model.update(0, *path[-1], *first_stepsizes(analysis.run.schedule)))
+        path.append(model.update(0, *path[-1], *analysis.run.schedule.first))
     yield Counterexample(
         words,
         [compare("‖z_0‖", abs(model.w0 - model.w_star(model.theta0)), c.Z, analysis.values)],

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from algorithms.base.arrays import Floats
 from algorithms.base.linalg import length
+from algorithms.base.numbers import text
 from algorithms.greedy_gq import GreedyGQ
 from algorithms.model.model import Radii
 from algorithms.stepsizes import Polynomial
@@ -16,7 +17,6 @@ from bounds.analysis.measuring import Measurements, Mixing
 from bounds.analysis.probe import Ball, Probe
 from bounds.analysis.random_search import RandomSearch
 from bounds.core.constant import NotApplicableError
-from bounds.core.numbers import text
 from bounds.greedy_gq import symbols as s
 from bounds.greedy_gq.flow import Flow, Reach
 from bounds.greedy_gq.probe import GreedyDomain

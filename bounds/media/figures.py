@@ -19,7 +19,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from algorithms.base.files import replacing
-from bounds.core.numbers import Number, counted, mp, precise, text
+from algorithms.base.numbers import Number, counted, mp, precise, text
 from bounds.media.document import printable
 from bounds.media.outputs import require_writable
 from bounds.questions.request import Panels

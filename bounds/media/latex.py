@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from bounds.core.numbers import Number, constant_text, text
+from algorithms.base.numbers import Number, constant_text, text
 from bounds.media.document import printable
 from bounds.words import MODEL_WRITTEN
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from algorithms import certificate, moments
 from algorithms.base.errors import InputError
+from algorithms.base.numbers import text
 from algorithms.updates.linear import LinearAlgorithm
 from algorithms.updates.run import Run
-from bounds.core.numbers import text
+from bounds.media.progress import progress_bar
 from bounds.methods.method import About, Estimate, Kind, Method, Support
-from bounds.progress import progress_bar
 
 
 @dataclass(frozen=True, eq=False)

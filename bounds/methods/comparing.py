@@ -10,14 +10,14 @@ from threadpoolctl import threadpool_limits
 
 from algorithms import simulation
 from algorithms.base.errors import InputError
+from algorithms.base.numbers import counted, text
 from algorithms.simulation.running import count_workers
 from algorithms.updates.run import Run
-from bounds.core.numbers import counted, text
+from bounds.media.progress import progress_bar
 from bounds.methods.certificate import CertifiedBound
 from bounds.methods.exact import ExactError
 from bounds.methods.method import About, Estimate, Kind, Method
 from bounds.methods.simulation import Sampling
-from bounds.progress import progress_bar
 
 LONGEST = 10  # seconds of one core, for one exact error, certificate or recursion
 WORTH_PROCESSES = 5  # seconds in all

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from algorithms import moments
 from algorithms.updates.linear import LinearAlgorithm
 from algorithms.updates.run import Run
+from bounds.media.progress import progress_bar
 from bounds.methods.method import About, Estimate, Kind, Method, Support
-from bounds.progress import progress_bar
 
 
 class ExactError(Method):

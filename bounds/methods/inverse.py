@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Any
 
-from algorithms.stepsizes import first_stepsizes, rounded
+from algorithms.base.numbers import Number, mp, precise
+from algorithms.stepsizes import rounded
 from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.run import Run
 from bounds.core.constant import NotApplicableError
 from bounds.core.iteration import QUICK_STEPS
-from bounds.core.numbers import Number, mp, precise
 from bounds.core.solve import least
 from bounds.core.values import Values
 from bounds.methods.recipe import Recipe
@@ -44,7 +44,7 @@ class Guarantee:
 
     @classmethod
     def of(cls, method: TheoremBound, run: Run, bound: Number) -> "Guarantee":
-        alpha, beta = first_stepsizes(run.schedule)
+        alpha, beta = run.schedule.first
         r_theta, r_w = (radius if radius < math.inf else None for radius in run.radii)
         return cls(method.theorem.name, run.steps, alpha, beta or None, r_theta, r_w, bound)
 
@@ -77,9 +77,7 @@ class Trial:
     def follows_the_horizon(self) -> bool:
         """Whether the default stepsizes change with the steps."""
         longer = self.but(steps=2 * self.recipe.steps + 2)
-        return first_stepsizes(self._without_radii.schedule) != first_stepsizes(
-            longer._without_radii.schedule
-        )
+        return self._without_radii.schedule.first != longer._without_radii.schedule.first
 
     @property
     def endless(self) -> "Trial":

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from algorithms.base.numbers import Number
 from algorithms.updates.run import Run
-from bounds.core.numbers import Number
 
 
 class Kind(StrEnum):

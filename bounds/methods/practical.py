@@ -12,9 +12,9 @@ from algorithms.planning.results import PracticalPlan
 from algorithms.stepsizes import Polynomial, Schedule
 from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.linear import LinearAlgorithm
+from bounds.media.progress import progress_bar
 from bounds.methods.recipe import Recipe
 from bounds.methods.simulation import Sampling
-from bounds.progress import progress_bar
 
 # In moments. Beyond these a search by simulation is the quicker.
 LARGEST_SEARCHED, LARGEST_READ = 600, 1_500

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from algorithms import simulation
 from algorithms.base.errors import LimitError
+from algorithms.base.numbers import counted, text
 from algorithms.updates.run import Run
-from bounds.core.numbers import counted, text
+from bounds.media.progress import progress_bar
 from bounds.methods.method import About, Estimate, Kind, Method, Support
-from bounds.progress import progress_bar
 
 PILOT_STEPS, PILOT_SECONDS = 100_000, 0.5
 

@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from algorithms.base.errors import InputError
-from algorithms.stepsizes import Blockwise, first_stepsizes
+from algorithms.base.numbers import Number, plain, precise
+from algorithms.stepsizes import Blockwise
 from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.run import Run
 from bounds.analysis.measuring import Analysis
@@ -15,7 +16,6 @@ from bounds.analysis.quantities import Conversion, conversion_to
 from bounds.core.constant import NotApplicableError
 from bounds.core.editions import Edition, Origin
 from bounds.core.iteration import QUICK_STEPS
-from bounds.core.numbers import Number, plain, precise
 from bounds.core.theorem import Claim, Theorem
 from bounds.core.values import Values
 from bounds.methods.method import About, Estimate, Kind, Method, Support
@@ -138,7 +138,7 @@ class TheoremBound(Method):
             )
             raise NotApplicableError(f"It is about the {about}.")
         if isinstance(schedule, Blockwise):
-            halving = Blockwise.halving(*first_stepsizes(schedule), len(schedule.lengths), run.steps)
+            halving = Blockwise.halving(*schedule.first, len(schedule.lengths), run.steps)
             if not (schedule.is_constant or ("blocks" in roles and schedule == halving)):
                 raise NotApplicableError("It does not cover these blocks of stepsizes.")
         elif any(getattr(schedule, decay) and decay not in roles for decay in ("alpha_decay", "beta_decay")):

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from algorithms.base.numbers import Number, plain
 from algorithms.updates.run import Run
 from bounds.analysis.balls import largest_error
 from bounds.analysis.measuring import Analysis
 from bounds.analysis.paper import Paper
 from bounds.analysis.quantities import conversion_to
-from bounds.core.numbers import Number, plain
 from bounds.methods.method import About, Estimate, Kind, Method, Support
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from sympy import Eq, Piecewise
 
 from algorithms.base.errors import InputError
+from algorithms.base.numbers import Range
 from algorithms.certificate import certify
 from algorithms.certificate import theorem as formulas
 from algorithms.model.model import Radii
@@ -25,7 +26,6 @@ from bounds.analysis.paper import THIS_PROJECT, Paper
 from bounds.core.assumption import Assumption
 from bounds.core.constant import Constant, NotApplicableError, Sheet
 from bounds.core.functions import Min
-from bounds.core.numbers import Range
 from bounds.core.theorem import Claim, Theorem
 
 if TYPE_CHECKING:

@@ -5,12 +5,12 @@ from functools import cache
 
 import numpy as np
 
+from algorithms.base.numbers import Number, plain, precise
 from bounds.analysis.lemma import Attained, FoundBy, Lemma, Witness
 from bounds.analysis.paths import Inequality, Steps, walk
 from bounds.core.constant import NotApplicableError
-from bounds.core.numbers import Number, plain, precise
 from bounds.core.values import Values
-from bounds.progress import progress_bar
+from bounds.media.progress import progress_bar
 from bounds.questions.request import Request
 from bounds.questions.result import Answer
 

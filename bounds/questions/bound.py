@@ -7,13 +7,12 @@ from enum import StrEnum
 from functools import cached_property
 
 from algorithms.base.errors import SeveralClassesError
-from algorithms.stepsizes import first_stepsizes
+from algorithms.base.numbers import Number, counted, precise, text
 from algorithms.updates.run import Run
 from bounds.analysis.statements import as_text
 from bounds.core.assumption import Finding
 from bounds.core.constant import NotApplicableError
 from bounds.core.iteration import QUICK_STEPS
-from bounds.core.numbers import Number, counted, precise, text
 from bounds.core.theorem import Claim
 from bounds.core.values import Values
 from bounds.methods.inverse import Guarantee, Trial, informative_level, nearest_informative
@@ -169,7 +168,7 @@ def with_remedy(result: Bound) -> Bound:
 
 def _remedy_in_words(found: Guarantee, trial: Trial) -> str:
     def has_these_stepsizes(run: Run) -> bool:
-        return not trial.recipe.blocks and first_stepsizes(run.schedule) == (found.alpha, found.beta or 0)
+        return not trial.recipe.blocks and run.schedule.first == (found.alpha, found.beta or 0)
 
     theorem = trial.method.theorem
     subject = "It" if found.theorem == theorem.name else trial.summarised.method.theorem.title

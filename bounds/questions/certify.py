@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
-from algorithms.stepsizes import first_stepsizes
 from algorithms.updates.run import Run
 from bounds.methods.certificate import CertifiedBound
 from bounds.methods.exact import ExactError
@@ -65,7 +64,7 @@ def certified_of(study: Request, run: Run, slack: float) -> Certified:
 def certified_from(study: Request, run: Run, certified: Estimate, exact: Estimate) -> Certified:
     found, smaller = certified.detail, None
     if other := found.smaller_stepsizes:
-        alpha, beta = first_stepsizes(other.schedule)
+        alpha, beta = other.schedule.first
         smaller = {
             "alpha": alpha,
             "beta": beta or None,

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from algorithms.base.errors import ConditioningError, InputError, LimitError
+from algorithms.base.numbers import Number, counted, text
 from algorithms.model.model import Radii
 from algorithms.updates.linear import LinearAlgorithm
 from algorithms.updates.run import Run
 from bounds.core.editions import Edition
 from bounds.core.iteration import QUICK_STEPS
-from bounds.core.numbers import Number, counted, text
 from bounds.methods.certificate import CertifiedBound
 from bounds.methods.exact import ExactError
 from bounds.methods.method import Estimate, Method

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from algorithms.base.errors import InputError
+from algorithms.base.numbers import Number
+from algorithms.updates.quantities import Quantity
 from algorithms.updates.run import Run
-from bounds.analysis.quantities import Quantity
-from bounds.core.numbers import Number
 from bounds.methods.comparing import LONGEST, Outcome, estimate_all
 from bounds.methods.simulation import Sampling
 from bounds.questions.bound import NO_GUARANTEE, bound_of

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from algorithms.base.numbers import Number
 from algorithms.model.evaluation import Evaluation
 from bounds.core.constant import Constant, NotApplicableError
 from bounds.core.editions import Edition
-from bounds.core.numbers import Number
 from bounds.core.values import Values
 from bounds.questions.request import Request
 from bounds.questions.result import Answer, to_json

@@ -8,6 +8,7 @@ import numpy as np
 import sympy
 
 from algorithms.base.errors import InputError
+from algorithms.base.numbers import Number, mp, plain
 from bounds.analysis.statements import Statement, claim_statement, formula_statement
 from bounds.calculator.calculation import Calculation, Hypothesis
 from bounds.calculator.filling import RUN_ROLES
@@ -15,7 +16,6 @@ from bounds.calculator.inputs import FEATURE_SCALE, MIXING_TIME
 from bounds.calculator.symbolic import in_symbols
 from bounds.core.constant import Constant, MissingInputError, NotApplicableError
 from bounds.core.notation import as_text, letter
-from bounds.core.numbers import Number, mp, plain
 from bounds.core.theorem import Theorem
 from bounds.methods.theorem import TheoremBound
 from bounds.questions.request import Presenter

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from algorithms.base.errors import InputError
+from algorithms.base.numbers import Number, counted, precise, text
 from algorithms.updates.run import Run
-from bounds.core.numbers import Number, counted, precise, text
 from bounds.methods.inverse import Guarantee, Trial, fewest_steps, with_best_stepsizes, with_own_schedule
 from bounds.methods.theorem import TheoremBound
 from bounds.questions.bound import NO_GUARANTEE, Bound, bound_of

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from algorithms.base.errors import InputError
+from algorithms.base.numbers import Number, counted, plain, precise, text
 from algorithms.planning.goal import CERTAINTY, Goal
 from algorithms.planning.results import PracticalPlan
-from bounds.core.numbers import Number, counted, plain, precise, text
 from bounds.methods.certificate import CertifiedBound
 from bounds.methods.exact import ExactError
 from bounds.methods.method import About, Estimate, Kind

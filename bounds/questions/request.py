@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 from algorithms.mdp.problem import Problem
 from algorithms.model.model import Radii
 from algorithms.updates.algorithm import Algorithm
+from algorithms.updates.quantities import Quantity
 from algorithms.updates.run import Run
-from bounds.analysis.quantities import Quantity
 from bounds.methods.recipe import Recipe
 from bounds.methods.simulation import Sampling
 

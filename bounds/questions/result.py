@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from algorithms.base.numbers import mp, plain, text
 from algorithms.mdp.problem import Summary
 from algorithms.model.model import UNBOUNDED, Radii
 from algorithms.updates.linear import LinearAlgorithm
 from algorithms.updates.run import Run
-from bounds.core.numbers import mp, plain, text
 from bounds.questions.request import Panels, Path, Presenter, Request
 
 if TYPE_CHECKING:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from algorithms.base.numbers import Number, plain
 from bounds.calculator.calculation import Calculation
 from bounds.calculator.drivers import EFFECTIVE_HORIZON, Drivers
 from bounds.calculator.inputs import MIXING_TIME
-from bounds.core.numbers import Number, plain
 from bounds.questions.evaluate import Evaluation, Label
 from bounds.questions.result import Result
 

@@ -8,10 +8,9 @@ from algorithms.base.arrays import Bools, Floats
 from algorithms.moments.cost import Size
 from algorithms.moments.grid import FEWEST_POINTS
 from algorithms.moments.refusals import seconds_per_visit
-from algorithms.stepsizes import first_stepsizes
 from algorithms.updates.linear import LinearAlgorithm
 from algorithms.updates.run import Run
-from bounds.progress import progress_bar
+from bounds.media.progress import progress_bar
 from bounds.questions.request import Request
 from bounds.questions.result import Answer
 
@@ -40,7 +39,7 @@ class ErrorMap(Answer):
 
 
 def map_of(study: Request, run: Run) -> ErrorMap:
-    quantity, (alpha, beta), sampling = study.quantity.name, first_stepsizes(run.schedule), study.sampling
+    quantity, (alpha, beta), sampling = study.quantity.name, run.schedule.first, study.sampling
     shared: dict[str, Any] = {"quantity": quantity, "average_from": run.average_from}
     with progress_bar("map") as progress:
         shared |= {"around": (alpha, beta or None), "progress": progress}

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from algorithms.base.files import replacing
+from algorithms.base.numbers import constant_text, text
 from bounds.analysis.statements import claim_statement
-from bounds.core.numbers import constant_text, text
 from bounds.media import figures, html
 from bounds.media.document import Code, Document, Heading, Math, Notation, Paragraph, Picture, Table
 from bounds.questions.check import Check

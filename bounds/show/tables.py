@@ -4,7 +4,7 @@ import csv
 from typing import TYPE_CHECKING, Any
 
 from algorithms.base.files import replacing
-from bounds.core.numbers import text
+from algorithms.base.numbers import text
 from bounds.media.latex import _number as latex_number
 from bounds.media.latex import escaped
 from bounds.media.outputs import require_writable

@@ -10,7 +10,6 @@ from sympy import log
 
 from algorithms.base.arrays import Floats
 from algorithms.model.model import Radii
-from algorithms.stepsizes import first_stepsizes
 from algorithms.tdc import TDC
 from algorithms.updates.run import Run
 from bounds.analysis.balls import default_radii
@@ -92,7 +91,7 @@ def _last_iterates(analysis: Analysis) -> tuple[Floats, Floats]:
     model = analysis.run.model
     theta, w = model.theta0, model.w0
     for _ in range(analysis.run.steps):
-        theta, w = model.update(0, theta, w, *first_stepsizes(analysis.run.schedule), analysis.run.radii)
+        theta, w = model.update(0, theta, w, *analysis.run.schedule.first, analysis.run.radii)
     return theta, w - model.w_star(theta)
 
 
@@ -200,7 +199,7 @@ def drift_constant() -> Iterator[Counterexample]:
     )
     theta, _ = _last_iterates(analysis)
     z0 = model.w0 - model.w_star(model.theta0)
-    drift = model.C_inv_A @ (theta - model.theta0) @ z0 / first_stepsizes(analysis.run.schedule)[0]
+    drift = model.C_inv_A @ (theta - model.theta0) @ z0 / analysis.run.schedule.first[0]
     # Lemma 10 multiplies one step's bound, 2·R_w·K_d, by a sum that both editions share.
     shared = display_18.terms["drift"] / (2 * s.R_w * c.K_d)
     printed, corrected = (

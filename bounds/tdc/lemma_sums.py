@@ -5,11 +5,11 @@ No theorem is built from them, so they stand on a sheet apart. Displays (18), (2
 
 from sympy import Add, Eq, Expr, Piecewise, Rational, exp, log
 
+from algorithms.base.numbers import Range
 from bounds.core.assumption import Assumption
 from bounds.core.constant import Absent, Constant, Sheet
 from bounds.core.editions import Origin
 from bounds.core.functions import ceiling, floor
-from bounds.core.numbers import Range
 from bounds.core.special import PowerSum
 from bounds.core.theorem import Claim
 from bounds.tdc import constants as c

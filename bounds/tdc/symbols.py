@@ -2,9 +2,9 @@
 
 import math
 
+from algorithms.base.numbers import Range
 from bounds.core.constant import Sheet
 from bounds.core.editions import Origin
-from bounds.core.numbers import Range
 
 sheet = Sheet("tdc")
 

@@ -6,12 +6,12 @@ be negative definite. That fails on most problems, even where G is stable.
 
 from sympy import Expr, log, sqrt
 
+from algorithms.base.numbers import text
 from algorithms.stepsizes import Blockwise
 from bounds.core.assumption import Assumption
 from bounds.core.constant import Absent, MissingInputError, NotApplicableError
 from bounds.core.editions import VALID_EDITIONS, Edition, Origin
 from bounds.core.functions import Max, Sum, ceiling
-from bounds.core.numbers import text
 from bounds.core.special import DecayRate, InverseEll
 from bounds.core.theorem import Claim, OwnSchedule, Theorem
 from bounds.core.values import Values

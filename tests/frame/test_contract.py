@@ -11,9 +11,9 @@ from latex2mathml.converter import convert
 
 import algorithms
 import bounds
+from algorithms.base.numbers import mp
 from bounds.core.constant import Absent, NotApplicableError
 from bounds.core.editions import Edition
-from bounds.core.numbers import mp
 from bounds.methods.registry import papers
 from tests.frame.plugin import STRIDE
 

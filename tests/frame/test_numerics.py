@@ -8,8 +8,8 @@ import pytest
 import sympy
 
 import bounds
+from algorithms.base.numbers import mp, precise, text
 from bounds.core import functions, special
-from bounds.core.numbers import mp, precise, text
 from bounds.core.solve import least
 from bounds.tdc import constants, symbols, theorem2
 

@@ -12,8 +12,7 @@ import pytest
 
 import bounds
 from algorithms import InputError, from_arrays
-from bounds import progress
-from bounds.media import terminal
+from bounds.media import progress, terminal
 from bounds.methods.registry import papers
 from tests.command import run
 

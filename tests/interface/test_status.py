@@ -81,7 +81,7 @@ BUSY = """
 import os, signal, sys, time
 from algorithms.base.files import replacing
 from bounds.cli import main
-from bounds.progress import progress_bar
+from bounds.media.progress import progress_bar
 
 def wait():
     with open(sys.argv[0] + ".ready", "w") as ready:

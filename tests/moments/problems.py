@@ -88,7 +88,7 @@ def problem_of(name):
 
 def request_of(model, schedule, marks, average_from=None):
     """For calling one route directly."""
-    formulation = Formulation.of(model, model.quantities)
+    formulation = Formulation.of(model, tuple(model.quantities))
     return Request(formulation, schedule.times(model.scale**2), list(marks), average_from)
 
 

@@ -75,7 +75,7 @@ def assert_is_the_sum_over_all_paths(model, schedule, steps, average_from=None):
     # Until the paths part, the variance is 0, and comes out as the rounding of a step's square. The step of
     # an average's sum is θ − θ* itself.
     rounding = 1e-16 if average_from is None else 1e-15 * expected["error"][0]
-    assert tuple(found.curves) == model.quantities
+    assert tuple(found.curves) == tuple(model.quantities)
     for name, curve in {
         **found.curves,
         "squared_bias": found.squared_bias,

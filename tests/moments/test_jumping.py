@@ -101,7 +101,7 @@ def test_jumps_that_stay_short_are_given_up(monkeypatch):
 @pytest.mark.parametrize("name", ["boyan", "periodic", "transient"])
 def test_the_two_routes_to_the_limit_agree(name, algorithm, alpha, averaged):
     model = model_of(name, algorithm)
-    formulation = Formulation.of(model, model.quantities)
+    formulation = Formulation.of(model, tuple(model.quantities))
     expected = by_factorisation(formulation, MomentMatrix(formulation.transitions), alpha, 0.1, averaged)
     found = by_iteration(formulation, alpha, 0.1, averaged, 1e-11)
     assert found.stable is expected.stable

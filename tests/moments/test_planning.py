@@ -30,7 +30,7 @@ def planned(name, error):
 def every_step(model, alpha, beta, steps, quantity="error"):
     """By the compiled step, which the planner does not use."""
     curve = by_stepping(request_of(model, Polynomial(alpha, beta or 0), range(steps + 1)), silent)
-    return np.sum(curve, axis=2)[:, model.quantities.index(quantity)]
+    return np.sum(curve, axis=2)[:, list(model.quantities).index(quantity)]
 
 
 @pytest.mark.parametrize(("name", "error"), TARGETS)
@@ -177,7 +177,7 @@ def test_every_algorithm_has_a_map(algorithm, quantity, average_from):
     assert (found.betas is None) == (found.best.beta is None) == (algorithm == "td")
     at = found.error[found.alphas == 0.02][0]
     curve = by_stepping(request_of(model, Polynomial(0.02, 0.05), [300], average_from), silent)
-    expected = curve[0][model.quantities.index(quantity)].sum()
+    expected = curve[0][list(model.quantities).index(quantity)].sum()
     assert (at if found.betas is None else at[found.betas == 0.05][0]) == pytest.approx(expected, rel=1e-9)
 
 

@@ -3,9 +3,9 @@
 import math
 from typing import TYPE_CHECKING
 
+from algorithms.base.numbers import text
 from bounds.analysis.lemma import FoundBy, Witness
 from bounds.analysis.statements import latex
-from bounds.core.numbers import text
 from bounds.media.document import Bullets, Document, Heading, Paragraph, Table
 from bounds.questions.audit import Audit, LemmaFinding, PathFinding
 from bounds.questions.request import Panels

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from bounds.core.numbers import Number, precise, text
+from algorithms.base.numbers import Number, precise, text
 from bounds.media.document import Document, Heading, Notation, Paragraph, Table, Tone
 from bounds.methods.theorem import TheoremBound
 from bounds.questions.bound import Bound, Verdict

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from algorithms.base.arrays import Floats
+from algorithms.base.numbers import text
 from algorithms.certificate.guarantee import rounded_up
-from bounds.core.numbers import text
 from bounds.media.document import Document, Notation, Paragraph, Table
 from bounds.questions.certify import Certified
 from bounds.questions.request import Panels

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from algorithms.base.numbers import counted, precise, text
 from algorithms.certificate.guarantee import rounded_up
-from bounds.core.numbers import counted, precise, text
 from bounds.media.document import Block, Document, Heading, Notation, Paragraph, Table
 from bounds.questions.check import Check, Rung
 from bounds.questions.request import Panels

@@ -3,9 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from algorithms.base.numbers import Number, counted, text
 from algorithms.model.model import Radii
-from bounds.analysis.quantities import quantities_of
-from bounds.core.numbers import Number, counted, text
 from bounds.media.document import Bullets, Document, Heading, Paragraph
 from bounds.questions.result import Answer
 
@@ -19,7 +18,7 @@ def title_of(result: Answer) -> str:
 def labels_of(result: Answer) -> dict[str, str]:
     """Each quantity's label, by name."""
     is_averaged = result.run.average_from is not None
-    quantities = quantities_of(result.study.algorithm).values()
+    quantities = result.study.algorithm.quantities.values()
     return {each.name: (each.of_the_average() if is_averaged else each).label for each in quantities}
 
 

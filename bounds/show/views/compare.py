@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from bounds.core.numbers import counted, text
+from algorithms.base.numbers import counted, text
 from bounds.media.document import Bullets, Document, Heading, Paragraph, Table, printable
 from bounds.methods.comparing import UNSTABLE
 from bounds.methods.method import Kind

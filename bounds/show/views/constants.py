@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from algorithms.base.numbers import constant_text, text
 from bounds.analysis.statements import latex
 from bounds.core.constant import Constant
-from bounds.core.numbers import constant_text, text
 from bounds.media.document import Document, Heading, Math, Notation, Paragraph, Table
 from bounds.questions.bound import NO_GUARANTEE
 from bounds.questions.constants import Approximation, Constants

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from algorithms.base.numbers import constant_text
 from bounds.calculator.derivation import Node
-from bounds.core.numbers import constant_text
 from bounds.questions.request import Panels
 
 if TYPE_CHECKING:

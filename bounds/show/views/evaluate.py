@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from algorithms.base.errors import InputError
+from algorithms.base.numbers import constant_text, precise, text
 from bounds.core.notation import as_text
-from bounds.core.numbers import constant_text, precise, text
 from bounds.media.document import Document, Heading, Math, Notation, Paragraph, Table
 from bounds.questions.evaluate import Evaluation, Label
 from bounds.questions.request import Panels

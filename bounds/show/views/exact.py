@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bounds.core.numbers import text
+from algorithms.base.numbers import text
 from bounds.media.document import Document, Paragraph, Table
 from bounds.questions.exact import Exact
 from bounds.questions.request import Panels

@@ -4,9 +4,9 @@ import math
 from itertools import cycle
 from typing import TYPE_CHECKING
 
+from algorithms.base.numbers import counted, text
 from algorithms.certificate.guarantee import rounded_up
 from algorithms.model.model import Radii
-from bounds.core.numbers import counted, text
 from bounds.media.document import Document, Paragraph, Table
 from bounds.questions.bound import NO_GUARANTEE
 from bounds.questions.guarantees import TheoremPlan

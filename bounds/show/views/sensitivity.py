@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from algorithms.base.errors import InputError
-from bounds.core.numbers import Number, mp, text
+from algorithms.base.numbers import Number, mp, text
 from bounds.media.document import Document, Heading, Paragraph, Table
 from bounds.questions.request import Panels
 from bounds.questions.sensitivity import ENDS, Sensitivity

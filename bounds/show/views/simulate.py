@@ -3,8 +3,8 @@
 import re
 from typing import TYPE_CHECKING
 
+from algorithms.base.numbers import counted, text
 from algorithms.model.model import UNBOUNDED
-from bounds.core.numbers import counted, text
 from bounds.media.document import Document, Heading, Notation, Paragraph, Table
 from bounds.questions.request import Panels
 from bounds.questions.simulate import CONFIDENCE, Simulation

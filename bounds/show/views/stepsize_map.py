@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bounds.core.numbers import counted, text
+from algorithms.base.numbers import counted, text
 from bounds.media.document import Document, Paragraph
 from bounds.questions.request import Panels
 from bounds.questions.result import stepsizes_in_words

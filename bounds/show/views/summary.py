@@ -2,10 +2,10 @@
 
 import math
 
+from algorithms.base.numbers import counted, precise, text
 from algorithms.certificate.guarantee import rounded_up
 from algorithms.certificate.reasons import WITHIN_SPAN
 from algorithms.model.model import UNBOUNDED, Radii
-from bounds.core.numbers import counted, precise, text
 from bounds.media.document import Document, Notation, Paragraph
 from bounds.questions.bound import NO_GUARANTEE, Verdict
 from bounds.questions.check import Check

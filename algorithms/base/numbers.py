@@ -1,4 +1,8 @@
-"""Numbers of any size. The printed constants leave float64, and 1 − α·λ rounds to 1 in it."""
+"""Numbers of any size, and how they are printed.
+
+The printed constants leave float64, and 1 − α·λ rounds to 1 in it. A value is printed by `text`, an upper
+bound by `above`, a lower bound by `below`, and what a claim supposes by `premise`.
+"""
 
 import copyreg
 import sys
@@ -12,6 +16,8 @@ mp = mpmath.MPContext()  # our own, so that mpmath's global precision is left al
 mp.dps = 100
 
 Number = Any  # an mpf of that context, a float or an int
+HUGE = 1e9  # in bits of magnitude: beyond it only the logarithm is printed
+TYPED = 13  # digits: a number with more was computed, and not typed
 
 
 @dataclass(frozen=True)
@@ -64,11 +70,44 @@ def text(value: Number, digits: int = 4) -> str:
     value = precise(value)
     if mp.isinf(value):
         return "∞" if value > 0 else "-∞"
-    if value and abs(mp.mag(value)) > 1e9:
+    if value and abs(mp.mag(value)) > HUGE:
         return f"{'-' if value < 0 else ''}10^({text(mp.log10(abs(value)), digits)})"
-    written = mp.nstr(value, digits, min_fixed=-4, max_fixed=max(digits, 5))
+    written = mp.nstr(value, digits, min_fixed=-4, max_fixed=min(max(digits, 5), 7))
     mantissa, _, exponent = written.partition("e")
     return mantissa.removesuffix(".0") + (f"e{int(exponent)}" if exponent else "")
+
+
+def ceiling(value: Number, digits: int = 4) -> Number:
+    """The least number with so many digits that is not below the value."""
+    value = precise(value)
+    if not value or not mp.isfinite(value):
+        return value
+    exponent = mp.log10(abs(value))
+    if abs(mp.mag(value)) > HUGE:
+        return mp.sign(value) * 10 ** (mp.sign(value) * ceiling(mp.sign(value) * exponent, digits))
+    unit = 10 ** (mp.floor(exponent) - digits + 1)
+    return rounded_up(value / unit) * unit
+
+
+def above(bound: Number, digits: int = 4) -> str:
+    """An upper bound, which stays one in print."""
+    return text(ceiling(bound, digits), digits)
+
+
+def below(bound: Number, digits: int = 4) -> str:
+    """A lower bound, which stays one in print."""
+    return text(-ceiling(-precise(bound), digits), digits)
+
+
+def premise(value: Number) -> str:
+    """A radius, a stepsize or a count that a claim supposes: in full, or if it has no end, rounded up."""
+    size = precise(value)
+    is_short, is_typed = (abs(ceiling(size, digits) - size) <= 1e-80 * abs(size) for digits in (4, TYPED))
+    if is_short:
+        return text(value)
+    if isinstance(value, int) and value < 10**15:
+        return f"{value:,}"
+    return text(value, TYPED) if is_typed else above(value)
 
 
 def constant_text(value: Number, digits: int) -> str:
@@ -78,4 +117,4 @@ def constant_text(value: Number, digits: int) -> str:
 
 def counted(count: Number, noun: str) -> str:
     """1 step, 64 runs, 1e30 steps."""
-    return f"{text(count)} {noun}{'' if count == 1 else 's'}"
+    return f"{premise(count)} {noun}{'' if count == 1 else 's'}"
