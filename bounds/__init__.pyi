@@ -17,7 +17,7 @@ from .commands.running import simulate as simulate
 from .commands.tuning import plan as plan
 from .commands.tuning import stepsize_map as stepsize_map
 from .core.assumption import Assumption as Assumption
-from .core.constant import NotApplicableError as NotApplicableError
+from .core.assumption import NotApplicableError as NotApplicableError
 from .core.constant import Sheet as Sheet
 from .core.constant import expand as expand
 from .core.editions import Edition as Edition

@@ -9,10 +9,6 @@ from algorithms.base.options import one_of as one_of
 from algorithms.base.options import real as real
 from algorithms.base.options import whole as whole
 
-MODEL_WRITTEN = (
-    "A language model wrote the proof, which was checked numerically and is neither machine-checked nor "
-    "peer reviewed."
-)
 MAX_STEPS = 10**300
 Numeric: TypeAlias = float | str  # text such as "2/3" or "1e30" will do
 

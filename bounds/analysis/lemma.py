@@ -17,8 +17,8 @@ from algorithms.base.linalg import unit
 from bounds.analysis.probe import Ball, Domain, Probe
 from bounds.analysis.random_search import RandomSearch
 from bounds.analysis.rounded import Rounded
-from bounds.core.assumption import Assumption
-from bounds.core.constant import Constant, NotApplicableError
+from bounds.core.assumption import Assumption, NotApplicableError
+from bounds.core.constant import Constant
 
 
 class FoundBy(StrEnum):

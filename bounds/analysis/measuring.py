@@ -12,7 +12,8 @@ from algorithms.mdp import mixing
 from algorithms.mdp.distances import Distance, Walk
 from algorithms.model.model import Model
 from algorithms.updates.run import Run
-from bounds.core.constant import Constant, NotApplicableError, Sheet
+from bounds.core.assumption import NotApplicableError
+from bounds.core.constant import Constant, Sheet
 from bounds.core.editions import Edition
 from bounds.core.values import Values
 from bounds.media.progress import progress_bar

@@ -102,7 +102,7 @@ def formula_text(constant: Constant, formula: sympy.Expr | Iterated) -> str:
 def formula_statement(
     constant: Constant, formula: Formula, editions: list[Edition], paper: Paper
 ) -> Statement:
-    label, credit = _label(editions, paper), constant.definition.credit(editions[0], paper.authors)
+    label, credit = _label(editions, paper), str(constant.definition.credit(editions[0], paper.authors))
     if isinstance(formula, Absent):
         return Statement(label, formula.reason)
     if isinstance(formula, Iterated):
@@ -133,7 +133,7 @@ def part_statements(part: Part, place: str, paper: Paper) -> list[Statement]:
     found = []
     for formula, editions in _by_formula(part.right).items():
         named = ", ".join(filter(None, [_label(editions, paper), label]))
-        credit = part.right.definition.credit(editions[0], paper.authors)
+        credit = str(part.right.definition.credit(editions[0], paper.authors))
         found.append(
             Statement(named, formula.reason)
             if isinstance(formula, Absent)
@@ -168,5 +168,5 @@ def claim_statement(claim: Claim, theorem: Theorem, paper: Paper) -> Statement:
         f"{quantity.label} ≤ {' + '.join(texts)}",
         rf"{quantity.latex} \le {' + '.join(parts)}",
         lines,
-        theorem.credit_of(claim, paper.authors, is_repaired=paper.has_editions),
+        str(theorem.credit_of(claim, paper.authors, is_repaired=paper.has_editions)),
     )

@@ -12,26 +12,12 @@ from sympy import Expr
 from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, plain, precise
 from bounds.calculator.filling import RUN_ROLES, Filling, fails
-from bounds.core.assumption import Assumption, Finding
-from bounds.core.constant import (
-    Absent,
-    Constant,
-    Iterated,
-    MissingInputError,
-    NotApplicableError,
-    dependencies,
-)
+from bounds.core.assumption import Assumption, Finding, MissingInputError, NotApplicableError
+from bounds.core.constant import Absent, Constant, Iterated, dependencies
 from bounds.core.editions import Edition
 from bounds.core.notation import as_text
 from bounds.core.theorem import Claim, Theorem
 from bounds.core.values import Values
-
-
-@dataclass(frozen=True)
-class Hypothesis(Finding):
-    """`holds` is None where the inputs do not decide it, so that it is assumed."""
-
-    holds: bool | None  # type: ignore[assignment]
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,7 +166,7 @@ class Calculation(Filling):
         return found
 
     @cached_property
-    def hypotheses(self) -> list[Hypothesis]:
+    def hypotheses(self) -> list[Finding]:
         known, found = self.known, []
         with suppress(MissingInputError):
             known = self.claim.read_at(known)
@@ -188,13 +174,11 @@ class Calculation(Filling):
             known = known.replacing(dict.fromkeys(self.claim.at))
         for assumption in self.assumptions:
             if fails(self.shifted, assumption):
-                finding = self.shifted.check(assumption)
+                found.append(self.shifted.check(assumption))
             elif known.decide(assumption.condition):
-                finding = known.check(assumption)
+                found.append(known.check(assumption))
             else:
-                found.append(Hypothesis(assumption.statement, None, "The inputs do not decide it."))
-                continue
-            found.append(Hypothesis(**vars(finding)))
+                found.append(Finding(assumption.statement, None, "The inputs do not decide it."))
         return found
 
     # The value
@@ -211,7 +195,7 @@ class Calculation(Filling):
                 *self._within_the_balls.values(),
             ):
                 if values.decide(assumption.condition) is False:
-                    raise NotApplicableError(str(values.check(assumption)))
+                    raise NotApplicableError(values.check(assumption))
         if claim.remainder is not None:
             order = as_text(claim.remainder.formula(self.edition))
             raise NotApplicableError(

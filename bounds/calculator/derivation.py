@@ -8,7 +8,9 @@ from sympy import Expr
 from algorithms.base.numbers import Number
 from bounds.analysis.statements import formula_text
 from bounds.calculator.calculation import Calculation
-from bounds.core.constant import Absent, Constant, NotApplicableError
+from bounds.core.assumption import NotApplicableError
+from bounds.core.constant import Absent, Constant
+from bounds.core.editions import Source
 from bounds.core.notation import as_text, letter
 from bounds.core.theorem import Theorem
 
@@ -25,6 +27,7 @@ class Node:
     value: Number | None
     parts: list[str]
     latex: str = field(repr=False)
+    cited: Source = field(repr=False)
 
 
 def derivation_of(calculation: Calculation) -> list[Node]:
@@ -56,7 +59,15 @@ def derivation_of(calculation: Calculation) -> list[Node]:
         source = constant.definition.source_in(calculation.edition)
         names = [each.name for each in parts]
         nodes[constant.name] = Node(
-            constant.name, letter(constant), kind, source, written, value, names, constant.definition.latex
+            constant.name,
+            letter(constant),
+            kind,
+            str(source),
+            written,
+            value,
+            names,
+            constant.definition.latex,
+            source,
         )
         for each in parts:
             visit(each)
@@ -68,7 +79,15 @@ def derivation_of(calculation: Calculation) -> list[Node]:
         formula = " + ".join(map(as_text, claim.terms.values()))
         parts = [each.name for each in calculation.roots]
         nodes[subject.title] = Node(
-            subject.title, subject.title, "theorem", claim.source, formula, value, parts, ""
+            subject.title,
+            subject.title,
+            "theorem",
+            claim.source,
+            formula,
+            value,
+            parts,
+            "",
+            Source(claim.source),
         )
     for root in calculation.roots:
         visit(root)

@@ -17,7 +17,8 @@ import sympy
 from algorithms.base.numbers import Number, mp
 from bounds.calculator.calculation import Calculation
 from bounds.calculator.inputs import MIXING_TIME
-from bounds.core.constant import Constant, Iterated, NotApplicableError, dependencies
+from bounds.core.assumption import NotApplicableError
+from bounds.core.constant import Constant, Iterated, dependencies
 from bounds.core.functions import FloatSum
 from bounds.core.special import MixingTime
 from bounds.core.values import Values

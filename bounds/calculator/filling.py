@@ -11,12 +11,8 @@ from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, precise
 from bounds.analysis.paper import Paper
 from bounds.calculator.inputs import Inputs
-from bounds.core.assumption import Assumption
-from bounds.core.constant import (
-    Constant,
-    NotApplicableError,
-    dependencies,
-)
+from bounds.core.assumption import Assumption, NotApplicableError
+from bounds.core.constant import Constant, dependencies
 from bounds.core.editions import Edition
 from bounds.core.theorem import Theorem
 from bounds.core.values import Values

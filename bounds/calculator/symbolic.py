@@ -9,7 +9,8 @@ from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, precise
 from bounds.calculator.calculation import Calculation
 from bounds.calculator.filling import in_model_units
-from bounds.core.constant import Constant, Iterated, MissingInputError
+from bounds.core.assumption import MissingInputError
+from bounds.core.constant import Constant, Iterated
 from bounds.core.values import Values
 
 DIGITS = 30

@@ -11,14 +11,31 @@ from bounds.core.editions import EVERY_EDITION, Edition
 
 @dataclass(frozen=True)
 class Finding:
-    """An assumption, and the measured values that decide it."""
+    """An assumption, and the values that decide it. `holds` is None if they do not, so that it is assumed."""
 
     statement: str
-    holds: bool
+    holds: bool | None
     witness: str
 
+    @property
+    def need(self) -> str:
+        return f"It needs {self.statement}."
+
     def __str__(self) -> str:
-        return f"It needs {self.statement}. Here {self.witness}"
+        return f"{self.need} Here {self.witness}"
+
+
+class NotApplicableError(Exception):
+    """A constant or a bound has no value here. It is given a sentence, or the `Finding` that fails."""
+
+    @property
+    def cause(self) -> str:
+        """The reason without the values that decide it, so that many points can share it."""
+        return self.args[0].need if isinstance(self.args[0], Finding) else str(self)
+
+
+class MissingInputError(NotApplicableError):
+    """It turns on a symbol that is neither given nor measured."""
 
 
 @dataclass(frozen=True, eq=False)

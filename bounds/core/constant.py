@@ -16,8 +16,8 @@ from sympy import Expr
 
 from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, Range, text
-from bounds.core.assumption import Assumption
-from bounds.core.editions import Edition, Origin
+from bounds.core.assumption import Assumption, NotApplicableError
+from bounds.core.editions import Edition, Origin, Source
 from bounds.core.passage import Passage
 from bounds.core.roles import ROLES
 
@@ -27,14 +27,6 @@ SIGNS = {
     "negative": Range(-math.inf, 0, "()"),
     "real": Range(-math.inf, math.inf, "()"),
 }
-
-
-class NotApplicableError(Exception):
-    """A constant or a bound has no value here. The message says why."""
-
-
-class MissingInputError(NotApplicableError):
-    """It turns on a symbol that is neither given nor measured."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +99,7 @@ class Definition:
     @property
     def source(self) -> str:
         """In brief, for a table: "Lemma 12", or "this project's, built on (19)"."""
-        return self.origin.cite(self.place)
+        return str(Source(self.place, built=self.origin is Origin.OURS))
 
     @property
     def is_unnamed(self) -> bool:
@@ -119,21 +111,19 @@ class Definition:
         formula, printed = self.formulas.get(Edition(edition)), self.formulas.get(Edition.PRINTED)
         return self.origin is Origin.OURS or (formula != printed and not isinstance(formula, Absent))
 
-    def source_in(self, edition: str) -> str:
+    def source_in(self, edition: str) -> Source:
         """In brief, for a table of one edition's values."""
-        return self.credit(edition, "the paper") if self.is_ours(edition) else self.place
+        return self.credit(edition, "the paper" if self.is_ours(edition) else "")
 
-    def credit(self, edition: str, authors: str) -> str:
-        """Whose this edition's formula is, as a phrase."""
-        cited = f"{authors}, {self.place}"
+    def credit(self, edition: str, authors: str) -> Source:
+        """Whose this edition's formula is."""
         if not self.is_ours(edition):
-            return cited
+            return Source(self.place, authors)
         if self.origin is Origin.OURS or isinstance(self.formulas[Edition.PRINTED], Absent):
-            return Origin.OURS.cite(cited)
+            return Source(self.place, authors, built=True)
         repairs = self.origin is not Origin.TIGHTENED and self.is_ours(Edition.CORRECTED)
         tightens = not repairs or self.formulas[Edition(edition)] != self.formulas[Edition.CORRECTED]
-        change = " and ".join(["repair"] * repairs + ["tightening"] * tightens)
-        return f"this project's {change} of {cited}"
+        return Source(self.place, authors, changes=("repair",) * repairs + ("tightening",) * tightens)
 
 
 class Constant(sympy.Symbol):

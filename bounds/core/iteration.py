@@ -16,7 +16,8 @@ from sympy.printing.pycode import PythonCodePrinter
 from algorithms.base.arrays import Floats
 from algorithms.base.numbers import Number, mp, precise
 from algorithms.base.progress import Reporter
-from bounds.core.constant import Constant, Iterated, NotApplicableError, Recursion, dependencies, expand
+from bounds.core.assumption import NotApplicableError
+from bounds.core.constant import Constant, Iterated, Recursion, dependencies, expand
 from bounds.core.editions import Edition
 
 Lookup = Callable[[Expr], Number]

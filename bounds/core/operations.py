@@ -11,7 +11,7 @@ from mpmath.libmp import round_nearest as NEAREST
 from sympy.core.relational import Relational
 
 from algorithms.base.numbers import Number, mp, rounded_up
-from bounds.core.constant import NotApplicableError
+from bounds.core.assumption import NotApplicableError
 
 POWER_BITS = 136
 NOT_REAL = "The formula takes a root or a logarithm of a negative number here."

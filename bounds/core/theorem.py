@@ -9,9 +9,9 @@ from sympy import Expr
 
 from algorithms.base.numbers import Number
 from algorithms.stepsizes import Blockwise
-from bounds.core.assumption import Assumption
-from bounds.core.constant import Constant, Iterated, NotApplicableError, expand
-from bounds.core.editions import VALID_EDITIONS, Edition, Origin
+from bounds.core.assumption import Assumption, NotApplicableError
+from bounds.core.constant import Constant, Iterated, expand
+from bounds.core.editions import VALID_EDITIONS, Edition, Origin, Source
 from bounds.core.values import Values
 
 
@@ -130,7 +130,7 @@ class Theorem:
 
     @property
     def source(self) -> str:
-        return self.origin.cite(self.place)
+        return str(Source(self.place, built=self.origin is Origin.OURS))
 
     def credit(self, edition: str, authors: str) -> str:
         """One sentence that says whose result this edition is."""
@@ -149,16 +149,12 @@ class Theorem:
             }[edition]
         return f"The {edition} bound is {whose}."
 
-    def credit_of(self, claim: Claim, authors: str, is_repaired: bool) -> str:
-        """Whose a claim's formula is, as a phrase. Each constant in it has a credit of its own."""
+    def credit_of(self, claim: Claim, authors: str, is_repaired: bool) -> Source:
+        """Whose a claim's formula is. Each constant in it has a credit of its own."""
         if Origin.OURS in (self.origin, claim.origin):
-            return Origin.OURS.cite(f"{authors}, {self.place}")
-        cited = f"{authors}, {claim.source}"
-        return (
-            f"this project's repair of {cited}"
-            if is_repaired and Edition.PRINTED not in claim.editions
-            else cited
-        )
+            return Source(self.place, authors, built=True)
+        is_changed = is_repaired and Edition.PRINTED not in claim.editions
+        return Source(claim.source, authors, changes=("repair",) * is_changed)
 
     def claims_on(self, quantity: str = "error", edition: str = Edition.CORRECTED) -> list[Claim]:
         """One claim for each case."""

@@ -19,16 +19,8 @@ from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, mp, plain, precise, text
 from algorithms.base.progress import Reporter, unreported
 from bounds.core import operations
-from bounds.core.assumption import Assumption, Finding
-from bounds.core.constant import (
-    Absent,
-    Constant,
-    Formula,
-    Iterated,
-    MissingInputError,
-    NotApplicableError,
-    dependencies,
-)
+from bounds.core.assumption import Assumption, Finding, MissingInputError, NotApplicableError
+from bounds.core.constant import Absent, Constant, Formula, Iterated, dependencies
 from bounds.core.editions import Edition
 from bounds.core.functions import FloatSum
 from bounds.core.iteration import Iteration, vectorised
@@ -188,7 +180,7 @@ class Values:
         for assumption in constant.definition.requires:
             is_needed = self.edition in assumption.editions and constant not in self._formulas
             if is_needed and self.decide(assumption.condition) is False:
-                raise NotApplicableError(str(self.check(assumption)))
+                raise NotApplicableError(self.check(assumption))
         if isinstance(formula, Iterated):
             return self._iterated(formula)
         if formula is not None:

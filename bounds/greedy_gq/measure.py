@@ -16,7 +16,7 @@ from algorithms.updates.run import Run
 from bounds.analysis.measuring import Measurements, Mixing
 from bounds.analysis.probe import Ball, Probe
 from bounds.analysis.random_search import RandomSearch
-from bounds.core.constant import NotApplicableError
+from bounds.core.assumption import NotApplicableError
 from bounds.greedy_gq import symbols as s
 from bounds.greedy_gq.flow import Flow, Reach
 from bounds.greedy_gq.probe import GreedyDomain

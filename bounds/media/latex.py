@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from algorithms.base.numbers import Number, constant_text, text
+from bounds.core.editions import MODEL_WRITTEN
 from bounds.media.document import printable
-from bounds.words import MODEL_WRITTEN
 
 if TYPE_CHECKING:
     from bounds.calculator.derivation import Node

@@ -13,7 +13,7 @@ from algorithms.base.numbers import Number, mp, precise
 from algorithms.stepsizes import rounded
 from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.run import Run
-from bounds.core.constant import NotApplicableError
+from bounds.core.assumption import NotApplicableError
 from bounds.core.iteration import QUICK_STEPS
 from bounds.core.solve import least
 from bounds.core.values import Values

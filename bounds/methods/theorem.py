@@ -13,14 +13,13 @@ from algorithms.updates.run import Run
 from bounds.analysis.measuring import Analysis
 from bounds.analysis.paper import Paper
 from bounds.analysis.quantities import Conversion, conversion_to
-from bounds.core.constant import NotApplicableError
-from bounds.core.editions import Edition, Origin
+from bounds.core.assumption import NotApplicableError
+from bounds.core.editions import Credit, Edition, Origin
 from bounds.core.iteration import QUICK_STEPS
 from bounds.core.theorem import Claim, Theorem
 from bounds.core.values import Values
 from bounds.methods.method import About, Estimate, Kind, Method, Support
 from bounds.methods.recipe import Recipe
-from bounds.words import MODEL_WRITTEN
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,14 +57,12 @@ class TheoremBound(Method):
         return f"{title} of {authors}, {state[self.edition]},"
 
     @property
-    def credit(self) -> str:
-        """Whose result it is, and who wrote its proof if that is this project."""
+    def credit(self) -> Credit:
         if self.paper.is_ours:
-            return f"{self.theorem.title} is this project's own result. {MODEL_WRITTEN}"
+            return Credit(f"{self.theorem.title} is this project's own result.", is_ours=True)
         if not self.paper.has_editions:
-            return f"This is {self.theorem.title} of {self.paper.authors}, as they state it."
-        whose = self.theorem.credit(self.edition, self.paper.authors)
-        return f"{whose} {MODEL_WRITTEN}" if self.is_guarantee else whose
+            return Credit(f"This is {self.theorem.title} of {self.paper.authors}, as they state it.")
+        return Credit(self.theorem.credit(self.edition, self.paper.authors), is_ours=self.is_guarantee)
 
     def supports(self, run: Run, quantity: str) -> Support:
         try:

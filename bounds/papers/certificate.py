@@ -23,8 +23,8 @@ from algorithms.updates.run import Run
 from bounds.analysis.balls import default_radii
 from bounds.analysis.measuring import Analysis
 from bounds.analysis.paper import THIS_PROJECT, Paper
-from bounds.core.assumption import Assumption
-from bounds.core.constant import Constant, NotApplicableError, Sheet
+from bounds.core.assumption import Assumption, NotApplicableError
+from bounds.core.constant import Constant, Sheet
 from bounds.core.functions import Min
 from bounds.core.theorem import Claim, Theorem
 

@@ -19,8 +19,8 @@ from algorithms.base.linalg import length
 from algorithms.updates.linear import LinearAlgorithm
 from bounds.analysis.measuring import Measurements
 from bounds.analysis.paper import Paper
-from bounds.core.assumption import Assumption, mixes
-from bounds.core.constant import NotApplicableError, Sheet
+from bounds.core.assumption import Assumption, NotApplicableError, mixes
+from bounds.core.constant import Sheet
 from bounds.core.editions import Origin
 from bounds.core.functions import Max
 from bounds.core.special import Decay, MixingTime

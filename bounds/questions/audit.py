@@ -8,7 +8,7 @@ import numpy as np
 from algorithms.base.numbers import Number, plain, precise
 from bounds.analysis.lemma import Attained, FoundBy, Lemma, Witness
 from bounds.analysis.paths import Inequality, Steps, walk
-from bounds.core.constant import NotApplicableError
+from bounds.core.assumption import NotApplicableError
 from bounds.core.values import Values
 from bounds.media.progress import progress_bar
 from bounds.questions.request import Request
@@ -128,7 +128,7 @@ def _judge(lemma: Lemma, claimed: Number, attained: Attained, edition: str) -> L
     return LemmaFinding(
         name=lemma.constant.name,
         quantity=lemma.quantity,
-        source=lemma.constant.definition.source_in(edition),
+        source=str(lemma.constant.definition.source_in(edition)),
         claimed=plain(claimed),
         attained=attained.value,
         ratio=plain(precise(attained.value) / claimed) if claimed else None,

@@ -10,8 +10,8 @@ from algorithms.base.errors import SeveralClassesError
 from algorithms.base.numbers import Number, counted, precise, text
 from algorithms.updates.run import Run
 from bounds.analysis.statements import as_text
-from bounds.core.assumption import Finding
-from bounds.core.constant import NotApplicableError
+from bounds.core.assumption import Finding, NotApplicableError
+from bounds.core.editions import Credit
 from bounds.core.iteration import QUICK_STEPS
 from bounds.core.theorem import Claim
 from bounds.core.values import Values
@@ -53,7 +53,7 @@ class Bound(Answer):
     trivial: Number | None = None
     starting_error: Number | None = None
     guaranteed: bool = False
-    credit: str | None = None
+    credit: Credit | None = None
     terms: dict[str, Number] = field(default_factory=dict)
     largest_term: str | None = None
     related: dict[str, Number] = field(default_factory=dict)

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from algorithms.updates.run import Run
+from bounds.core.editions import Credit
 from bounds.methods.certificate import CertifiedBound
 from bounds.methods.exact import ExactError
 from bounds.methods.method import Estimate
 from bounds.questions.request import Path, Request
 from bounds.questions.result import Answer
-from bounds.words import MODEL_WRITTEN
 
 if TYPE_CHECKING:
     from algorithms.certificate import Certification
 
-CREDIT = f"The certificate is this project's own result. {MODEL_WRITTEN}"
+CREDIT = Credit("The certificate is this project's own result.", is_ours=True)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,7 +44,7 @@ class Certified(Answer):
     exact_curve: Floats
     blocks: list[dict[str, Any]]
     smaller_stepsizes: dict[str, Any] | None
-    credit: str | None
+    credit: Credit | None
     found: "Certification" = field(repr=False)
 
     def save(self, path: Path) -> None:

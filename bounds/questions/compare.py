@@ -9,6 +9,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number
 from algorithms.updates.quantities import Quantity
 from algorithms.updates.run import Run
+from bounds.core.editions import Credit
 from bounds.methods.comparing import LONGEST, Outcome, estimate_all
 from bounds.methods.simulation import Sampling
 from bounds.questions.bound import NO_GUARANTEE, bound_of
@@ -76,7 +77,7 @@ class Comparison(Result):
     varied: list[str]
     settings: dict[str, Any]
     changes: dict[str, list[str]]
-    credits: list[str]
+    credits: list[Credit]
     series: list[Series] = field(repr=False)
 
     @property
@@ -124,11 +125,11 @@ class Comparison(Result):
         return self.presenter.latex(self)
 
 
-def series_of(cases: list[Case], steps: int, sampling: Sampling) -> tuple[list[Series], list[str]]:
+def series_of(cases: list[Case], steps: int, sampling: Sampling) -> tuple[list[Series], list[Credit]]:
     """Each method on each case, and whose results the bounds are."""
     requests = [_request(case) for case in cases]
     estimates = iter(estimate_all([each for each in requests if not isinstance(each, str)], sampling))
-    series, credits = list[Series](), list[str]()
+    series, credits = list[Series](), list[Credit]()
     for case, request in zip(cases, requests, strict=True):
         quantity = None if isinstance(case.study, str) else case.study.quantity
         if isinstance(request, str):
@@ -166,7 +167,7 @@ def _request(case: Case) -> tuple[Run, str] | str:
     return run, case.study.quantity.name
 
 
-def _bound(case: Case, edition: str | None, run: Run, credits: list[str]) -> Outcome:
+def _bound(case: Case, edition: str | None, run: Run, credits: list[Credit]) -> Outcome:
     try:
         study = cast(Request, case.study).but(paper=case.paper, edition=edition)
         method, quantity = study.method, study.quantity.name
@@ -180,11 +181,8 @@ def _bound(case: Case, edition: str | None, run: Run, credits: list[str]) -> Out
         estimate = method.estimate(found.run, quantity)
     except InputError as reason:
         return Outcome(reason=str(reason))
-    credits.append(
-        f"{title}: " * method.paper.has_editions
-        + method.credit
-        + ("" if found.guaranteed else f" {NO_GUARANTEE}")
-    )
+    credit = method.credit.titled(title) if method.paper.has_editions else method.credit
+    credits.append(credit if found.guaranteed else Credit(f"{credit} {NO_GUARANTEE}"))
     return Outcome(replace(estimate, note=f"{method.paper.authors}, {estimate.note}"))
 
 

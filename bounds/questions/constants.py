@@ -7,7 +7,8 @@ import numpy as np
 
 from algorithms.base.numbers import Number
 from algorithms.model.evaluation import Evaluation
-from bounds.core.constant import Constant, NotApplicableError
+from bounds.core.assumption import NotApplicableError
+from bounds.core.constant import Constant
 from bounds.core.editions import Edition
 from bounds.core.values import Values
 from bounds.questions.request import Request

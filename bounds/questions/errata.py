@@ -8,13 +8,12 @@ from algorithms.base.errors import InputError
 from bounds.analysis.paper import Paper
 from bounds.analysis.statements import Statement, statements_of
 from bounds.core.counterexample import Counterexample
-from bounds.core.editions import Edition
+from bounds.core.editions import MODEL_WRITTEN, Edition
 from bounds.core.erratum import Erratum, Status
 from bounds.core.theorem import Theorem
 from bounds.methods.registry import papers
 from bounds.questions.request import Presenter
 from bounds.questions.result import Typeset
-from bounds.words import MODEL_WRITTEN
 
 CAVEATS = (
     "The papers' rates stand, given the hypotheses made explicit here. For Greedy-GQ that is the rate of an "

@@ -10,11 +10,12 @@ import sympy
 from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, mp, plain
 from bounds.analysis.statements import Statement, claim_statement, formula_statement
-from bounds.calculator.calculation import Calculation, Hypothesis
+from bounds.calculator.calculation import Calculation
 from bounds.calculator.filling import RUN_ROLES
 from bounds.calculator.inputs import FEATURE_SCALE, MIXING_TIME
 from bounds.calculator.symbolic import in_symbols
-from bounds.core.constant import Constant, MissingInputError, NotApplicableError
+from bounds.core.assumption import Finding, MissingInputError, NotApplicableError
+from bounds.core.constant import Constant
 from bounds.core.notation import as_text, letter
 from bounds.core.theorem import Theorem
 from bounds.methods.theorem import TheoremBound
@@ -59,7 +60,7 @@ class Evaluation(Result):
     defaults: list[str] = field(default_factory=list)
     what_if: list[str] = field(default_factory=list)
     unused: list[str] = field(default_factory=list)
-    assumptions: list[Hypothesis] = field(default_factory=list)
+    assumptions: list[Finding] = field(default_factory=list)
     formula: Statement | None = None
     credit: str | None = None
     warnings: list[str] = field(default_factory=list)
@@ -264,11 +265,11 @@ def _along(result: Evaluation, first: Calculation, points: list[dict[Constant, N
             calculation.require_inputs()
             raise
         except NotApplicableError as reason:
-            if str(reason).partition(" Here ")[0] not in reasons:  # the first point at which each one fails
+            if reason.cause not in reasons:  # the first point at which each one fails
                 with suppress(NotApplicableError):
                     pairs = zip(calculation.assumptions, calculation.hypotheses, strict=True)
                     hypotheses |= {each: found for each, found in pairs if found.holds is False}
-            reasons.append(str(reason).partition(" Here ")[0])
+            reasons.append(reason.cause)
 
     def column(key: Any) -> Any:
         return _floats(np.array([row.get(key, np.nan) for row in rows], dtype=object).reshape(shape))

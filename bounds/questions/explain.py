@@ -9,15 +9,15 @@ from bounds.analysis.statements import Statement, claim_statement, inputs_of, pa
 from bounds.calculator.calculation import Calculation
 from bounds.calculator.derivation import Node, derivation_of
 from bounds.calculator.names import Subject, claims_citing, find, named_in
-from bounds.core.constant import Constant, NotApplicableError
-from bounds.core.editions import Edition, Origin
+from bounds.core.assumption import NotApplicableError
+from bounds.core.constant import Constant
+from bounds.core.editions import MODEL_WRITTEN, Edition, Origin, Source
 from bounds.core.erratum import Erratum
 from bounds.core.passage import Passage, cited_in
 from bounds.core.theorem import Theorem
 from bounds.methods.registry import find_paper
 from bounds.questions.request import Presenter
 from bounds.questions.result import Typeset
-from bounds.words import MODEL_WRITTEN
 
 OUR_PROOF = f"What is marked as this project's is not in any of the papers. {MODEL_WRITTEN}"
 
@@ -176,7 +176,7 @@ def _passage_entry(passage: Passage, paper: Paper) -> Entry:
 def _credit(subject: Constant | Theorem, paper: Paper) -> str:
     authors = paper.authors
     if isinstance(subject, Theorem) and not paper.has_editions:
-        return f"Source: {subject.origin.cite(f'{authors}, {subject.place}')}."
+        return f"Source: {Source(subject.place, authors, subject.origin is Origin.OURS)}."
     if isinstance(subject, Theorem):
         return " ".join(subject.credit(each, authors) for each in Edition if each not in subject.lacks)
     about = subject.definition

@@ -6,6 +6,7 @@ from typing import Any
 from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, counted, precise, text
 from algorithms.updates.run import Run
+from bounds.core.editions import Credit
 from bounds.methods.inverse import Guarantee, Trial, fewest_steps, with_best_stepsizes, with_own_schedule
 from bounds.methods.theorem import TheoremBound
 from bounds.questions.bound import NO_GUARANTEE, Bound, bound_of
@@ -27,7 +28,7 @@ class TheoremPlan(Guarantee):
     error: float | None
     averaged: bool
     guaranteed: bool
-    credit: str
+    credit: Credit
     study: Request = field(repr=False, compare=False)
 
     @classmethod

@@ -6,7 +6,7 @@ import numpy as np
 
 from algorithms.base.arrays import Floats
 from bounds.analysis.measuring import Mixing
-from bounds.core.constant import NotApplicableError
+from bounds.core.assumption import NotApplicableError
 
 
 @dataclass(frozen=True, eq=False)

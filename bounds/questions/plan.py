@@ -8,6 +8,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, counted, plain, precise, text
 from algorithms.planning.goal import CERTAINTY, Goal
 from algorithms.planning.results import PracticalPlan
+from bounds.core.editions import Credit
 from bounds.methods.certificate import CertifiedBound
 from bounds.methods.exact import ExactError
 from bounds.methods.method import About, Estimate, Kind
@@ -77,7 +78,7 @@ class Plan(Answer):
     certificate: Certified | None
     reason: str
     notes: list[str]
-    credit: str | None
+    credit: Credit | None
     found: PracticalPlan = field(repr=False)
 
     @property

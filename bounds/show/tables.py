@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from algorithms.base.files import replacing
 from algorithms.base.numbers import text
+from bounds.core.editions import MODEL_WRITTEN
 from bounds.media.latex import _number as latex_number
 from bounds.media.latex import escaped
 from bounds.media.outputs import require_writable
@@ -12,7 +13,6 @@ from bounds.questions.request import Path
 from bounds.questions.result import to_json
 from bounds.show.presenter import Views
 from bounds.show.views.compare import last_steps, methods_shown, quantity_latex
-from bounds.words import MODEL_WRITTEN
 
 if TYPE_CHECKING:
     from bounds.questions.compare import Comparison, Series
@@ -90,7 +90,7 @@ def _caption(result: "Comparison", methods: list[str]) -> str:
         sentences.append(f"The bounds are from {escaped('; '.join(map(str, theorems)))}.")
     if "certified" in methods:
         sentences.append("A certificate is for projection on radii of its own.")
-    if any(MODEL_WRITTEN in each for each in result.credits):
+    if any(each.is_ours for each in result.credits):
         sentences.append(
             f"Certificates, and corrected or sharp bounds, are those of tdbounds. {MODEL_WRITTEN}"
         )

@@ -12,7 +12,7 @@ from scipy import linalg
 from algorithms.base.arrays import Floats
 from algorithms.base.linalg import largest_eigenvalue
 from algorithms.tdc import TDC
-from bounds.core.constant import NotApplicableError
+from bounds.core.assumption import NotApplicableError
 
 LOG_RATIOS = (-20.0, 30.0)  # the range of ln ξ that is searched
 VECTORS = 24  # added to the subspace at a time

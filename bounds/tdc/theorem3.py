@@ -8,8 +8,8 @@ from sympy import Expr, log, sqrt
 
 from algorithms.base.numbers import text
 from algorithms.stepsizes import Blockwise
-from bounds.core.assumption import Assumption
-from bounds.core.constant import Absent, MissingInputError, NotApplicableError
+from bounds.core.assumption import Assumption, MissingInputError, NotApplicableError
+from bounds.core.constant import Absent
 from bounds.core.editions import VALID_EDITIONS, Edition, Origin
 from bounds.core.functions import Max, Sum, ceiling
 from bounds.core.special import DecayRate, InverseEll

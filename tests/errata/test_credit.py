@@ -8,10 +8,9 @@ import pytest
 
 import bounds
 from bounds.core.constant import Absent
-from bounds.core.editions import Edition
+from bounds.core.editions import MODEL_WRITTEN, Edition
 from bounds.methods.registry import papers
 from bounds.show.reference import pages
-from bounds.words import MODEL_WRITTEN
 from tests.command import answer, run
 
 PAPERS = {paper.sheet.paper: paper for paper in papers() if paper.has_editions}
@@ -55,7 +54,7 @@ def test_a_formula_is_the_authors_only_as_they_print_it(name):
                 theirs = constant.name in IN_THE_PAPER[name].split() and formula == constant.formula(
                     "printed"
                 )
-                assert constant.definition.credit(edition, "Them").startswith("Them" if theirs else OURS)
+                assert str(constant.definition.credit(edition, "Them")).startswith("Them" if theirs else OURS)
 
 
 @pytest.mark.parametrize(

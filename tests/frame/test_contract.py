@@ -11,8 +11,8 @@ from latex2mathml.converter import convert
 
 import algorithms
 import bounds
-from algorithms.base.numbers import mp
-from bounds.core.constant import Absent, NotApplicableError
+from bounds.core.assumption import NotApplicableError
+from bounds.core.constant import Absent
 from bounds.core.editions import Edition
 from bounds.methods.registry import papers
 from tests.frame.plugin import STRIDE

@@ -5,8 +5,8 @@ import pytest
 
 import algorithms
 import bounds
+from bounds.core.editions import MODEL_WRITTEN
 from bounds.papers import certificate as theorem
-from bounds.words import MODEL_WRITTEN
 from tests.command import answer, refusal, run
 
 

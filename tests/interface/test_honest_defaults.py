@@ -6,10 +6,10 @@ import sympy
 
 import algorithms
 import bounds
+from bounds.core.editions import MODEL_WRITTEN
 from bounds.greedy_gq import flow
 from bounds.greedy_gq import symbols as greedy
 from bounds.tdc import symbols as tdc
-from bounds.words import MODEL_WRITTEN
 from tests.command import answer, refusal, run
 
 CONTROL = "two-state-control --algorithm greedy-gq"

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bounds import Study
-from bounds.core.constant import NotApplicableError
+from bounds.core.assumption import NotApplicableError
 from bounds.core.iteration import QUICK_STEPS
 from bounds.greedy_gq import averaged, orders, pointwise
 from bounds.greedy_gq.paper import WANG_ZOU

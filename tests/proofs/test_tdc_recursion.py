@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bounds.core.constant import NotApplicableError
+from bounds.core.assumption import NotApplicableError
 from bounds.core.iteration import CHUNK
 from bounds.tdc.constants import Lambda, kappa
 from bounds.tdc.recursion import recursion

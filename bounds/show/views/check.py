@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 from algorithms.base.numbers import counted, precise, text
 from algorithms.certificate.guarantee import rounded_up
+from bounds.core.editions import Credit
 from bounds.media.document import Block, Document, Heading, Notation, Paragraph, Table
 from bounds.questions.check import Check, Rung
 from bounds.questions.request import Panels
 from bounds.show.views import bound, certify, simulate, summary
 from bounds.show.views.common import caveat, changes_made, closing, number, settings_in_words, title_of
-from bounds.words import MODEL_WRITTEN
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -88,8 +88,8 @@ def remarks(result: Check) -> Document:
         blocks.append(Paragraph(Notation(result.bound.reason), lead="The theorem."))
     if result.simulation and result.run.model.projects:
         blocks += simulate.remarks(result.simulation)
-    whose = (result.bound.credit or "").removesuffix(MODEL_WRITTEN)
-    return blocks + bound.credit(f"{whose}{summary.trust(result)}")
+    whose = result.bound.credit.whose if result.bound.credit else ""
+    return blocks + bound.credit(Credit(whose, is_ours=bool(summary.trust(result))))
 
 
 def _explained(rung: Rung, result: Check) -> str:

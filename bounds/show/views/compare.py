@@ -7,13 +7,13 @@ from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from algorithms.base.numbers import counted, text
+from bounds.core.editions import Credit
 from bounds.media.document import Bullets, Document, Heading, Paragraph, Table, printable
 from bounds.methods.comparing import UNSTABLE
 from bounds.methods.method import Kind
 from bounds.questions.compare import METHODS, Comparison, Series
 from bounds.questions.request import Panels
 from bounds.show.views.common import number
-from bounds.words import MODEL_WRITTEN
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -127,9 +127,7 @@ def _remarks(result: Comparison, methods: list[str]) -> Document:
         "exact": "The exact error is that of the plain algorithm.",
         "simulated": f"A simulation is the mean of {runs}, on the same transitions for each row.",
     }
-    credits = [each.replace(f" {MODEL_WRITTEN}", "") for each in result.credits]
-    credits += [MODEL_WRITTEN] * any(MODEL_WRITTEN in each for each in result.credits)
-    paragraphs = (" ".join(map(sentences.__getitem__, methods)), " ".join(credits))
+    paragraphs = (" ".join(map(sentences.__getitem__, methods)), Credit.joined(result.credits))
     blocks: Document = [Paragraph(each, "quiet") for each in paragraphs if each]
     blocks += [Paragraph(result.caveat, "warning", "Radii.")] if result.caveat else []
     changed: dict[str, list[str]] = {}

@@ -60,7 +60,7 @@ def _table(result: Constants, constants: list[Constant], typeset: bool) -> Table
             row.append(number(result.printed[each.name], DIGITS) if each.name in result.printed else "")
         row.append(Notation(each.definition.meaning))
         if typeset:
-            formula, source = each.formula(edition), each.definition.source_in(edition)
+            formula, source = each.formula(edition), str(each.definition.source_in(edition))
             row += ["" if formula is None else Math(str(formula), (latex(formula),)), source]
         rows.append(row)
     names, aligns = zip(*columns, strict=True)

@@ -132,11 +132,8 @@ def _captions(node: Node, inputs: list[str]) -> list[tuple[str, float, float, st
     )
     is_words = not node.latex or node.latex.startswith(r"\text{")
     name = node.letter if is_words else typeset(node.latex, node.letter)
-    source = node.source if node.kind in ("constant", "theorem") else node.kind
-    source = (
-        "this project's" if source.startswith("this project's, ") else source.rpartition("the paper, ")[2]
-    )
-    source += "†" * ("of the paper, " in node.source)
+    source = "this project's" if node.cited.built else node.cited.place + "†" * bool(node.cited.changes)
+    source = source if node.kind in ("constant", "theorem") else node.kind
     rows = [(name + value, len(node.letter + value), 10.0, "black"), (source, len(source), 8.0, "#333333")]
     rows += [(", ".join(inputs), len(", ".join(inputs)), 7.5, "#666666")] * bool(inputs)
     heights = [-0.18, 0.03, 0.19] if inputs else [-0.1, 0.13]

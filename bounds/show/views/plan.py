@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from algorithms.base.numbers import counted, text
 from algorithms.certificate.guarantee import rounded_up
 from algorithms.model.model import Radii
+from bounds.core.editions import Credit
 from bounds.media.document import Document, Paragraph, Table
 from bounds.questions.bound import NO_GUARANTEE
 from bounds.questions.guarantees import TheoremPlan
@@ -15,7 +16,6 @@ from bounds.questions.request import Panels
 from bounds.show.views import bound
 from bounds.show.views.common import caveat, closing, number, opening, radii_in_words, title_of
 from bounds.show.views.simulate import of_one_run
-from bounds.words import MODEL_WRITTEN
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -119,11 +119,10 @@ def _certificate(result: Plan) -> Document:
 
 def _credit(result: Plan) -> Document:
     credits = [
-        f"{each.method.theorem.title}: " * bool(each.edition) + each.credit for each in result.guarantees
+        each.credit.titled(each.method.theorem.title) if each.edition else each.credit
+        for each in result.guarantees
     ]
-    credits += [result.certificate.credit] if result.certificate and result.certificate.credit else []
-    proofs = [MODEL_WRITTEN] * any(MODEL_WRITTEN in each for each in credits)
-    return bound.credit(" ".join([*(each.removesuffix(f" {MODEL_WRITTEN}") for each in credits), *proofs]))
+    return bound.credit(Credit.joined([*credits, result.certificate and result.certificate.credit]))
 
 
 def figure(result: Plan, ax: Panels = None) -> "Figure":

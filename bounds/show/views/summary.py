@@ -6,12 +6,12 @@ from algorithms.base.numbers import counted, precise, text
 from algorithms.certificate.guarantee import rounded_up
 from algorithms.certificate.reasons import WITHIN_SPAN
 from algorithms.model.model import UNBOUNDED, Radii
+from bounds.core.editions import MODEL_WRITTEN
 from bounds.media.document import Document, Notation, Paragraph
 from bounds.questions.bound import NO_GUARANTEE, Verdict
 from bounds.questions.check import Check
 from bounds.questions.simulate import Simulation
 from bounds.show.views.bound import TONES
-from bounds.words import MODEL_WRITTEN
 
 
 def findings(result: Check) -> Document:
@@ -24,7 +24,7 @@ def findings(result: Check) -> Document:
 def trust(result: Check) -> str:
     """Who wrote the proofs of this project's that the result rests on."""
     proved = result.certificate and result.certificate.certified
-    return MODEL_WRITTEN if proved or MODEL_WRITTEN in (result.bound.credit or "") else ""
+    return MODEL_WRITTEN if proved or (result.bound.credit and result.bound.credit.is_ours) else ""
 
 
 def _proved(result: Check) -> Document:
