@@ -18,9 +18,9 @@ from .commands.tuning import plan as plan
 from .commands.tuning import stepsize_map as stepsize_map
 from .core.assumption import Assumption as Assumption
 from .core.assumption import NotApplicableError as NotApplicableError
-from .core.constant import Sheet as Sheet
 from .core.constant import expand as expand
 from .core.editions import Edition as Edition
+from .core.sheet import Sheet as Sheet
 from .core.theorem import Claim as Claim
 from .core.theorem import Theorem as Theorem
 from .methods.registry import register as register

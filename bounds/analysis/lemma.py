@@ -1,24 +1,32 @@
-"""A lemma claims that some quantity never exceeds a constant. Here is how large the quantity really gets.
+"""The claims that the audit tests, and how large their quantities really get.
 
-The value always comes from reading the algorithm's own functions at a point of the domain, so it is
-attained. It is also the maximum where every point that could be one was read. Elsewhere a search found it.
+A lemma claims that some quantity never exceeds a constant. Its value comes from reading the algorithm's own
+functions at a point of the domain, so it is attained. It is also the maximum where every point that could be
+one was read. Elsewhere a search found it.
+
+A one-step inequality has the form `remainder ≤ allowance`, and is checked at each step of some paths. The
+remainder is what a step adds to an error beyond the contraction and the noise, and is measured. The allowance
+is what the paper's constants grant for it.
 """
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Flag, StrEnum, auto
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 
-from algorithms.base.arrays import Floats
-from algorithms.base.linalg import unit
-from bounds.analysis.probe import Ball, Domain, Probe
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.linalg import project, unit
+from algorithms.mdp import mixing
+from algorithms.mdp.chain import Chain
+from bounds.analysis.probe import PRECISION, Ball, Domain, P, Probe, Rounded
 from bounds.analysis.random_search import RandomSearch
-from bounds.analysis.rounded import Rounded
 from bounds.core.assumption import Assumption, NotApplicableError
 from bounds.core.constant import Constant
+from bounds.core.values import Values
 
 
 class FoundBy(StrEnum):
@@ -146,3 +154,115 @@ class Pointwise(Lemma):
         if Over.STATE in self.over:
             parts["state"] = chain.state_name(chain.state[o])
         return Witness(**parts)
+
+
+ROUNDING_PER_STEP = 1e-15  # relative, since the rows of P sum to 1 only in theory
+
+
+class AboutMixing(Lemma):
+    """A claim about Δ_t = max_s TV(P^t(s, ·), μ). Lags never end, so reading some of them is a search."""
+
+    @abstractmethod
+    def read(self, lag: int, distance: float, envelope: mixing.Envelope) -> float:
+        """The quantity, which rises with the distance."""
+
+    def attain(self, domain: Domain) -> Attained:
+        return max(self._at_each_lag(domain), key=lambda each: each.value - each.rounding)
+
+    def _at_each_lag(self, domain: Domain) -> Iterator[Attained]:
+        chain, envelope = domain.model.chain, domain.mixing.envelope
+        before = 0.0
+        for point in domain.distances:
+            lag, distance = point.lag, point.to_stationary
+            # A product rounds relative to the distance that went into it.
+            least = max(0.0, distance * (1 - ROUNDING_PER_STEP * lag) - PRECISION * before - point.slack)
+            value, before = self.read(lag, distance, envelope), distance
+            witness = Witness(state=chain.state_name(point.state), lag=lag)
+            yield Attained(value, value - self.read(lag, least, envelope), FoundBy.SEARCH, witness)
+
+
+@dataclass(frozen=True, eq=False)
+class EnvelopeHolds(AboutMixing):
+    """Δ_t ≤ m·ρ^t."""
+
+    quantity: str = "TV(t)/ρ^t"
+
+    def read(self, lag: int, distance: float, envelope: mixing.Envelope) -> float:
+        return distance / envelope.rho**lag
+
+
+@dataclass(frozen=True, eq=False)
+class MixingTimeHolds(AboutMixing):
+    """τ(y) ≤ κ·max{1, ln(1/y)}. For y just below Δ_t, the chain needs more than t steps."""
+
+    quantity: str = "τ(y)/max{1, ln(1/y)}"
+
+    def read(self, lag: int, distance: float, envelope: mixing.Envelope) -> float:
+        return (lag + 1) / max(1, -math.log(distance)) if distance else 0.0
+
+
+PATHS = 32  # the first starts where the problem does, and the others all over the balls
+SHORTEST, LONGEST = 4, 100
+BUDGET = 2e9  # in the units of `Domain.cost`
+
+
+@dataclass(frozen=True, eq=False)
+class Steps(Generic[P]):
+    """Steps of the algorithm, from all paths together. The stepsizes are [step, 1]."""
+
+    path: Ints
+    time: Ints
+    alpha: Floats
+    beta: Floats
+    before: P
+    after: P
+
+
+@dataclass(frozen=True, eq=False)
+class Inequality:
+    domain: type[Domain]
+    name: str
+    source: str
+    statement: str
+    sides: Callable[[Steps, Values], tuple[Rounded, Floats]]  # the remainder and the allowance
+
+
+@np.errstate(all="ignore")  # a path that has left the balls may overflow
+def walk(domain: Domain[P]) -> Steps[P]:
+    """Paths under the run's stepsizes. Without projection, a path ends before it leaves a ball."""
+    model, radii, random = domain.model, domain.radii, np.random.default_rng(domain.seed)
+    count = int(np.clip(BUDGET / PATHS / (domain.cost + domain.cost_of_means), SHORTEST, LONGEST))
+    alphas, betas = domain.run.scaled_schedule.at(np.arange(count))
+    transitions = _sample(model.chain, count, random)
+
+    def spread(first: Floats, radius: float) -> Floats:
+        draws = unit(random.standard_normal((PATHS - 1, model.dimension)))
+        return np.vstack([first, draws * radius * np.linspace(0.99, 0.1, PATHS - 1)[:, None]])
+
+    theta, w = np.empty((2, count + 1, PATHS, model.dimension))
+    theta[0], w[0] = spread(model.theta0, radii.theta), spread(model.w0, radii.w)
+    for t, o in enumerate(transitions):
+        slow, fast = model.directions(o, theta[t], w[t])
+        theta[t + 1], w[t + 1] = theta[t] + alphas[t] * slow, w[t] + betas[t] * fast
+        if model.projects:
+            theta[t + 1], w[t + 1] = project(theta[t + 1], radii.theta), project(w[t + 1], radii.w)
+    covered = model.projects | domain.contains(theta[1:], w[1:])[..., 0]
+    time, path = np.nonzero(np.logical_and.accumulate(covered))
+
+    def probe(when: Ints) -> P:
+        return domain.probe(transitions[time, path], {Ball.THETA: theta[when, path], Ball.W: w[when, path]})
+
+    return Steps(path, time, alphas[time, None], betas[time, None], probe(time), probe(time + 1))
+
+
+def _sample(chain: Chain, count: int, random: np.random.Generator) -> Ints:
+    """[step, path]. The simulator's sampler would take longer to load than the whole audit takes."""
+    first = np.searchsorted(chain.state, np.arange(chain.n_states + 1))
+    cumulative = np.concatenate([[0], np.cumsum(chain.probability)])
+    restarts = random.choice(chain.n_states, (count + 1, PATHS), p=chain.start)
+    state, transitions = restarts[-1], np.empty((count, PATHS), np.int64)
+    for t, draw in enumerate(random.random((count, PATHS))):
+        o = np.searchsorted(cumulative, cumulative[first[state]] + draw, side="right") - 1
+        o = transitions[t] = np.minimum(o, first[state + 1] - 1)
+        state = np.where(chain.terminated[o], restarts[t], chain.next_state[o])
+    return transitions

@@ -13,8 +13,9 @@ from algorithms.mdp.distances import Distance, Walk
 from algorithms.model.model import Model
 from algorithms.updates.run import Run
 from bounds.core.assumption import NotApplicableError
-from bounds.core.constant import Constant, Sheet
+from bounds.core.constant import Constant
 from bounds.core.editions import Edition
+from bounds.core.sheet import Sheet
 from bounds.core.values import Values
 from bounds.media.progress import progress_bar
 

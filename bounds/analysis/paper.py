@@ -9,11 +9,11 @@ from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.linear import LinearAlgorithm
 from algorithms.updates.quantities import Quantity
 from algorithms.updates.run import Run
-from bounds.analysis.lemma import Lemma
+from bounds.analysis.lemma import Inequality, Lemma
 from bounds.analysis.measuring import Measurements
-from bounds.analysis.paths import Inequality
-from bounds.core.constant import Constant, Sheet
+from bounds.core.constant import Constant
 from bounds.core.erratum import Erratum
+from bounds.core.sheet import Sheet
 from bounds.core.theorem import Theorem
 
 THIS_PROJECT = "this project"

@@ -2,6 +2,9 @@
 
 Slopes come from the complex step, ∇f(θ)·u = Im f(θ + ihu)/h. Nothing is subtracted in it, so a slope keeps
 its digits beside a huge reward or inside a tiny ball. Everything here is in the model's coordinates.
+
+A sum of terms of size s that cancel is known only to a few ε·s, however small the sum is. Readings carry
+their s through sums and products, which tells a real excess from a rounding error, even over a claim of 0.
 """
 
 from abc import ABC, abstractmethod
@@ -10,7 +13,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from itertools import takewhile
-from typing import Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -21,7 +24,52 @@ from algorithms.mdp.mixing import UNDERFLOW
 from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.run import Run
 from bounds.analysis.measuring import Mixing
-from bounds.analysis.rounded import Rounded, imaginary
+
+PRECISION = 1e-13  # some hundreds of ε, for long sums and for the solves behind w*(θ)
+
+
+@dataclass(frozen=True)
+class Rounded:
+    """`value` is [point, feature] or [point, 1]. `terms` is one size for each point, or one for all."""
+
+    value: Floats
+    terms: Floats | float
+
+    @classmethod
+    def of(cls, value: Floats) -> "Rounded":
+        """A value in which nothing has cancelled."""
+        return cls(value, length(value))
+
+    @property
+    def error(self) -> Floats:
+        return PRECISION * self.terms + np.zeros_like(self.value[..., :1])
+
+    def __add__(self, other: "Rounded") -> "Rounded":
+        return Rounded(self.value + other.value, self.terms + other.terms)
+
+    def __sub__(self, other: "Rounded") -> "Rounded":
+        return Rounded(self.value - other.value, self.terms + other.terms)
+
+    def __mul__(self, factor: Floats | float) -> "Rounded":
+        return Rounded(self.value * factor, self.terms * np.abs(factor))
+
+    def __matmul__(self, other: "Rounded") -> "Rounded":
+        """The inner product at each point."""
+        terms = self.terms * (length(other.value) + other.error) + other.terms * length(self.value)
+        return Rounded(dot(self.value, other.value), terms)
+
+    def __abs__(self) -> "Rounded":
+        return Rounded(length(self.value), self.terms)
+
+    def beside(self, other: "Rounded") -> "Rounded":
+        """The two vectors as one."""
+        return Rounded(np.concatenate([self.value, other.value], axis=-1), self.terms + other.terms)
+
+
+def imaginary(vectors: Floats) -> Any:
+    """i times the vectors, for the complex step. The algorithm's functions take them as they take reals."""
+    return 1j * vectors
+
 
 COMPLEX_STEP = 1e-20
 STRAIGHT = 1e-6  # over this share of a bend, the slope at the midpoint gives a difference to 1e-13

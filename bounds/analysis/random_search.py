@@ -18,7 +18,7 @@ FEWEST_MOVES = 8
 
 
 @dataclass(frozen=True)
-class Candidates:
+class Climbers:
     """`points` is [candidate, ball, feature], in shares of the radii. `momentum` sums up the recent moves."""
 
     o: Ints
@@ -26,10 +26,10 @@ class Candidates:
     momentum: Floats
     heights: Floats
 
-    def __getitem__(self, chosen: Ints) -> "Candidates":
-        return Candidates(self.o[chosen], self.points[chosen], self.momentum[chosen], self.heights[chosen])
+    def __getitem__(self, chosen: Ints) -> "Climbers":
+        return Climbers(self.o[chosen], self.points[chosen], self.momentum[chosen], self.heights[chosen])
 
-    def best(self, count: int) -> "Candidates":
+    def best(self, count: int) -> "Climbers":
         """The highest, with a preference for different transitions, so that several hills are climbed."""
         order = np.argsort(-self.heights, kind="stable")
         leaders = order[np.sort(np.unique(self.o[order], return_index=True)[1])][: (3 * count + 3) // 4]
@@ -62,7 +62,7 @@ class RandomSearch:
                 break
         return found
 
-    def _first(self, leads: Sequence[Probe], count: int) -> Candidates:
+    def _first(self, leads: Sequence[Probe], count: int) -> Climbers:
         o, shape = self.random.integers(self.domain.n_transitions, size=count), (count, len(self.balls), 1)
         # Most maxima lie on the spheres and near the hints, in every ball at once, so most first points do.
         inside = self.random.random(shape) * self.finest ** self.random.random(shape)
@@ -71,9 +71,9 @@ class RandomSearch:
         )
         o = np.concatenate([*(each.o for each in leads), o])
         points = np.concatenate([*map(self._points, leads), points])
-        return Candidates(o, points, np.zeros_like(points), self.height(self._probe(o, points)))
+        return Climbers(o, points, np.zeros_like(points), self.height(self._probe(o, points)))
 
-    def _round(self, candidates: Candidates, tries: int, progress: float) -> Candidates:
+    def _round(self, candidates: Climbers, tries: int, progress: float) -> Climbers:
         """Each candidate tries some moves, and stays where it is unless one of them leads higher."""
         count, random = len(candidates.o), self.random
         start = candidates[np.repeat(np.arange(count), tries)]
@@ -96,7 +96,7 @@ class RandomSearch:
 
         heights = self.height(self._probe(o, points))
         higher = heights > start.heights
-        moved = Candidates(
+        moved = Climbers(
             np.where(higher, o, start.o),
             np.where(higher[:, None, None], points, start.points),
             np.where(higher[:, None, None], start.momentum / 2 + points - start.points, start.momentum),

@@ -8,9 +8,9 @@ import sympy
 from bounds.analysis.paper import Paper
 from bounds.core.constant import Absent, Constant, Formula, Iterated
 from bounds.core.editions import Edition
+from bounds.core.functions import Special
 from bounds.core.notation import as_latex, as_text, from_latex, letter
-from bounds.core.passage import Part, Passage
-from bounds.core.special import Special
+from bounds.core.sheet import Part, Passage
 from bounds.core.theorem import Claim, Theorem
 
 

@@ -10,9 +10,9 @@ from algorithms.base.errors import InputError
 from bounds.analysis.paper import Paper
 from bounds.calculator.inputs import Inputs, is_known
 from bounds.calculator.names import claims_citing, find, named_in
-from bounds.core.constant import Constant, Sheet, dependencies
+from bounds.core.constant import Constant, dependencies
 from bounds.core.editions import Edition
-from bounds.core.passage import Part, Passage
+from bounds.core.sheet import Part, Passage, Sheet
 from bounds.core.theorem import Theorem
 
 Pairs = Sequence[tuple[Any, Any]]

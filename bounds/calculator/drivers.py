@@ -19,8 +19,7 @@ from bounds.calculator.calculation import Calculation
 from bounds.calculator.inputs import MIXING_TIME
 from bounds.core.assumption import NotApplicableError
 from bounds.core.constant import Constant, Iterated, dependencies
-from bounds.core.functions import FloatSum
-from bounds.core.special import MixingTime
+from bounds.core.functions import FloatSum, MixingTime
 from bounds.core.values import Values
 
 EFFECTIVE_HORIZON = "effective_horizon"
@@ -30,7 +29,7 @@ FAR = (250, 500, 1000)  # powers of ten
 NEARER = (20, 40, 80)  # for 1 − 1/x, which must keep some of its 100 digits
 
 
-class Growth(NamedTuple):
+class Scaling(NamedTuple):
     """The value behaves as x^exponent·|ln x|^logarithm. An infinite exponent is faster than any power."""
 
     exponent: Number
@@ -153,9 +152,9 @@ class Drivers:
 
     # Exponents
 
-    def exponents(self) -> dict[str, tuple[Growth | None, Growth | None]]:
+    def exponents(self) -> dict[str, tuple[Scaling | None, Scaling | None]]:
         """As each input goes to 0 and to ∞, in size. None where that leaves its domain or the hypotheses."""
-        found: dict[str, tuple[Growth | None, Growth | None]] = {}
+        found: dict[str, tuple[Scaling | None, Scaling | None]] = {}
         for each in self.inputs:
             sign, domain = (-1 if self._size(each) < 0 else 1), each.definition.domain
             to_zero, to_infinity = (
@@ -170,10 +169,10 @@ class Drivers:
                 found[name] = None, self._growth(rate, lambda x: 1 - 1 / x, list(NEARER))
         return found
 
-    def _at_zero(self, count: Constant) -> Growth | None:
+    def _at_zero(self, count: Constant) -> Scaling | None:
         with suppress(NotApplicableError):
             if 0 in count.definition.domain and self._checked(count, mp.zero):
-                return Growth(0.0)
+                return Scaling(0.0)
         return None
 
     def _checked(self, constant: Constant, size: Number) -> Number:
@@ -181,7 +180,7 @@ class Drivers:
 
     def _growth(
         self, constant: Constant, place: Callable[[Number], Number], powers: list[int]
-    ) -> Growth | None:
+    ) -> Scaling | None:
         if self._has_long_sum and constant.definition.role == "steps":
             powers = [
                 3 * power // 10 for power in powers
@@ -195,7 +194,7 @@ class Drivers:
             before = self._checked(constant, place(mp.mpf(10) ** (powers[-1] * 9 // 10)))
         except NotApplicableError:
             return None
-        return Growth(round(float(mp.log10(sizes[-1] / before) / (powers[-1] / 10)), 2))
+        return Scaling(round(float(mp.log10(sizes[-1] / before) / (powers[-1] / 10)), 2))
 
     @cached_property
     def _has_long_sum(self) -> bool:
@@ -206,16 +205,16 @@ class Drivers:
         return next((each for each in self.constants if each.definition.role == role), None)
 
 
-def _fitted(logs: list[Number], sizes: list[Number]) -> Growth:
+def _fitted(logs: list[Number], sizes: list[Number]) -> Scaling:
     """Each of `logs` is twice the one before."""
     way = mp.sign(logs[0])
     if not all(sizes):
-        return Growth(-way * mp.inf)
+        return Scaling(-way * mp.inf)
     first, second = (mp.log(sizes[i + 1] / sizes[i]) for i in range(2))
     if abs(second) > 10 * abs(first) and abs(second / logs[1]) > 100:
-        return Growth(mp.sign(second) * way * mp.inf)
+        return Scaling(mp.sign(second) * way * mp.inf)
     # first = a·L + b·ln 2 and second = 2a·L + b·ln 2. The fit of b is rough, since ln x + c is not ln x.
     logarithm = float(mp.nint(2 * (2 * first - second) / mp.ln2) / 2) if abs(first) < 1e80 else 0.0
     exponent = float((second - logarithm * mp.ln2) / logs[1])
     simple = float(Fraction(exponent).limit_denominator(30))
-    return Growth(simple if abs(simple - exponent) < 0.15 / abs(logs[1]) else round(exponent, 3), logarithm)
+    return Scaling(simple if abs(simple - exponent) < 0.15 / abs(logs[1]) else round(exponent, 3), logarithm)

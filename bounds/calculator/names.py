@@ -12,7 +12,7 @@ from bounds.analysis.paper import Paper
 from bounds.core.constant import Constant
 from bounds.core.editions import Edition, Origin
 from bounds.core.notation import letter
-from bounds.core.passage import Passage, cited_in
+from bounds.core.sheet import Passage, cited_in
 from bounds.core.theorem import Claim, Theorem
 
 Subject: TypeAlias = Constant | Theorem | Passage

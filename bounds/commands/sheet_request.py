@@ -17,7 +17,7 @@ from bounds.calculator.inputs import pairs_of
 from bounds.calculator.names import Subject, claims_citing, find
 from bounds.core.constant import Constant
 from bounds.core.editions import Edition
-from bounds.core.passage import Passage
+from bounds.core.sheet import Passage
 from bounds.core.theorem import Theorem
 from bounds.core.values import Values
 from bounds.methods.registry import find_algorithm, papers

@@ -5,7 +5,7 @@ and the reference pages all come from these objects.
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import count
@@ -18,15 +18,6 @@ from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, Range, text
 from bounds.core.assumption import Assumption, NotApplicableError
 from bounds.core.editions import Edition, Origin, Source
-from bounds.core.passage import Passage
-from bounds.core.roles import ROLES
-
-SIGNS = {
-    "positive": Range(0, math.inf, "()"),
-    "nonnegative": Range(0, math.inf, "[)"),
-    "negative": Range(-math.inf, 0, "()"),
-    "real": Range(-math.inf, math.inf, "()"),
-}
 
 
 @dataclass(frozen=True)
@@ -89,7 +80,7 @@ class Definition:
     measured_at: tuple["Constant", ...] = ()
     local: bool = False
     origin: Origin = Origin.PAPER
-    domain: Range = SIGNS["real"]
+    domain: Range = Range(-math.inf, math.inf, "()")
     role: str | None = None
     aliases: tuple[str, ...] = ()
     order: tuple["Constant", ...] = ()
@@ -207,103 +198,3 @@ def expand(
         return part.func(*map(expanded, part.args)) if part.args else part
 
     return expanded(sympy.sympify(expression, strict=True))
-
-
-@dataclass(frozen=True, eq=False)
-class Section:
-    """A group of constants under one heading. An unlisted one holds the working of a proof.
-
-    `origin` is that of each constant that states no other.
-    """
-
-    paper: str
-    title: str
-    requires: tuple[Assumption, ...]
-    listed: bool
-    origin: Origin
-    constants: list[Constant] = field(default_factory=list)
-
-    def given(self, name: str, latex: str, meaning: str, place: str, **details: Any) -> Constant:
-        """A symbol without a formula. `details` are fields of `Definition`, and `sign` and `integer`."""
-        if "role" in details:
-            details = ROLES[details["role"]].details | details
-        sign, integer = details.pop("sign", "nonnegative"), details.pop("integer", False)
-        requires = (*self.requires, *details.pop("requires", ()))
-        details = {"origin": self.origin, "domain": SIGNS[sign], **details}
-        definition = Definition(self.paper, latex, meaning, place, requires=requires, **details)
-        constant = Constant(name, definition, **{sign: True}, **({"integer": True} if integer else {}))
-        self.constants.append(constant)
-        return constant
-
-    def standard(self, roles: str, place: str) -> list[Constant]:
-        """Symbols for these roles, which spaces separate. Each takes its role's name, letter and meaning."""
-        if unknown := set(roles.split()) - set(ROLES):
-            raise InputError(f"There is no standard symbol {min(unknown)}. They are {', '.join(ROLES)}.")
-        return [self.given(role, *ROLES[role][:2], place, role=role) for role in roles.split()]
-
-    def constant(
-        self,
-        name: str,
-        latex: str,
-        meaning: str,
-        place: str,
-        formula: Formula,
-        printed: Formula | None = None,
-        sharp: Formula | None = None,
-        **details: Any,
-    ) -> Constant:
-        """`formula` is the corrected one, and serves each edition that has no other."""
-        formulas = {
-            Edition.PRINTED: formula if printed is None else printed,
-            Edition.CORRECTED: formula,
-            Edition.SHARP: formula if sharp is None else sharp,
-        }
-        return self.given(name, latex, meaning, place, formulas=formulas, **details)
-
-
-@dataclass(frozen=True, eq=False)
-class Sheet:
-    """The constants of one paper, in the order of their definition.
-
-    Parameters
-    ----------
-    paper : str
-        A name that no other sheet has, which keeps its symbols apart from theirs.
-    worst_cases : dict
-        From an input to an upper bound on it, which `evaluate` takes where the input is not given. The
-        standard lengths have theirs from the radii, unless they are given None here.
-    passages : list of Passage
-        The paper's lemmas, for `explain`. Without them, a lemma is the constants that cite it.
-
-    Examples
-    --------
-    >>> section = Sheet("example").section("Lemma 1")
-    >>> r_max, gamma = section.standard("r_max gamma", "(1)")
-    >>> section.constant("V", "V", "Largest value.", "Lemma 1", r_max / (1 - gamma)).formula()
-    r_max/(1 - gamma)
-    """
-
-    paper: str
-    sections: list[Section] = field(default_factory=list)
-    worst_cases: dict[Constant, Expr | None] = field(default_factory=dict)
-    passages: list[Passage] = field(default_factory=list)
-
-    def section(
-        self,
-        title: str,
-        requires: tuple[Assumption, ...] = (),
-        listed: bool = True,
-        origin: Origin = Origin.PAPER,
-    ) -> Section:
-        self.sections.append(Section(self.paper, title, requires, listed, origin))
-        return self.sections[-1]
-
-    @property
-    def roles(self) -> dict[str, Constant]:
-        return {each.definition.role: each for each in self if each.definition.role}
-
-    def __iter__(self) -> Iterator[Constant]:
-        return (constant for section in self.sections for constant in section.constants)
-
-    def __getitem__(self, name: str) -> Constant:
-        return {constant.name: constant for constant in self}[name]

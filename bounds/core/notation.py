@@ -20,7 +20,7 @@ from sympy.printing.str import StrPrinter
 
 from algorithms.base.numbers import text
 from bounds.core.constant import Constant
-from bounds.core.special import Decay, Special
+from bounds.core.functions import Decay, Special
 
 _SIGNS = {"|": "‖", "infty": "∞", "top": "ᵀ", "sum": "Σ", "nabla": "∇", "ell": "ℓ", ",": " ", "textstyle": ""}
 _SIGNS |= {"langle": "⟨", "rangle": "⟩", "le": "≤"}

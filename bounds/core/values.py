@@ -22,10 +22,9 @@ from bounds.core import operations
 from bounds.core.assumption import Assumption, Finding, MissingInputError, NotApplicableError
 from bounds.core.constant import Absent, Constant, Formula, Iterated, dependencies
 from bounds.core.editions import Edition
-from bounds.core.functions import FloatSum
+from bounds.core.functions import FloatSum, Special
 from bounds.core.iteration import Iteration, vectorised
 from bounds.core.notation import as_text
-from bounds.core.special import Special
 
 Compiled = Callable[["Values"], Number]
 

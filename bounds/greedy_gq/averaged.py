@@ -12,8 +12,7 @@ from sympy import Expr, sqrt
 
 from bounds.core.constant import Absent, Constant
 from bounds.core.editions import Origin
-from bounds.core.functions import Max, Min
-from bounds.core.special import Geometric, PowerSum, SummedGeometric
+from bounds.core.functions import Geometric, Max, Min, PowerSum, SummedGeometric
 from bounds.greedy_gq.constants import (
     B_z,
     G,
@@ -37,7 +36,6 @@ from bounds.greedy_gq.constants import (
     tau_alpha,
     tau_beta,
 )
-from bounds.greedy_gq.hypotheses import lemma_4, ratio_never_rises
 from bounds.greedy_gq.symbols import (
     J0,
     R,
@@ -48,8 +46,10 @@ from bounds.greedy_gq.symbols import (
     beta_decay,
     gamma,
     lambda_,
+    lemma_4,
     m,
     norm_z0,
+    ratio_never_rises,
     rho,
     sheet,
 )

@@ -8,8 +8,7 @@ paper writes out in full.
 from sympy import Eq, Expr, Piecewise, log, sqrt
 
 from bounds.core.editions import Origin
-from bounds.core.functions import Max, Min
-from bounds.core.special import MixingTime
+from bounds.core.functions import Max, Min, MixingTime
 from bounds.greedy_gq.symbols import (
     R,
     R_w,

@@ -15,18 +15,18 @@ from algorithms.greedy_gq import GreedyGQ
 from bounds.analysis.measuring import Analysis
 from bounds.analysis.small_problems import SmallProblem, envelope_in, listed, transition_mean
 from bounds.core.constant import Constant
-from bounds.core.counterexample import (
-    Comparison,
+from bounds.core.editions import Edition
+from bounds.core.erratum import (
     Counterexample,
+    Discrepancy,
     compare,
     steady_text,
 )
-from bounds.core.editions import Edition
 from bounds.greedy_gq import constants as c
-from bounds.greedy_gq import proof_steps as steps
+from bounds.greedy_gq import passages as steps
 from bounds.greedy_gq.averaged import Q, X, e_zeta
 from bounds.greedy_gq.measure import MEASUREMENTS
-from bounds.greedy_gq.pointwise import t
+from bounds.greedy_gq.recursion import t
 from bounds.greedy_gq.symbols import sheet
 
 LETTERS = {
@@ -183,7 +183,7 @@ def projected_theta() -> Iterator[Counterexample]:
     least = float((model.gradient(ball) ** 2).min())
     yield Counterexample(
         words,
-        [Comparison("least ‖∇J‖² on the ball", least, float(analysis.values(Edition.PRINTED)[X]))],
+        [Discrepancy("least ‖∇J‖² on the ball", least, float(analysis.values(Edition.PRINTED)[X]))],
         "No run that is kept in the ball can average less. The corrected bound, "
         f"{steady_text(analysis.values(Edition.CORRECTED)[X])}, is about a free run, and counts the steps "
         "after it leaves as zero.",

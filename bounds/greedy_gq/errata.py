@@ -3,12 +3,11 @@
 from bounds.core.erratum import Erratum, Status
 from bounds.greedy_gq import constants as c
 from bounds.greedy_gq import counterexamples, recursion
-from bounds.greedy_gq import proof_steps as steps
+from bounds.greedy_gq import passages as steps
 from bounds.greedy_gq.averaged import F_early, F_late, Q, X, Y, Y_drift, e_z, e_zeta
-from bounds.greedy_gq.orders import a_best, b_best, order, rate_best
-from bounds.greedy_gq.pointwise import Z_t, y_limit, y_next
+from bounds.greedy_gq.recursion import Z_t, y_limit, y_next
 from bounds.greedy_gq.symbols import R, R_w
-from bounds.greedy_gq.theorem1 import theorem_1
+from bounds.greedy_gq.theorem1 import a_best, b_best, order, rate_best, theorem_1
 
 UNSAFE = (
     Erratum(

@@ -1,10 +1,16 @@
-"""From a problem to the symbols of the Greedy-GQ analysis.
+"""From a problem to the symbols of the Greedy-GQ analysis, and to its default radii.
 
-The trivial bounds come from a search, which can only fall short of the maximum. That makes the verdict
-"informative" harder to earn, never easier. Its seed is fixed, so that no verdict depends on the simulation's.
+Several are read off the noise-free flow θ′ = −∇J/2, which Greedy-GQ follows when its stepsizes are small. Its
+time is Σ α_t. An explicit method takes the first stretch, since it needs no Jacobian. An implicit one takes
+the rest, where the fast modes have died and the slow ones can last for 1e10 units of time. The steps depend
+on the problem alone, so no answer depends on the questions that came before it.
 """
 
-from collections.abc import Callable
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.base.linalg import length
@@ -13,13 +19,115 @@ from algorithms.greedy_gq import GreedyGQ
 from algorithms.model.model import Radii
 from algorithms.stepsizes import Polynomial
 from algorithms.updates.run import Run
-from bounds.analysis.measuring import Measurements, Mixing
+from bounds.analysis.measuring import Analysis, Measurements, Mixing
 from bounds.analysis.probe import Ball, Probe
 from bounds.analysis.random_search import RandomSearch
 from bounds.core.assumption import NotApplicableError
+from bounds.core.editions import Edition
 from bounds.greedy_gq import symbols as s
-from bounds.greedy_gq.flow import Flow, Reach
-from bounds.greedy_gq.probe import GreedyDomain
+from bounds.greedy_gq.audit import GreedyDomain
+from bounds.greedy_gq.constants import W
+
+EXPLICIT_TIME, EXPLICIT_STEPS = 1000.0, 1000
+IMPLICIT_STEPS = 5000
+IMPLICIT_BUDGET = 2e10  # feature entries read, and operations of the factorisations
+SETTLED = 1e-9
+
+
+class Reach(NamedTuple):
+    """The largest ‖θ‖ and ‖ω*(θ)‖ so far. If the flow could not be followed, that is up to `lost_at`."""
+
+    theta: float
+    w: float
+    lost_at: float | None = None
+
+
+class Flow:
+    """In the model's coordinates. It is followed only as far as it is asked about."""
+
+    def __init__(self, model: GreedyGQ) -> None:
+        self._model = model
+        self._size = float(np.linalg.norm(model.theta0)) + model.r_max or 1.0
+        self._times, self._reaches = [0.0], [self._including(model.theta0, Reach(0, 0))]
+        self._paths: list[Callable[[float], Floats]] = []
+        self._settled = self._is_at_rest(model.theta0)
+        self._solvers = self._steps()
+
+    def reach(self, duration: float) -> Reach:
+        while self._times[-1] < duration and not self._settled:
+            if (solver := next(self._solvers, None)) is None:
+                return self._reaches[-1]._replace(lost_at=self._times[-1])
+            self._times.append(solver.t)
+            self._reaches.append(self._including(solver.y, self._reaches[-1]))
+            self._paths.append(solver.dense_output())
+            self._settled = self._is_at_rest(solver.y)
+        step = bisect_left(self._times, duration)
+        if not 0 < step < len(self._times):
+            return self._reaches[min(step, len(self._paths))]
+        return self._including(self._paths[step - 1](duration), self._reaches[step - 1])
+
+    def _steps(self) -> Iterator[Any]:
+        """The solver, after each step that it takes."""
+        from scipy.integrate import BDF, RK45  # slow to import
+
+        model, d = self._model, self._model.dimension
+        # One absolute tolerance for all coordinates keeps the answer the same when the features are rotated.
+        solver = RK45(self._velocity, 0, model.theta0, EXPLICIT_TIME, rtol=1e-13, atol=1e-8 * self._size)
+        for _ in range(EXPLICIT_STEPS):
+            if solver.status != "running" or solver.step() is not None:
+                break
+            yield solver
+
+        def spent(evaluations: int, jacobians: int, factorisations: int) -> float:
+            return (evaluations + jacobians * d) * model.features.size + factorisations * d**3 / 20
+
+        if spent(0, 10, 100) > IMPLICIT_BUDGET:
+            return
+        tolerances = {"rtol": 1e-7, "atol": 1e-8 * self._size}
+        solver = BDF(self._velocity, solver.t, solver.y, np.inf, jac=self._jacobian, **tolerances)
+        for _ in range(IMPLICIT_STEPS):
+            if spent(solver.nfev, solver.njev, solver.nlu) > IMPLICIT_BUDGET or solver.step() is not None:
+                return
+            yield solver
+
+    def _velocity(self, _: float, theta: Floats) -> Floats:
+        return -self._model.gradient(theta) / 2
+
+    def _jacobian(self, time: float, theta: Floats) -> Floats:
+        """By the complex step, which keeps the digits of the slow modes."""
+        return self._velocity(time, theta + 1e-20j * np.eye(len(theta))).imag.T / 1e-20
+
+    def _including(self, theta: Floats, before: Reach) -> Reach:
+        lengths = (float(np.linalg.norm(each)) for each in (theta, self._model.w_star(theta)))
+        return Reach(max(before.theta, next(lengths)), max(before.w, next(lengths)))
+
+    def _is_at_rest(self, theta: Floats) -> bool:
+        """At a zero of J, or where the two parts of ∇J cancel. ω* counts a rare state like any other."""
+        model = self._model
+        w_star = model.w_star(theta)
+        if np.linalg.norm(w_star) <= 1e-3 * SETTLED * (self._size + np.linalg.norm(theta)):
+            return True
+        return bool((np.abs(model.gradient(theta)) <= SETTLED * np.abs(model.C) @ np.abs(w_star)).all())
+
+
+def default_radii(run: Run[GreedyGQ], edition: str) -> Radii:
+    """The run's own, where it has them. Any radii give a true statement; these make an exit unlikely.
+
+    R is twice as far as the flow goes during the run, plus room for noise where the flow stays at 0. The
+    ω-ball then holds ω*(θ) for every θ in the θ-ball.
+    """
+    model, known = run.model, Analysis(s.sheet, {}, run).values(Edition.SHARP)
+    theta, w0 = run.scaled_radii.theta, float(known[s.norm_w0])
+    if theta == np.inf:
+        farthest = model.remembered(Flow).reach(float(known[s.duration])).theta
+        theta = 2 * farthest + model.r_max / float(known[s.lambda_]) ** 0.5 or model.scale
+    has_one_radius = edition == Edition.PRINTED
+    w = max(theta, w0) if has_one_radius else w0 + float(known.given({s.R: theta})[W])
+    defaults = Radii(theta / model.scale, w / model.scale)
+    return Radii(
+        *(given if given < np.inf else found for given, found in zip(run.radii, defaults, strict=True))
+    )
+
 
 SEARCH_BUDGET = 8e8  # feature entries read
 

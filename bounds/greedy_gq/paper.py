@@ -2,13 +2,11 @@
 
 from algorithms.greedy_gq import GreedyGQ
 from bounds.analysis.paper import Paper
+from bounds.greedy_gq.audit import INEQUALITIES, LEMMAS
 from bounds.greedy_gq.constants import Delta, W, Z, g
 from bounds.greedy_gq.errata import ERRATA
-from bounds.greedy_gq.inequalities import INEQUALITIES
-from bounds.greedy_gq.lemmas import LEMMAS
-from bounds.greedy_gq.measure import MEASUREMENTS
+from bounds.greedy_gq.measure import MEASUREMENTS, default_radii
 from bounds.greedy_gq.passages import PASSAGES
-from bounds.greedy_gq.radii import default_radii
 from bounds.greedy_gq.recursion import recursion
 from bounds.greedy_gq.symbols import J0, max_w_star, norm_z0, sheet, trivial_error, trivial_tracking
 from bounds.greedy_gq.theorem1 import theorem_1

@@ -1,17 +1,58 @@
-"""Lemmas 2 to 11 and display (106), as the supplement states them, in the named constants.
+"""What the supplement states under each number: Lemmas 2 to 11, (106), and the steps that errata are about.
 
-O_t is the transition at step t. Where the paper has 2R for the largest ‖z‖, Z stands.
+O_t is the transition at step t. Where the paper has 2R for the largest ‖z‖, Z stands. The right sides of
+Lemmas 6, 8 and 9 are for constant stepsizes. No bound is built from them, so they stand on a sheet apart.
 """
 
-from sympy import S, exp, sqrt
+from sympy import Expr, S, exp, sqrt
 
-from bounds.core.constant import Iterated, Recursion, Sheet
+from bounds.core.constant import Constant, Iterated, Recursion
 from bounds.core.editions import Origin
-from bounds.core.passage import Part, Passage
+from bounds.core.sheet import Part, Passage, Sheet
 from bounds.greedy_gq import constants as c
-from bounds.greedy_gq import proof_steps as steps
-from bounds.greedy_gq.pointwise import t
-from bounds.greedy_gq.symbols import J0, T, alpha, beta, gamma, lambda_, sheet
+from bounds.greedy_gq.averaged import descent, printed_descent
+from bounds.greedy_gq.recursion import t
+from bounds.greedy_gq.symbols import J0, R, T, alpha, beta, gamma, lambda_, m, n_A, rho, sheet
+
+steps = Sheet(sheet.paper).section("Steps of the proofs")
+
+
+def _step(name: str, meaning: str, corrected: Expr, printed: Expr | None = None) -> Constant:
+    return steps.constant(name, rf"\text{{{name}}}", meaning, f"the {name}", corrected, printed)
+
+
+slope_44 = _step("right side of (44)", "Bound on ‖∇E[δφ]‖.", c.L, printed=gamma * c.Phi)
+gradient_102 = _step(
+    "bound before (102)", "Bound on ‖∇J‖.", c.g, printed=gamma * (c.k1 + n_A * R + 1) * c.Delta / lambda_
+)
+_slow_moves = c.c_zeta * c.G * alpha * c.tau_alpha
+slow_noise_69 = _step(
+    "right side of (69)",
+    "Bound on E ζ for t ≤ τ_α.",
+    c.k_zeta * m * rho**t + _slow_moves,
+    printed=_slow_moves,
+)
+fast_noise_80 = _step(
+    "right side of (80)",
+    "Bound on E ζ_f2 for t ≤ τ_β.",
+    2 * c.Z * c.c_f2 * m * rho**t + c.a_f2 * c.tau_beta,
+    printed=2 * c.Z * c.c_f2 * beta + c.a_f2 * c.tau_beta,
+)
+early_noise_87 = _step(
+    "right side of (87)",
+    "Bound on E ζ_g2 for t ≤ τ_β.",
+    c.b_g2 * m * rho**t + c.a_g2 * c.tau_beta,
+    printed=c.a_g2 * c.tau_beta,
+)
+late_noise_88 = _step(
+    "right side of (88)", "Bound on E ζ_g2 for t > τ_β.", c.b_g2 * beta + c.b_g2_prime * c.tau_beta * beta
+)
+variance_99 = _step(
+    "last term of (99)",
+    "What the size of the steps adds to half the average of E‖∇J‖².",
+    descent["variance"] / 2,
+    printed=printed_descent["variance"] / 2,
+)
 
 sums = Sheet(sheet.paper).section("The sums in the lemmas", origin=Origin.NAMED)
 J_end, S_gradient, S_tracking, S_noise, S_update = (
@@ -94,7 +135,7 @@ PASSAGES = (
         "Lemma 6",
         "The bias of the slow noise ζ is of the order of a stepsize times the mixing time.",
         [
-            Part(ZETA, steps.slow_noise_69, "for t ≤ τ_α", "(69)"),
+            Part(ZETA, slow_noise_69, "for t ≤ τ_α", "(69)"),
             Part(
                 ZETA,
                 c.k_zeta * c.alpha_at(T) + c.c_zeta * c.G * c.tau_alpha * c.alpha_at(t - c.tau_alpha),
@@ -122,7 +163,7 @@ PASSAGES = (
         "Lemma 8",
         "The bias of ζ_f2 is of the order of a stepsize times the mixing time.",
         [
-            Part(ZETA_F2, steps.fast_noise_80, EARLY, "(80)"),
+            Part(ZETA_F2, fast_noise_80, EARLY, "(80)"),
             Part(
                 ZETA_F2,
                 2 * c.Z * c.c_f2 * c.beta_at(T) + c.b_f2 * c.tau_beta * c.beta_at(t - c.tau_beta),
@@ -137,8 +178,8 @@ PASSAGES = (
         "Lemma 9",
         "The bias of ζ_g2 is of the order of a stepsize times the mixing time.",
         [
-            Part(ZETA_G2, steps.early_noise_87, EARLY, "(87)"),
-            Part(ZETA_G2, steps.late_noise_88, "for t > τ_β and constant stepsizes with α ≤ β", "(88)"),
+            Part(ZETA_G2, early_noise_87, EARLY, "(87)"),
+            Part(ZETA_G2, late_noise_88, "for t > τ_β and constant stepsizes with α ≤ β", "(88)"),
         ],
         (c.a_g2, c.b_g2, c.b_g2_prime),
     ),

@@ -1,20 +1,109 @@
 """The tracking step (90), iterated as it stands and then averaged. The iteration is this project's.
 
-y_t bounds E[‖z_t‖²; no exit by step t], which is at least what the stopped average counts at step t. So the
-mean of y_0, …, y_T with the weights α_t bounds that average, and it can stand for Y in X = Q + 2γΦ√(XY).
-Widening the ω-ball only puts off the exit, so a bound for the wider ball holds for the run's own.
+y_t bounds E[‖z_t‖²; no exit by step t]. The proof follows a twin of the algorithm that projects on both
+balls. That needs ω*(θ) inside the ω-ball, so R_ω is first raised to Δ/√λ where it is smaller. Widening the
+ω-ball only puts off the exit, so a bound for the wider ball holds for the run's own.
+
+y_t is at least what the stopped average counts at step t. So the mean of y_0, …, y_T with the weights α_t
+bounds that average, and it can stand for Y in X = Q + 2γΦ√(XY).
 """
 
-from sympy import S
+from sympy import Piecewise, S, exp, sqrt
 
 from bounds.core.constant import Absent, Iterated, Recursion
 from bounds.core.editions import Edition, Origin
-from bounds.core.functions import Min
+from bounds.core.functions import Decay, Geometric, Max, Min
 from bounds.core.theorem import Claim, Theorem
 from bounds.greedy_gq import averaged
-from bounds.greedy_gq.hypotheses import common, ratio_never_rises
-from bounds.greedy_gq.pointwise import t, tracking_errors, wide_enough, y_T, y_t
-from bounds.greedy_gq.symbols import T, alpha_decay, sheet
+from bounds.greedy_gq.averaged import F_early, F_late, printed_early_bias, printed_forcing, printed_late_bias
+from bounds.greedy_gq.constants import (
+    B_z,
+    Delta,
+    G,
+    L_omega,
+    Z,
+    alpha_at,
+    beta_at,
+    noise_step,
+    tau_beta,
+    z_step,
+)
+from bounds.greedy_gq.symbols import (
+    R_w,
+    T,
+    alpha,
+    alpha_decay,
+    beta,
+    common,
+    lambda_,
+    m,
+    norm_z0,
+    ratio_never_rises,
+    rho,
+    sheet,
+)
+
+section = sheet.section("The tracking error at one step", listed=False, origin=Origin.OURS)
+t = section.given("t", "t", "Index of a step.", "(90)", local=True, integer=True, origin=Origin.PAPER)
+y_t = section.given("y_t", "y_t", "Bound on E[‖z_t‖²; no exit by step t].", "(90)", local=True)
+j = section.constant("j", "j", "How far back the bias is traced.", "Lemma 8", formula=Min(t, tau_beta))
+Z_t = section.constant("Z_t", "Z_t", "Bound on E‖z_t‖.", "Lemma 10", formula=Z, sharp=sqrt(y_t))
+y_next = section.constant(
+    "y_next",
+    "y_{t+1}",
+    "One step of the bound.",
+    "(90) and (92)",
+    formula=Min(
+        Z**2,
+        Max(0, 1 - 2 * beta_at(t) * lambda_) * y_t
+        + 2 * beta_at(t) * (2 * B_z * m * rho**j + j * noise_step(alpha_at(t - j), beta_at(t - j)))
+        + 2 * L_omega * G * alpha_at(t) * Z_t
+        + z_step(alpha_at(t), beta_at(t)) ** 2,
+    ),
+    printed=exp(-2 * lambda_ * beta_at(t)) * y_t
+    + printed_forcing(
+        alpha_at(t),
+        beta_at(t),
+        Piecewise(
+            (printed_early_bias(beta_at(T)), t <= tau_beta),
+            (printed_late_bias(beta_at(T), beta_at(t - j)), True),
+        ),
+    ),
+)
+tracking_errors = Recursion(t, {y_t: norm_z0**2}, {y_t: y_next})
+y_T = section.constant(
+    "y_T",
+    "y_T",
+    "The bound at the horizon.",
+    "(91)",
+    formula=Iterated(tracking_errors, y_t, T),
+)
+
+# With constant stepsizes the map stops changing at τ_β. It is concave, and its slope at the fixed point is at
+# most 1 − βλ, so it can be summed for horizons that are too long to iterate.
+_still = (
+    2 * B_z * m * rho**tau_beta + tau_beta * noise_step(alpha, beta) + z_step(alpha, beta) ** 2 / (2 * beta)
+) / lambda_
+_speed = L_omega * G * alpha / (beta * lambda_)
+y_limit = section.constant(
+    "y_limit",
+    r"y_\infty",
+    "Fixed point of the step, for constant stepsizes.",
+    "(90)",
+    formula=_still + Z * _speed,
+    printed=Absent("The printed recursion is linear, and is summed exactly."),
+    sharp=(_speed / 2 + sqrt(_speed**2 / 4 + _still)) ** 2,
+)
+summed = {"start": Z**2 * Decay(beta * lambda_, T - tau_beta), "floor": y_limit}
+
+_rate, _late_steps = 2 * lambda_ * beta, T - tau_beta - 1
+printed_summed = {
+    "start": norm_z0**2 * exp(-_rate * T),
+    "steps up to the mixing time": F_early * Geometric(_rate, tau_beta + 1) * exp(-_rate * _late_steps),
+    "later steps": F_late * Geometric(_rate, _late_steps),
+}
+
+wide_enough = {R_w: Max(R_w, Delta / sqrt(lambda_))}
 
 NOT_PRINTED = "The paper iterates only (92): see --theorem 1 --quantity pointwise-tracking."
 

@@ -1,8 +1,15 @@
-"""What the analysis of Greedy-GQ starts from: the symbols that are given, or measured on the problem."""
+"""What the analysis of Greedy-GQ starts from: the symbols that are given or measured, and the hypotheses.
 
-from bounds.core.constant import Sheet
-from bounds.core.editions import Origin
-from bounds.core.special import PowerSum
+The bound counts the steps after a run leaves the balls as zero. If even the noise-free flow leaves them, the
+bound is true and has no meaning, so that case is treated as a failed hypothesis.
+"""
+
+from sympy import Eq, Gt
+
+from bounds.core.assumption import Assumption, inside, mixes
+from bounds.core.editions import Edition, Origin
+from bounds.core.functions import PowerSum
+from bounds.core.sheet import Sheet
 
 sheet = Sheet("greedy-gq")
 
@@ -116,4 +123,27 @@ trivial_tracking = details.constant(
     formula=(R_w + max_w_star) ** 2,
     degree=2,
     origin=Origin.OURS,
+)
+
+LEAVES = "So the runs leave the ball, and the bound would count their later steps as zero. Raise "
+common = (
+    Assumption("a nonsingular C", Gt(lambda_, 0, evaluate=False)),
+    mixes(rho),
+    inside("the first θ inside its ball", norm_theta0, R, "--r-theta"),
+    inside("the first w inside its ball", norm_w0, R_w, "--r-w"),
+    Assumption("a θ-ball that holds the noise-free flow", flow_theta <= R, LEAVES + "--r-theta.", degree=1),
+    Assumption("an ω-ball that holds ω*(θ) along that flow", flow_w <= R_w, LEAVES + "--r-w.", degree=1),
+)
+
+ratio_never_rises = Assumption(
+    "a ratio α_t/β_t that never rises",
+    alpha_decay >= beta_decay,
+    "Raise --alpha-decay, or lower --beta-decay.",
+)
+no_decay = Eq(alpha_decay, 0) & Eq(beta_decay, 0)
+lemma_4 = Assumption(
+    "constant stepsizes, as the printed Lemma 4 does",
+    no_decay,
+    "The corrected and sharp editions cover decay.",
+    editions=(Edition.PRINTED,),
 )

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
+from math import isqrt
 from typing import Any
 
 from algorithms.base.numbers import Number, mp, precise
@@ -15,7 +16,6 @@ from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.run import Run
 from bounds.core.assumption import NotApplicableError
 from bounds.core.iteration import QUICK_STEPS
-from bounds.core.solve import least
 from bounds.core.values import Values
 from bounds.methods.recipe import Recipe
 from bounds.methods.simulation import most_runs_leave
@@ -28,6 +28,7 @@ RUNGS_PER_DECADE = 20
 DECADES = 250
 MOST_HALVINGS = 100
 DIGITS = 2  # of a stepsize that is proposed
+STEP_DIGITS = 3  # of a number of steps
 
 
 @dataclass(frozen=True)
@@ -262,3 +263,32 @@ def _minimiser(function: Callable[[float], Number], low: float, high: float) -> 
         else:
             near, far = far, trial
     return math.exp(inner)
+
+
+def least(holds: Callable[[int], bool], start: int, limit: int) -> int | None:
+    """The first whole number from `start` to `limit` at which the condition holds, to three digits.
+
+    Whatever is returned has been tested, so it is right even where the condition is not monotone; then it
+    may not be the first. None means that the condition held at no number tried, `limit` included.
+    """
+    if holds(start):
+        return start
+    low, factor = start, 10
+    while not holds(high := min(limit, _rounded_up(max(low, 1) * factor))):
+        if high >= limit:
+            return None
+        low, factor = high, min(factor**2, 10**16)
+    while low < (middle := _between(low, high)) < high:
+        low, high = (low, middle) if holds(middle) else (middle, high)
+    return high
+
+
+def _between(low: int, high: int) -> int:
+    """A round number near the geometric mean; `high` if there is none below it."""
+    middle = _rounded_up(max(isqrt(low * high), low + 1))
+    return middle if middle < high else _rounded_up(low + 1)
+
+
+def _rounded_up(number: int) -> int:
+    unit = 10 ** max(0, len(str(number)) - STEP_DIGITS)
+    return -(-number // unit) * unit

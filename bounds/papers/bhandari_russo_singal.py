@@ -11,9 +11,10 @@ from algorithms.td import TD
 from bounds.analysis.balls import default_radii
 from bounds.analysis.paper import Paper
 from bounds.core.assumption import Assumption, inside, mixes
-from bounds.core.constant import Constant, Sheet
+from bounds.core.constant import Constant
 from bounds.core.editions import Origin
-from bounds.core.special import MixingTime
+from bounds.core.functions import MixingTime
+from bounds.core.sheet import Sheet
 from bounds.core.theorem import Claim, Theorem
 
 sheet = Sheet("bhandari-russo-singal")

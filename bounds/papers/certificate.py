@@ -24,8 +24,9 @@ from bounds.analysis.balls import default_radii
 from bounds.analysis.measuring import Analysis
 from bounds.analysis.paper import THIS_PROJECT, Paper
 from bounds.core.assumption import Assumption, NotApplicableError
-from bounds.core.constant import Constant, Sheet
+from bounds.core.constant import Constant
 from bounds.core.functions import Min
+from bounds.core.sheet import Sheet
 from bounds.core.theorem import Claim, Theorem
 
 if TYPE_CHECKING:

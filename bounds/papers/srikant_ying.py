@@ -20,10 +20,9 @@ from algorithms.updates.linear import LinearAlgorithm
 from bounds.analysis.measuring import Measurements
 from bounds.analysis.paper import Paper
 from bounds.core.assumption import Assumption, NotApplicableError, mixes
-from bounds.core.constant import Sheet
 from bounds.core.editions import Origin
-from bounds.core.functions import Max
-from bounds.core.special import Decay, MixingTime
+from bounds.core.functions import Decay, Max, MixingTime
+from bounds.core.sheet import Sheet
 from bounds.core.theorem import Claim, Theorem
 
 sheet = Sheet("srikant-ying")
@@ -147,7 +146,7 @@ BATCH = 256  # transitions whose norms are computed at once
 SMALL_BLOCK = 48
 
 
-class Transitions:
+class PlanarUpdates:
     """Every H and h in its own plane, as [transition, block, axis, …]."""
 
     def __init__(self, model: LinearAlgorithm) -> None:
@@ -242,8 +241,8 @@ def _drift(model: LinearAlgorithm) -> float:
 
 
 MEASUREMENTS: Measurements = {
-    largest_H: lambda model, ratio: model.remembered(Transitions).largest_H(ratio),
-    largest_h: lambda model, ratio: model.remembered(Transitions).largest_h(ratio),
+    largest_H: lambda model, ratio: model.remembered(PlanarUpdates).largest_H(ratio),
+    largest_h: lambda model, ratio: model.remembered(PlanarUpdates).largest_h(ratio),
     abscissa: lambda model, ratio: model.remembered(Spectrum, ratio).abscissa,
     largest_P: lambda model, ratio: model.remembered(Spectrum, ratio).of_P[-1],
     smallest_P: lambda model, ratio: model.remembered(Spectrum, ratio).of_P[0],

@@ -6,8 +6,7 @@ from functools import cache
 import numpy as np
 
 from algorithms.base.numbers import Number, plain, precise
-from bounds.analysis.lemma import Attained, FoundBy, Lemma, Witness
-from bounds.analysis.paths import Inequality, Steps, walk
+from bounds.analysis.lemma import Attained, FoundBy, Inequality, Lemma, Steps, Witness, walk
 from bounds.core.assumption import NotApplicableError
 from bounds.core.values import Values
 from bounds.media.progress import progress_bar

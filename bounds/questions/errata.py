@@ -7,9 +7,8 @@ from typing import Any
 from algorithms.base.errors import InputError
 from bounds.analysis.paper import Paper
 from bounds.analysis.statements import Statement, statements_of
-from bounds.core.counterexample import Counterexample
 from bounds.core.editions import MODEL_WRITTEN, Edition
-from bounds.core.erratum import Erratum, Status
+from bounds.core.erratum import Counterexample, Erratum, Status
 from bounds.core.theorem import Theorem
 from bounds.methods.registry import papers
 from bounds.questions.request import Presenter

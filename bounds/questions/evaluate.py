@@ -10,10 +10,8 @@ import sympy
 from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, mp, plain
 from bounds.analysis.statements import Statement, claim_statement, formula_statement
-from bounds.calculator.calculation import Calculation
-from bounds.calculator.filling import RUN_ROLES
-from bounds.calculator.inputs import FEATURE_SCALE, MIXING_TIME
-from bounds.calculator.symbolic import in_symbols
+from bounds.calculator.calculation import Calculation, in_symbols
+from bounds.calculator.inputs import FEATURE_SCALE, MIXING_TIME, RUN_ROLES
 from bounds.core.assumption import Finding, MissingInputError, NotApplicableError
 from bounds.core.constant import Constant
 from bounds.core.notation import as_text, letter

@@ -13,7 +13,7 @@ from bounds.core.assumption import NotApplicableError
 from bounds.core.constant import Constant
 from bounds.core.editions import MODEL_WRITTEN, Edition, Origin, Source
 from bounds.core.erratum import Erratum
-from bounds.core.passage import Passage, cited_in
+from bounds.core.sheet import Passage, cited_in
 from bounds.core.theorem import Theorem
 from bounds.methods.registry import find_paper
 from bounds.questions.request import Presenter

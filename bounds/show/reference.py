@@ -5,8 +5,9 @@ from pathlib import Path
 
 from bounds.analysis.paper import Paper
 from bounds.analysis.statements import latex
-from bounds.core.constant import Constant, Section
+from bounds.core.constant import Constant
 from bounds.core.editions import MODEL_WRITTEN
+from bounds.core.sheet import Section
 from bounds.media import markdown
 from bounds.media.document import Document, Heading, Math, Paragraph, Table
 from bounds.methods.registry import PAPERS, find_paper

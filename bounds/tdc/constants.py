@@ -8,9 +8,7 @@ from sympy import Expr, log
 
 from bounds.analysis.balls import largest_error
 from bounds.core.editions import Origin
-from bounds.core.functions import Max, Min
-from bounds.core.special import MixingTime
-from bounds.tdc.hypotheses import no_blocks, ratio_never_rises
+from bounds.core.functions import Max, Min, MixingTime
 from bounds.tdc.symbols import (
     N_C,
     N_M,
@@ -28,12 +26,14 @@ from bounds.tdc.symbols import (
     max_f2,
     max_M2,
     max_w_star,
+    no_blocks,
     norm_A,
     norm_CA,
     norm_Cb,
     norm_theta_star,
     nu,
     r_max,
+    ratio_never_rises,
     rho,
     rho_max,
     sheet,

@@ -16,21 +16,20 @@ from bounds.analysis.balls import default_radii
 from bounds.analysis.measuring import Analysis
 from bounds.analysis.small_problems import SmallProblem, envelope_in, listed, transition_mean
 from bounds.core.constant import Constant
-from bounds.core.counterexample import (
-    Comparison,
+from bounds.core.editions import Edition
+from bounds.core.erratum import (
     Counterexample,
+    Discrepancy,
     Relation,
     compare,
     steady_text,
 )
-from bounds.core.editions import Edition
 from bounds.core.functions import ell
 from bounds.core.values import Values
 from bounds.tdc import constants as c
-from bounds.tdc import proof_steps as steps
+from bounds.tdc import passages as steps
 from bounds.tdc import symbols as s
-from bounds.tdc.display_constants import F_beta, H_beta, J_beta
-from bounds.tdc.displays import display_18, printed_18
+from bounds.tdc.displays import F_beta, H_beta, J_beta, display_18, printed_18
 from bounds.tdc.measure import MEASUREMENTS
 from bounds.tdc.symbols import sheet
 from bounds.tdc.theorem1 import epsilon_prime
@@ -95,7 +94,7 @@ def _last_iterates(analysis: Analysis) -> tuple[Floats, Floats]:
     return theta, w - model.w_star(theta)
 
 
-def _against_70(analysis: Analysis) -> Comparison:
+def _against_70(analysis: Analysis) -> Discrepancy:
     error = _last_iterates(analysis)[0] - analysis.run.model.theta_star
     return compare("‖θ_t − θ*‖², in (70)", error @ error, BOUND_70, analysis.values)
 
@@ -150,7 +149,7 @@ def joint_contraction() -> Iterator[Counterexample]:
     largest = float(np.linalg.eigvalsh(G + G.T)[-1])
     yield Counterexample(
         words,
-        [Comparison("λ_x, with the right G", largest, 0.0, relation=Relation.BELOW)],
+        [Discrepancy("λ_x, with the right G", largest, 0.0, relation=Relation.BELOW)],
         f"G itself is stable: its max Re λ is {steady_text(_abscissa(G))}. But λ_x is negative "
         f"only for {steady_text(values[xi_low])} < β/α < {steady_text(values[xi_high])}.",
     )
@@ -168,7 +167,7 @@ def joint_matrix() -> Iterator[Counterexample]:
             compare(
                 "λ_max(G + Gᵀ)", np.linalg.eigvalsh(G + G.T)[-1], lambda_x, analysis.values, Relation.EQUAL
             ),
-            Comparison("max Re λ(G)", _abscissa(G), _abscissa(printed), relation=Relation.EQUAL),
+            Discrepancy("max Re λ(G)", _abscissa(G), _abscissa(printed), relation=Relation.EQUAL),
         ],
         "The mean update is stable, and the printed one is not.",
     )
@@ -206,7 +205,7 @@ def drift_constant() -> Iterator[Counterexample]:
         float(analysis.values(edition)[display.terms["drift"] / shared])
         for edition, display in ((Edition.PRINTED, printed_18), (Edition.CORRECTED, display_18))
     )
-    yield Counterexample(words, [Comparison("⟨C⁻¹A(θ_1 − θ_0), z_0⟩/α", float(drift), printed, corrected)])
+    yield Counterexample(words, [Discrepancy("⟨C⁻¹A(θ_1 − θ_0), z_0⟩/α", float(drift), printed, corrected)])
 
 
 def mixing_offset() -> Iterator[Counterexample]:
@@ -236,7 +235,7 @@ def ideal_w_outside() -> Iterator[Counterexample]:
     printed = admitted.values(Edition.PRINTED).given({s.R_w: analysis.run.radii.w})[c.R_z**2]
     yield Counterexample(
         words,
-        [Comparison("‖z_0‖²", float(z @ z), float(printed), float(admitted.values()[c.R_z**2]))],
+        [Discrepancy("‖z_0‖²", float(z @ z), float(printed), float(admitted.values()[c.R_z**2]))],
         "The hypothesis refuses this R_w. The corrected figure has R_w = "
         f"{steady_text(admitted.run.radii.w)}.",
     )

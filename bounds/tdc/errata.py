@@ -3,8 +3,8 @@
 from bounds.core.erratum import Erratum, Status
 from bounds.tdc import constants as c
 from bounds.tdc import counterexamples
-from bounds.tdc import display_constants as d
-from bounds.tdc import proof_steps as steps
+from bounds.tdc import displays as d
+from bounds.tdc import passages as steps
 from bounds.tdc.displays import Gamma, Gamma_closed, Gamma_iterated, theorem_1_displays
 from bounds.tdc.recursion import X_t, Y_next, Y_t, e_theta, e_z, recursion
 from bounds.tdc.symbols import R_w

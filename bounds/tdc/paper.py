@@ -1,30 +1,28 @@
 """The record of Xu, Zou and Liang's paper."""
 
-from algorithms.stepsizes import Blockwise, Schedule
+from algorithms.stepsizes import Schedule
 from algorithms.tdc import TDC
 from bounds.analysis.balls import default_radii
 from bounds.analysis.paper import Paper
 from bounds.core.theorem import Theorem
+from bounds.tdc.audit import INEQUALITIES, LEMMAS
 from bounds.tdc.constants import trivial_error, trivial_tracking
 from bounds.tdc.displays import theorem_1_displays
 from bounds.tdc.errata import ERRATA
-from bounds.tdc.inequalities import INEQUALITIES
-from bounds.tdc.lemmas import LEMMAS
-from bounds.tdc.measure import MEASUREMENTS
+from bounds.tdc.measure import MEASUREMENTS, WORST_CASES
 from bounds.tdc.passages import PASSAGES
 from bounds.tdc.recursion import recursion
 from bounds.tdc.symbols import sheet
 from bounds.tdc.theorem1 import theorem_1
 from bounds.tdc.theorem2 import theorem_2
 from bounds.tdc.theorem3 import theorem_3
-from bounds.tdc.worst_cases import WORST_CASES
 
 sheet.passages.extend(PASSAGES)
 sheet.worst_cases.update(WORST_CASES)
 
 
 def _theorem_for(schedule: Schedule) -> Theorem:
-    if isinstance(schedule, Blockwise):
+    if schedule.switches:
         return recursion
     return theorem_2 if schedule.is_constant else theorem_1
 

@@ -8,8 +8,7 @@ from sympy import Expr, sqrt
 
 from bounds.core.constant import Absent, Iterated, Recursion
 from bounds.core.editions import Edition, Origin
-from bounds.core.functions import Max, Min
-from bounds.core.special import RecentStepsizes, Stepsize
+from bounds.core.functions import Max, Min, RecentStepsizes, Stepsize
 from bounds.core.theorem import Claim, Theorem
 from bounds.tdc.constants import (
     N_B,
@@ -29,7 +28,6 @@ from bounds.tdc.constants import (
     tau,
     trivial_error,
 )
-from bounds.tdc.hypotheses import two_time_scale
 from bounds.tdc.symbols import (
     alpha,
     beta,
@@ -44,6 +42,7 @@ from bounds.tdc.symbols import (
     span,
     t,
     theta_bar,
+    two_time_scale,
     w_bar,
 )
 

@@ -29,8 +29,19 @@ from bounds.tdc.constants import (
     tau,
     tau_alpha,
 )
-from bounds.tdc.hypotheses import decaying_stepsizes, large_c_alpha, two_time_scale
-from bounds.tdc.symbols import alpha, beta, nu, sheet, sigma, t, theta_bar, w_bar
+from bounds.tdc.symbols import (
+    alpha,
+    beta,
+    decaying_stepsizes,
+    large_c_alpha,
+    nu,
+    sheet,
+    sigma,
+    t,
+    theta_bar,
+    two_time_scale,
+    w_bar,
+)
 
 
 def tracking_terms(n: Expr) -> dict[str, Expr]:

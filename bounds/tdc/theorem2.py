@@ -5,8 +5,7 @@ from sympy import log, sqrt
 from bounds.core.assumption import Assumption
 from bounds.core.constant import Absent
 from bounds.core.editions import EVERY_EDITION, Edition, Origin
-from bounds.core.functions import Max, Min, ceiling, ell
-from bounds.core.special import Decay, DecayRate, Growth
+from bounds.core.functions import Decay, DecayRate, Growth, Max, Min, ceiling, ell
 from bounds.core.theorem import Claim, Theorem
 from bounds.tdc.constants import (
     N_B,
@@ -26,19 +25,22 @@ from bounds.tdc.constants import (
     kappa,
     q,
 )
-from bounds.tdc.hypotheses import constant_stepsizes, fast_contracts, slow_contracts, two_time_scale
 from bounds.tdc.symbols import (
     R_theta,
     R_w,
     alpha,
     beta,
+    constant_stepsizes,
+    fast_contracts,
     gamma,
     norm_e0,
     norm_z0,
     rho_max,
     sheet,
+    slow_contracts,
     t,
     theta_bar,
+    two_time_scale,
     w_bar,
 )
 

@@ -11,17 +11,17 @@ from algorithms.stepsizes import Blockwise
 from bounds.core.assumption import Assumption, MissingInputError, NotApplicableError
 from bounds.core.constant import Absent
 from bounds.core.editions import VALID_EDITIONS, Edition, Origin
-from bounds.core.functions import Max, Sum, ceiling
-from bounds.core.special import DecayRate, InverseEll
+from bounds.core.functions import DecayRate, InverseEll, Max, Sum, ceiling
 from bounds.core.theorem import Claim, OwnSchedule, Theorem
 from bounds.core.values import Values
 from bounds.tdc.constants import kappa, trivial_error
-from bounds.tdc.hypotheses import common, constant_stepsizes
 from bounds.tdc.symbols import (
     R_theta,
     R_w,
     alpha,
     beta,
+    common,
+    constant_stepsizes,
     gamma,
     norm_CA,
     norm_e0,

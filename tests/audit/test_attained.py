@@ -7,11 +7,11 @@ import pytest
 
 from algorithms.sources import from_arrays, from_outcomes
 from bounds import audit
-from bounds.greedy_gq.lemmas import LEMMAS as GREEDY_LEMMAS
+from bounds.greedy_gq.audit import LEMMAS as GREEDY_LEMMAS
 from bounds.questions.audit import audit_of
 from bounds.study import Study
-from bounds.tdc import maximisers
-from bounds.tdc.lemmas import LEMMAS as TDC_LEMMAS
+from bounds.tdc import audit as tdc_audit
+from bounds.tdc.audit import LEMMAS as TDC_LEMMAS
 from tests.audit import reference
 from tests.support import random_problem
 
@@ -120,7 +120,7 @@ def test_exact_maxima_and_searches_agree_with_a_grid_on_the_circles(seed):
 def test_what_is_cut_short_for_cost_is_called_a_search_and_still_comes_close(monkeypatch, limit, names):
     study = Study("garnet:20,3,3,8")
     exact = audit_of(study)
-    monkeypatch.setattr(maximisers, limit, 0)
+    monkeypatch.setattr(tdc_audit, limit, 0)
     searched = audit_of(study)
     assert {name for name in AFFINE if searched[name].method == "search"} == names
     for name in names:

@@ -9,7 +9,7 @@ from algorithms.base.linalg import Factor, farthest_point
 from algorithms.mdp.chain import stationary_law
 from bounds.papers import srikant_ying as theorem7
 from bounds.papers.srikant_ying import MEASUREMENTS
-from bounds.tdc.joint import contracting_ratios
+from bounds.tdc.measure import contracting_ratios
 
 
 @pytest.mark.parametrize("density", [0.01, 1])

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from algorithms.sources import from_arrays
+from bounds.analysis.lemma import walk
 from bounds.analysis.measuring import Mixing
-from bounds.analysis.paths import walk
 from bounds.questions.audit import check_along
 from bounds.study import Study
 from tests.support import random_problem

@@ -6,7 +6,7 @@ from latex2mathml.converter import convert
 
 import bounds
 from bounds.core.notation import as_text
-from bounds.core.passage import cited_in
+from bounds.core.sheet import cited_in
 from bounds.tdc.theorem2 import error
 from tests.command import answer, refusal, run
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from bounds import errata
-from bounds.core.counterexample import Comparison, Relation, steady_text
+from bounds.core.erratum import Discrepancy, Relation, steady_text
 
 # For each comparison: true, printed and corrected, from a separate implementation, to the digits it gave.
 # None is a figure that it did not give. Those marked "by hand" were derived as the comment says.
@@ -122,5 +122,5 @@ def test_exact_expectations_agree_with_closed_forms():
     [("≤", [True, True, False]), ("<", [True, False, False]), ("=", [False, True, False])],
 )
 def test_verdicts_follow_the_relation(relation, verdicts):
-    found = [Comparison("x", true, 0.3, relation=Relation(relation)) for true in (0.2, 0.1 + 0.2, 0.300001)]
+    found = [Discrepancy("x", true, 0.3, relation=Relation(relation)) for true in (0.2, 0.1 + 0.2, 0.300001)]
     assert [each.printed_holds for each in found] == verdicts

@@ -11,6 +11,7 @@ from latex2mathml.converter import convert
 
 import algorithms
 import bounds
+from algorithms.base.numbers import mp
 from bounds.core.assumption import NotApplicableError
 from bounds.core.constant import Absent
 from bounds.core.editions import Edition

@@ -9,8 +9,8 @@ import sympy
 
 import bounds
 from algorithms.base.numbers import mp, precise, text
-from bounds.core import functions, special
-from bounds.core.solve import least
+from bounds.core import functions
+from bounds.methods.inverse import least
 from bounds.tdc import constants, symbols, theorem2
 
 R = sympy.Rational
@@ -19,14 +19,14 @@ R = sympy.Rational
 @pytest.mark.parametrize(
     ("function", "arguments"),
     [
-        (special.Decay, (R(1, 10**30), R(10**31 + 1, 2))),
-        (special.DecayRate, (R(1, 10**30),)),
-        (special.Growth, (R(1, 10**30), R(7, 2))),
-        (special.Geometric, (R(1, 10**30), 1000)),
-        (special.SummedGeometric, (R(1, 10**120), 1000)),
-        (special.SummedGeometric, (R(1, 3), 20)),
-        (special.InverseEll, (R(1, 10**20),)),
-        (special.InverseEll, (R(1, 2),)),
+        (functions.Decay, (R(1, 10**30), R(10**31 + 1, 2))),
+        (functions.DecayRate, (R(1, 10**30),)),
+        (functions.Growth, (R(1, 10**30), R(7, 2))),
+        (functions.Geometric, (R(1, 10**30), 1000)),
+        (functions.SummedGeometric, (R(1, 10**120), 1000)),
+        (functions.SummedGeometric, (R(1, 3), 20)),
+        (functions.InverseEll, (R(1, 10**20),)),
+        (functions.InverseEll, (R(1, 2),)),
     ],
 )
 def test_special_functions_do_not_cancel(function, arguments):
@@ -44,7 +44,7 @@ def test_special_functions_do_not_cancel(function, arguments):
 def test_power_sums_against_the_sum_itself(power, count):
     s = mp.mpf(power)
     expected = mp.fsum(mp.mpf(k) ** -s for k in range(1, count + 1))
-    assert abs(special.PowerSum.numeric(mp.mpf(count), s) / expected - 1) < 1e-22
+    assert abs(functions.PowerSum.numeric(mp.mpf(count), s) / expected - 1) < 1e-22
 
 
 @pytest.mark.parametrize("power", ["0.4", "0.999999999", "1.5"])
@@ -53,7 +53,7 @@ def test_long_power_sums_against_the_zeta_function(power, count):
     """By the midpoint rule, the terms from n + 1 on add up to the integral from n + 1/2 on."""
     s = mp.mpf(power)
     expected = mp.zeta(s) + (count + mp.mpf("0.5")) ** (1 - s) / (1 - s)
-    assert abs(special.PowerSum.numeric(mp.mpf(count), s) / expected - 1) < 1e-18
+    assert abs(functions.PowerSum.numeric(mp.mpf(count), s) / expected - 1) < 1e-18
 
 
 @pytest.mark.parametrize(("m", "rho"), [("1", "0.1"), ("2", "0.5"), ("0.5", "0.99"), ("3", "0.55")])
@@ -62,8 +62,10 @@ def test_mixing_time_is_the_least_lag_that_works(m, rho):
     expected = [
         next(i for i in range(9999) if Fraction(m) * Fraction(rho) ** i <= Fraction(y)) for y in levels
     ]
-    assert [special.MixingTime.numeric(*map(mp.mpf, (y, m, rho))) for y in levels] == expected
-    assert special.MixingTime._imp_(np.array(levels, dtype=float), float(m), float(rho)).tolist() == expected
+    assert [functions.MixingTime.numeric(*map(mp.mpf, (y, m, rho))) for y in levels] == expected
+    assert (
+        functions.MixingTime._imp_(np.array(levels, dtype=float), float(m), float(rho)).tolist() == expected
+    )
 
 
 def test_max_and_min_choose_rightly_under_substitution():

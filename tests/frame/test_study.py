@@ -4,7 +4,7 @@ import pytest
 
 import algorithms
 from bounds import Study
-from bounds.greedy_gq.orders import BEST
+from bounds.greedy_gq.theorem1 import BEST
 from bounds.tdc.symbols import R_theta, max_w_star
 from bounds.tdc.theorem3 import goal
 

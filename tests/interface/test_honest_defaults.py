@@ -7,7 +7,7 @@ import sympy
 import algorithms
 import bounds
 from bounds.core.editions import MODEL_WRITTEN
-from bounds.greedy_gq import flow
+from bounds.greedy_gq import measure
 from bounds.greedy_gq import symbols as greedy
 from bounds.tdc import symbols as tdc
 from tests.command import answer, refusal, run
@@ -87,7 +87,7 @@ def test_no_bound_where_noise_alone_takes_the_runs_out():
 
 def test_the_flow_is_followed_to_the_end_of_the_run():
     """θ′ = 10 − θ, so θ = 10·(1 − e^(−t))."""
-    followed = flow.Flow(algorithms.GreedyGQ(one_weight(0, 20)))
+    followed = measure.Flow(algorithms.GreedyGQ(one_weight(0, 20)))
     for time in (1e100, 0, 0.3, 2):
         assert followed.reach(time).theta == pytest.approx(10 * -np.expm1(-time), abs=1e-4)
 
@@ -104,7 +104,7 @@ def test_the_default_radius_holds_a_flow_that_takes_millions_of_units_to_settle(
 
 
 def test_no_bound_where_the_flow_cannot_be_followed(monkeypatch):
-    monkeypatch.setattr(flow, "IMPLICIT_BUDGET", 0)
+    monkeypatch.setattr(measure, "IMPLICIT_BUDGET", 0)
     found = answer(f"bound {CONTROL} --features tabular --gamma 0.99 --steps 4e30")
     assert found["verdict"] == "not-applicable"
     assert "could be followed up to" in found["reason"]

@@ -8,7 +8,7 @@ import pytest
 from bounds import Study
 from bounds.core.assumption import NotApplicableError
 from bounds.core.iteration import QUICK_STEPS
-from bounds.greedy_gq import averaged, orders, pointwise
+from bounds.greedy_gq import averaged, recursion, theorem1
 from bounds.greedy_gq.paper import WANG_ZOU
 from bounds.greedy_gq.symbols import R_w
 from bounds.greedy_gq.theorem1 import theorem_1
@@ -159,7 +159,7 @@ def test_the_summed_pointwise_bound_lies_above_the_loop_and_shares_its_limit(edi
     n = BASE.but(**changes)
     for T in (7, 8, 20, 100, 400, 3000):
         at_T = n.but(T=T, norm_z0=n.Z)
-        summed = sum(float(at_T.values(edition)[term]) for term in pointwise.summed.values())
+        summed = sum(float(at_T.values(edition)[term]) for term in recursion.summed.values())
         assert_above(summed, limit := at_T.pointwise(edition))
     assert summed == pytest.approx(limit, rel=1e-9)
     long_run = n.but(T=QUICK_STEPS + 1).values(edition)
@@ -170,7 +170,7 @@ def test_the_summed_start_decays_no_faster_than_the_slowest_loop():
     """Where the drift is all of the floor, the slope at the fixed point is 1 − βλ."""
     n = BASE.but(alpha=1e-5, beta=1e-3, T=5000, L_omega=180, U=0, B_z=0, k_f2=0, k_f2_prime=0, k_g=0, Z=3.2)
     n = n.but(norm_z0=n.Z)
-    start, floor = (float(n.values()[term]) for term in pointwise.summed.values())
+    start, floor = (float(n.values()[term]) for term in recursion.summed.values())
     assert (n.pointwise("sharp") - floor) / (n.Z**2 - floor) == pytest.approx(start / n.Z**2, rel=0.02)
 
 
@@ -178,7 +178,7 @@ def test_the_summed_start_decays_no_faster_than_the_slowest_loop():
 @pytest.mark.parametrize("T", [7, 8, 300])
 def test_the_printed_pointwise_sum_is_its_loop(changes, T):
     n = BASE.but(T=T, **changes)
-    summed = sum(float(n.values("printed")[term]) for term in pointwise.printed_summed.values())
+    summed = sum(float(n.values("printed")[term]) for term in recursion.printed_summed.values())
     assert summed == pytest.approx(n.pointwise("printed"), rel=1e-9)
 
 
@@ -198,7 +198,7 @@ def test_the_pointwise_bound_widens_the_ball_to_hold_the_ideal_w(seed, steps):
 def test_the_order_is_that_of_the_bound(edition, a, b):
     def logarithms(T):
         n = BASE.but(T=T, alpha=float(T) ** -a, beta=float(T) ** -b, a=a, b=b)
-        return np.array([log(n.values(edition)[each]) for each in (averaged.X, orders.order)])
+        return np.array([log(n.values(edition)[each]) for each in (averaged.X, theorem1.order)])
 
     bound, order = (logarithms(10**200) - logarithms(10**100)) / log(1e100)
     assert bound == pytest.approx(order, abs=0.004)

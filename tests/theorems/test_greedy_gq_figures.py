@@ -7,7 +7,7 @@ import pytest
 import sympy
 
 import bounds
-from bounds.greedy_gq import orders
+from bounds.greedy_gq import theorem1
 from bounds.greedy_gq.symbols import T
 
 PROBLEM = {"problem": "two-state-control", "algorithm": "greedy-gq", "mixing": (1, 0.2)}
@@ -81,7 +81,7 @@ def test_exit_probability_has_a_confidence_bound():
     [("printed", "2/3", "1/3", "1/3"), ("corrected", "2/3", "1/3", "1/3"), ("sharp", "3/5", "2/5", "2/5")],
 )
 def test_corollary_1(edition, a, b, rate):
-    best = orders.best_exponents(orders.order.formula(edition))
+    best = theorem1.best_exponents(theorem1.order.formula(edition))
     assert best == tuple(map(sympy.Rational, (a, b, rate)))
 
     def bound_at(steps):
@@ -95,8 +95,8 @@ def test_corollary_1(edition, a, b, rate):
 
 def test_the_exponents_follow_from_the_order():
     """1 − a = 2b = a − b gives a = 3/5 and b = 1/5."""
-    a, b = orders.a, orders.b
-    best = orders.best_exponents(T ** (a - 1) + T ** (-2 * b) + T ** (b - a))
+    a, b = theorem1.a, theorem1.b
+    best = theorem1.best_exponents(T ** (a - 1) + T ** (-2 * b) + T ** (b - a))
     assert best == (sympy.Rational(3, 5), sympy.Rational(1, 5), sympy.Rational(2, 5))
 
 

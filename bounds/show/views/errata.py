@@ -2,8 +2,7 @@
 
 from itertools import groupby
 
-from bounds.core.counterexample import Comparison, Counterexample, steady_text
-from bounds.core.erratum import Status
+from bounds.core.erratum import Counterexample, Discrepancy, Status, steady_text
 from bounds.media.document import Bullets, Code, Document, Heading, Paragraph, Table, Tone
 from bounds.questions.errata import Errata, Report
 from bounds.show.views.explain import labelled
@@ -123,13 +122,13 @@ def _counterexample(example: Counterexample, status: Status) -> Document:
     ]
 
 
-def _sentence(comparison: Comparison) -> str:
+def _sentence(comparison: Discrepancy) -> str:
     printed, corrected = _claims(comparison)
     claims = f"printed {printed}" + ("" if comparison.corrected is None else f", corrected {corrected}")
     return f"  {comparison.quantity}: true {steady_text(comparison.true)}, {claims}"
 
 
-def _claims(comparison: Comparison) -> list[str]:
+def _claims(comparison: Discrepancy) -> list[str]:
     return [
         "–" if claimed is None else f"{comparison.relation} {steady_text(claimed)}"
         for claimed in (comparison.printed, comparison.corrected)

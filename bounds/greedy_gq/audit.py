@@ -1,4 +1,8 @@
-"""Greedy-GQ's functions as the audit reads them.
+"""What the audit tests of Greedy-GQ: each constant's claim, the tracking step (90) and the descent step (59).
+
+Nothing is affine in θ, so every value is searched for. z is ω − ω*(θ) for θ and ω in their balls. The proofs
+take ζ_f2's slope in θ with z held at another iterate's value, so there z has a θ of its own. A step has the
+first stepsizes, and counts if it stays inside the balls.
 
 Where actions tie, the softmax turns an error of ε·‖θ‖ in their values into one of ε·σ‖θ‖ in φ̂. Where one
 action has all the probability it does not, so a huge θ is not in itself a reason to distrust a value.
@@ -6,7 +10,7 @@ action has all the probability it does not, so a huge θ is not in itself a reas
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,9 +18,15 @@ from algorithms.base.arrays import Floats, Ints
 from algorithms.base.linalg import Factor, dot, length, unit
 from algorithms.greedy_gq import GreedyGQ
 from algorithms.updates.run import Run
+from bounds.analysis.lemma import EnvelopeHolds, Inequality, Lemma, Over, Pointwise, Steps
 from bounds.analysis.measuring import Mixing
-from bounds.analysis.probe import Ball, Domain, Hint, Probe
-from bounds.analysis.rounded import Rounded
+from bounds.analysis.probe import Ball, Domain, Hint, Probe, Rounded
+from bounds.core.assumption import Assumption
+from bounds.core.values import Values
+from bounds.greedy_gq import constants as c
+from bounds.greedy_gq import symbols as s
+from bounds.greedy_gq.constants import G, K, L_omega, Phi, U
+from bounds.greedy_gq.symbols import gamma, lambda_
 
 
 class GreedyDomain(Domain["GreedyProbe"]):
@@ -184,3 +194,94 @@ class GreedyProbe(Probe):
     def _second_order(self, function: Callable[[Floats], Floats], factor: Floats | float) -> Rounded:
         """The slope of a product of ω*(θ) and something of size `factor` that holds φ̂."""
         return Rounded(self.slope(function), factor * (self.slope_terms + self.softness * self.w_star.terms))
+
+
+lemma = partial(Pointwise, GreedyDomain)
+local = partial(lemma, local=True)
+S_THETA = Over.STATE | Over.THETA
+O_THETA = Over.TRANSITION | Over.THETA
+O_THETA_W = O_THETA | Over.W
+SLOPE = Over.DIRECTION
+
+slow_below_fast = Assumption("α_t ≤ β_t", (s.alpha <= s.beta) & (s.alpha_decay >= s.beta_decay))
+
+
+# Lemmas that name the same function share one search.
+def _f2(at: GreedyProbe) -> Rounded:
+    return at.f[1]
+
+
+def _zeta_g2(at: GreedyProbe) -> Rounded:
+    return at.zeta_g2
+
+
+def _f2_step(at: GreedyProbe) -> Rounded:
+    return at.step.within_balls(at.step.zeta_f2)
+
+
+def _g2_step(at: GreedyProbe) -> Rounded:
+    return at.step.within_balls(at.step.zeta_g2)
+
+
+LEMMAS: tuple[Lemma, ...] = (
+    EnvelopeHolds(GreedyDomain, s.m),
+    local(c.k1, "‖∇π‖", S_THETA, lambda at: at.steepest_action(at.policy_gradient_at(at.theta), 1)),
+    local(c.k2, "‖∇²π‖", S_THETA | SLOPE, lambda at: at.steepest_action(at.slope(at.policy_gradient_at), 2)),
+    local(c.Phi, "‖φ̂‖", S_THETA, lambda at: at.phi_hat),
+    local(c.H, "‖∇φ̂‖", S_THETA | SLOPE, lambda at: at.phi_hat_slope),
+    local(c.Delta, "|δ|", O_THETA, lambda at: at.delta[0]),
+    local(c.L, "‖∇δ‖", O_THETA, lambda at: at.delta[1]),
+    lemma(c.W, "‖ω*‖", Over.THETA, lambda at: at.w_star),
+    lemma(c.L_omega, "‖∇ω*‖", Over.THETA | SLOPE, lambda at: at.w_star_slope),
+    lemma(c.g, "‖∇J‖", Over.THETA, lambda at: at.gradient),
+    lemma(c.K, "‖∇²J‖", Over.THETA | SLOPE, lambda at: at.gradient_slope),
+    lemma(c.Z, "‖z‖", Over.THETA | Over.W, lambda at: at.z),
+    lemma(c.c_f1, "‖f₁‖", O_THETA, lambda at: at.f[0]),
+    lemma(c.c_g1, "‖g₁‖", O_THETA_W, lambda at: at.g[0]),
+    lemma(c.c_f2, "‖f₂‖", O_THETA, _f2),
+    lemma(c.c_g2, "‖g₂‖", O_THETA_W, lambda at: at.g[1]),
+    lemma(c.G, "‖f₁ + g₁‖", O_THETA_W, lambda at: at.updates[0]),
+    lemma(c.U, "‖f₂ + g₂‖", O_THETA_W, lambda at: at.updates[1]),
+    lemma(c.k3, "‖∇f₁‖", O_THETA | SLOPE, lambda at: at.f1_slope),
+    lemma(c.k_zeta, "2|ζ|", O_THETA, lambda at: at.zeta * 2),
+    lemma(c.c_zeta, "‖∇ζ‖", O_THETA | SLOPE, lambda at: at.zeta_slope),
+    lemma(c.k_f2, "‖∇_θ ζ_f2‖", O_THETA_W | SLOPE | Over.OTHER_THETA, lambda at: at.f2_slope @ at.other_z),
+    lemma(c.k_f2_prime, "‖∇_z ζ_f2‖", O_THETA, _f2),
+    lemma(c.B_g, "|ζ_g2|", O_THETA_W, _zeta_g2),
+    lemma(c.k_g, "‖∇_z ζ_g2‖", O_THETA_W, lambda at: at.centred_g2(at.z) * 2),
+    lemma(c.B_z, "|ζ_f2 + ζ_g2|", O_THETA_W, lambda at: at.zeta_f2 + at.zeta_g2),
+    lemma(c.a_f2, "|Δζ_f2|", O_THETA_W, _f2_step, factor=lambda domain: domain.beta),
+    lemma(c.b_f2, "|Δζ_f2|/β", O_THETA_W, _f2_step, requires=(slow_below_fast,)),
+    lemma(c.a_g2, "|Δζ_g2|", O_THETA_W, _g2_step, factor=lambda domain: domain.beta),
+    lemma(c.b_g2, "2|ζ_g2|", O_THETA_W, _zeta_g2, factor=lambda _: 2),
+    lemma(c.b_g2_prime, "|Δζ_g2|/β", O_THETA_W, _g2_step, requires=(slow_below_fast,)),
+)
+
+
+def _tracking(steps: Steps[GreedyProbe], values: Values) -> tuple[Rounded, Floats]:
+    now, z, beta = steps.before, steps.before.z, steps.beta
+    explained = z @ z * (1 - 2 * float(values[lambda_]) * beta) + (now.zeta_f2 + now.zeta_g2) * (2 * beta)
+    drift = steps.alpha * float(values[L_omega * G])
+    allowance = 2 * drift * length(z.value) + (beta * float(values[U]) + drift) ** 2
+    return steps.after.z @ steps.after.z - explained, allowance
+
+
+def _descent(steps: Steps[GreedyProbe], values: Values) -> tuple[Rounded, Floats]:
+    now, gradient, alpha = steps.before, steps.before.gradient, steps.alpha
+    explained = now.objective - gradient @ gradient * (alpha / 2) + now.zeta * alpha
+    coupling = float(values[gamma * Phi]) * length(gradient.value) * length(now.z.value)
+    return steps.after.objective - explained, alpha * coupling + alpha**2 * float(values[K * G**2 / 2])
+
+
+INEQUALITIES = (
+    Inequality(
+        GreedyDomain,
+        "tracking",
+        "(90)",
+        "‖z′‖² − (1 − 2βλ)‖z‖² − 2β(ζ_f2 + ζ_g2) ≤ 2α·L_ω·G‖z‖ + (β·U + α·L_ω·G)²",
+        _tracking,
+    ),
+    Inequality(
+        GreedyDomain, "descent", "(59)", "J(θ′) − J(θ) + α‖∇J‖²/2 − αζ ≤ αγΦ‖∇J‖‖z‖ + α²·K·G²/2", _descent
+    ),
+)
