@@ -152,7 +152,7 @@ BHANDARI_RUSSO_SINGAL = Paper(
     name="bhandari-russo-singal",
     authors="Bhandari, Russo and Singal (2018)",
     reference='Jalaj Bhandari, Daniel Russo and Raghav Singal, "A Finite Time Analysis of Temporal '
-    'Difference Learning With Linear Function Approximation", COLT 2018',
+    'Difference Learning With Linear Function Approximation", arXiv:1806.02450v2',
     algorithms=(TD,),
     sheet=sheet,
     theorems=(theorem_3a, theorem_3b, theorem_3c),

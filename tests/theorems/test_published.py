@@ -1,5 +1,7 @@
 """The two papers that are shown as published, against hand values and against the true error."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import linalg
@@ -175,3 +177,9 @@ def test_a_bound_on_the_error_bounds_the_value_errors(quantity):
         assert ours == pytest.approx((np.sqrt(floor) + np.sqrt(gain * theirs)) ** 2)
     assert float(sum(found.terms.values())) == pytest.approx(found.bound)
     assert bounds.exact("random-walk-dependent", quantity=quantity, **options).mean[-1] < found.bound
+
+
+def test_bhandari_is_cited_in_the_version_that_numbers_the_theorem():
+    root = Path(__file__).parents[2]
+    for name in ("README.md", "CITATION.cff", "docs/reference-bhandari-russo-singal.md"):
+        assert "arXiv:1806.02450v2" in (root / name).read_text(encoding="utf-8")
