@@ -45,6 +45,9 @@ class Paper:
         From a schedule to the theorem that suits it.
     trivial : mapping
         For each quantity, the constant that bounds it on the balls with no theorem, if the sheet has one.
+    attained : mapping
+        From a trivial bound that no point of the balls may reach, to the largest value that one is known to.
+        A theorem is informative only below that.
     has_editions : bool
         Whether this project repairs it. If not, it is shown as published.
     errata, lemmas, inequalities : sequence
@@ -68,6 +71,7 @@ class Paper:
     radii: Callable[[Run, str], Radii] | None = None
     default_theorem: Callable[[Schedule], Theorem] | None = None
     trivial: Mapping[str, Constant] = field(default_factory=dict)
+    attained: Mapping[Constant, Constant] = field(default_factory=dict)
     has_editions: bool = False
     errata: Sequence[Erratum] = ()
     lemmas: Sequence[Lemma] = ()

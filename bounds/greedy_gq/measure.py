@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from algorithms.base.arrays import Floats
-from algorithms.base.linalg import length
+from algorithms.base.linalg import farthest_point, fewest_rows, length, spectral_norm
 from algorithms.base.numbers import text
 from algorithms.greedy_gq import GreedyGQ
 from algorithms.model.model import Radii
@@ -24,14 +24,18 @@ from bounds.analysis.probe import Ball, Probe
 from bounds.analysis.random_search import RandomSearch
 from bounds.core.assumption import NotApplicableError
 from bounds.core.editions import Edition
+from bounds.core.values import Values
 from bounds.greedy_gq import symbols as s
 from bounds.greedy_gq.audit import GreedyDomain
-from bounds.greedy_gq.constants import W
+from bounds.greedy_gq.constants import Phi, W, g
 
 EXPLICIT_TIME, EXPLICIT_STEPS = 1000.0, 1000
 IMPLICIT_STEPS = 5000
 IMPLICIT_BUDGET = 2e10  # feature entries read, and operations of the factorisations
 SETTLED = 1e-9
+SEARCH_BUDGET = 8e8  # feature entries read
+MOST_DECOMPOSED = 600  # features: beyond that the caps would take seconds, and the lemmas' own stand
+ROUNDING = 1e-9  # relative: room for float64, so that a cap which is attained stays a bound
 
 
 class Reach(NamedTuple):
@@ -129,22 +133,48 @@ def default_radii(run: Run[GreedyGQ], edition: str) -> Radii:
     )
 
 
-SEARCH_BUDGET = 8e8  # feature entries read
-
-
-def _largest_norm(model: GreedyGQ, field: Callable[[Floats], Floats], radius: float) -> float:
-    """Of a vector function of θ, on the ball."""
+def _found_by_search(model: GreedyGQ, field: Callable[[Floats], Floats], radius: float) -> float:
+    """A norm that is attained on the ball. The seed is fixed, so that no verdict follows the simulation's."""
 
     def height(at: Probe) -> Floats:
         return length(field(at.theta))[:, 0]
 
-    domain = GreedyDomain(
-        Run(model, Polynomial(1, 1), 0, Radii(radius / model.scale, 0)), Mixing(model), seed=0
+    domain = GreedyDomain(Run(model, Polynomial(1, 1), 0, Radii(radius / model.scale, 0)), Mixing(model), 0)
+    search = RandomSearch(domain, [Ball.THETA], height)
+    return height(search.maximiser(domain.leads, SEARCH_BUDGET / model.features.size)).item()
+
+
+def proved_caps(model: GreedyGQ, radius: float) -> tuple[float, float]:
+    """Upper bounds on ‖ω*(θ)‖ and on ‖∇J(θ)‖ over the ball, which docs/proofs-greedy-gq.md proves.
+
+    Under the uniform policy ω* would be affine in θ, and both maxima are then found exactly. What the
+    softmax adds to a state's value, and to its slope, is bounded by the spread of the actions' features.
+    """
+    given = {s.R: radius, s.gamma: model.gamma, s.r_max: model.r_max, s.sigma: model.softmax}
+    given |= {s.n_A: model.available.sum(axis=1).max(), s.lambda_: model.regression.smallest_eigenvalue}
+    lemma_w, lemma_gradient, largest_slope = (
+        float(Values(Edition.SHARP, given)[each]) for each in (W, g, Phi)
     )
-    found = RandomSearch(domain, [Ball.THETA], height).maximiser(
-        domain.leads, SEARCH_BUDGET / model.features.size
-    )
-    return height(found).item()
+    if model.dimension > MOST_DECOMPOSED:
+        return lemma_w, lemma_gradient
+
+    V, counts = model.value_weights, model.available.sum(axis=1)[:, None]
+    centres = model.features.sum(axis=1) / counts
+    offsets = (model.features - centres[:, None]) * model.available[..., None]
+    bend = model.softmax * radius * length(offsets).max()
+    roots = np.sqrt(length(V @ model.C))  # any weights of the states will do, and these are near the best
+    spread = spectral_norm((offsets * (roots * np.sqrt(1 - 1 / counts))[:, None])[model.available])
+    per_root, uniform = V / np.where(roots > 0, roots, 1), V.T @ centres - np.eye(model.dimension)
+
+    def cap(matrix: Floats) -> float:
+        """Of ‖matrix·ω*(θ)‖."""
+        slope, start = matrix @ uniform, matrix @ model.reward_weights
+        affine = np.linalg.norm(slope @ farthest_point(slope, start, radius) + start)
+        return (affine + min(1, bend) * radius * spread * spectral_norm(per_root @ matrix.T)) * (1 + ROUNDING)
+
+    softmax_part = min(largest_slope, 2 * bend) * spread * cap(fewest_rows(per_root) @ model.C)
+    gradient = 2 * (cap(uniform.T @ model.C) + softmax_part)
+    return min(lemma_w, cap(np.eye(model.dimension))), min(lemma_gradient, gradient)
 
 
 def _reach(model: GreedyGQ, duration: float) -> Reach:
@@ -161,8 +191,10 @@ MEASUREMENTS: Measurements = {
     s.n_A: lambda model: model.available.sum(axis=1).max(),
     s.sigma: lambda model: model.softmax,
     s.J0: lambda model: model.objective(model.theta0),
-    s.trivial_error: lambda model, radius: _largest_norm(model, model.gradient, radius) ** 2,
-    s.max_w_star: lambda model, radius: _largest_norm(model, model.w_star, radius),
+    s.trivial_error: lambda model, radius: model.remembered(proved_caps, radius)[1] ** 2,
+    s.max_w_star: lambda model, radius: model.remembered(proved_caps, radius)[0],
+    s.found_error: lambda model, radius: _found_by_search(model, model.gradient, radius) ** 2,
+    s.found_w_star: lambda model, radius: _found_by_search(model, model.w_star, radius),
     s.flow_theta: lambda model, duration: _reach(model, duration).theta,
     s.flow_w: lambda model, duration: _reach(model, duration).w,
 }

@@ -76,24 +76,6 @@ norm_theta0 = details.given(
 )
 norm_w0 = details.given("norm_w0", r"\|\omega_0\|", "Length of the first ω.", "(67)", role="norm_w0")
 norm_z0 = details.given("norm_z0", r"\|z_0\|", "First tracking error, z = ω − ω*(θ).", "(91)", role="norm_z0")
-trivial_error = details.given(
-    "trivial_error",
-    r"\bar X",
-    "Largest ‖∇J‖² that a seeded search finds on the θ-ball.",
-    "the bound before (102)",
-    degree=-2,
-    measured_at=(R,),
-    origin=Origin.OURS,
-)
-max_w_star = details.given(
-    "max_w_star",
-    r"\max\|\omega^*\|",
-    "Largest ‖ω*(θ)‖ that a seeded search finds on the θ-ball.",
-    "(55)",
-    degree=1,
-    measured_at=(R,),
-    origin=Origin.OURS,
-)
 duration = details.constant(
     "duration",
     r"\textstyle\sum\alpha_t",
@@ -115,14 +97,23 @@ flow_theta, flow_w = (
     )
     for name, latex, letter in (("theta", r"\theta", "θ"), ("w", r"\omega^*", "ω*(θ)"))
 )
-trivial_tracking = details.constant(
-    "trivial_tracking",
-    r"\bar Z",
-    "Largest ‖z‖² found on the two balls.",
-    "Lemma 5",
-    formula=(R_w + max_w_star) ** 2,
-    degree=2,
-    origin=Origin.OURS,
+
+balls = sheet.section("The largest values on the balls", listed=False, origin=Origin.OURS)
+trivial_error, found_error, max_w_star, found_w_star = (
+    balls.given(name, latex, meaning, place, degree=degree, measured_at=(R,))
+    for name, latex, meaning, place, degree in (
+        ("trivial_error", r"\bar X", "Upper bound on ‖∇J‖² over the θ-ball.", "(40)", -2),
+        ("found_error", r"X_{\mathrm{found}}", "Largest ‖∇J‖² that a search finds there.", "(40)", -2),
+        ("max_w_star", r"\bar W", "Upper bound on ‖ω*(θ)‖ over the θ-ball.", "(55)", 1),
+        ("found_w_star", r"W_{\mathrm{found}}", "Largest ‖ω*(θ)‖ that a search finds there.", "(55)", 1),
+    )
+)
+trivial_tracking, found_tracking = (
+    balls.constant(name, latex, meaning, "Lemma 5", (R_w + largest) ** 2, degree=2)
+    for name, latex, meaning, largest in (
+        ("trivial_tracking", r"\bar Z", "Upper bound on ‖z‖² over the two balls.", max_w_star),
+        ("found_tracking", r"Z_{\mathrm{found}}", "Largest ‖z‖² that a search finds there.", found_w_star),
+    )
 )
 
 LEAVES = "So the runs leave the ball, and the bound would count their later steps as zero. Raise "

@@ -116,12 +116,15 @@ Level = Callable[[Trial], Number]  # it may depend on the radii
 
 
 def informative_level(method: TheoremBound, run: Run, quantity: str) -> Number:
-    """Just under the trivial bound, so that a bound which is capped there does not pass by rounding.
+    """Just under the largest value on the balls, so that a bound capped there does not pass by rounding.
 
-    A plain algorithm has no trivial bound, and the starting error takes its place.
+    Where a search has to find that value, a bound must beat what it found. A plain algorithm has no balls,
+    and the starting error takes their place.
     """
-    trivial = TrivialBound(method.paper).value(run, quantity)
-    return precise(StartingError().value(run, quantity) if trivial is None else trivial) * (1 - 1e-9)
+    trivial = TrivialBound(method.paper)
+    if (level := trivial.attained(run, quantity)) is None:
+        level = trivial.value(run, quantity)
+    return precise(StartingError().value(run, quantity) if level is None else level) * (1 - 1e-9)
 
 
 def nearest_informative(trial: Trial) -> Guarantee | None:

@@ -36,6 +36,7 @@ class Verdict(StrEnum):
 class Bound(Answer):
     """`bound` is the theorem's own value after `steps` steps, even above `trivial`, and `terms` add up to it.
 
+    Where `trivial` is not the maximum, `attained` is the largest value that a search finds on the balls.
     `starting_error` is the same quantity before the first step. `informative_from` holds settings under
     which a vacuous bound would say something. `claim.expression` is the bound in sympy, and `values`
     evaluates any expression in the paper's symbols on this problem.
@@ -51,6 +52,7 @@ class Bound(Answer):
     reason: str = ""
     bound: Number | None = None
     trivial: Number | None = None
+    attained: Number | None = None
     starting_error: Number | None = None
     guaranteed: bool = False
     credit: Credit | None = None
@@ -106,6 +108,11 @@ class Bound(Answer):
         return {name: [row.get(name) for row in rows] for name in self.terms}
 
     @property
+    def is_judged_by_search(self) -> bool:
+        """Whether it is below `trivial`, so that the verdict turns on what a search has `attained`."""
+        return self.attained is not None and self.bound is not None and self.bound < self.trivial
+
+    @property
     def is_withheld(self) -> bool:
         """Whether it says nothing of this run at any step, though no assumption fails."""
         return (
@@ -127,6 +134,7 @@ def bound_of(study: Request) -> Bound:
             result,
             run=run,
             trivial=TrivialBound(method.paper).value(run, quantity),
+            attained=TrivialBound(method.paper).attained(run, quantity),
             starting_error=StartingError().value(run, quantity),
         )
         method.require_covered(run)
@@ -144,7 +152,7 @@ def bound_of(study: Request) -> Bound:
 
 def withdrawn(result: Bound, reason: str) -> Bound:
     """The result with no number, for a run that the bound says nothing about."""
-    kept = {name: getattr(result, name) for name in ("trivial", "starting_error", "assumptions")}
+    kept = {name: getattr(result, name) for name in ("trivial", "attained", "starting_error", "assumptions")}
     reason = f"{result.study.method.theorem.title} gives no bound here. {reason}"
     heading = result.paper, result.theorem, result.edition, result.quantity, result.steps
     return Bound(result.study, result.run, *heading, reason=reason, **kept)
@@ -212,12 +220,15 @@ def _judged(result: Bound, claim: Claim, values: Values) -> Bound:
 def _in_words(result: Bound) -> str:
     method, run, bound = result.study.method, result.run, precise(result.bound)
     title, level = method.theorem.title, result.starting_error if result.trivial is None else result.trivial
+    level = result.attained if result.is_judged_by_search else level
     digits = next((n for n in range(4, 10) if text(bound, n) != text(level, n)), 4)
     says = f"{result.study.quantity.label} ≤ {text(bound, digits)} after {counted(result.steps, 'step')}"
     if not run.model.projects:
         says += ", with the steps after a run leaves the balls counted as zero"
     start = to_beat = f"the starting error, {text(result.starting_error, digits)}"
-    if result.trivial is not None:
+    if result.is_judged_by_search:
+        to_beat = f"the {text(level, digits)} that is the most a search finds in the balls"
+    elif result.trivial is not None:
         to_beat = f"the {text(level, digits)} that {TrivialBound(method.paper).reason(run)}"
 
     if bound < 0:

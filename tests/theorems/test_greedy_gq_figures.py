@@ -5,10 +5,14 @@ import math
 import numpy as np
 import pytest
 import sympy
+from scipy.special import softmax
 
+import algorithms
 import bounds
 from bounds.greedy_gq import theorem1
+from bounds.greedy_gq.measure import proved_caps
 from bounds.greedy_gq.symbols import T
+from tests.support import random_problem
 
 PROBLEM = {"problem": "two-state-control", "algorithm": "greedy-gq", "mixing": (1, 0.2)}
 BALLS = {**PROBLEM, "r_theta": 3, "r_w": 3}
@@ -38,7 +42,7 @@ def test_horizon_from_which_it_is_informative(edition, power):
     assert math.log10(found.informative_from.steps) == pytest.approx(power, abs=0.015)
 
 
-def test_trivial_bound_is_the_steepest_point_of_the_ball_in_every_edition():
+def test_the_search_finds_the_steepest_point_of_the_ball_and_the_trivial_bound_is_above_it():
     angles = np.linspace(0, 2 * np.pi, 2001)
     circle = np.stack([np.cos(angles), np.sin(angles)], axis=1)
     model = bounds.Study(**{"source": "two-state-control", "algorithm": "greedy-gq"}).model
@@ -47,7 +51,50 @@ def test_trivial_bound_is_the_steepest_point_of_the_ball_in_every_edition():
     )
     assert on_a_grid == pytest.approx(34.5, abs=0.05)
     for edition in bounds.Edition:
-        assert bounds.bound(**BALLS, edition=edition).trivial == pytest.approx(on_a_grid, rel=1e-4)
+        found = bounds.bound(**BALLS, edition=edition)
+        assert found.attained == pytest.approx(on_a_grid, rel=1e-4)
+        assert on_a_grid < found.trivial < 2 * on_a_grid
+
+
+def test_the_trivial_bound_holds_at_a_point_that_the_search_misses():
+    halves = [[1, 3], [1, 4], [2, 4], [2, 2], [3, 4], [3, 4], [4, 4], [0, 4], [0, 2], [0, 3]]
+    P = np.eye(5)[halves].mean(axis=1).reshape(5, 2, 5)
+    rewards = np.array([[-1, -1], [1, 2], [0, -2], [1, 2], [-1, 0]])
+
+    def objective(theta):
+        q, law = theta.reshape(5, 2), np.linalg.matrix_power(P.mean(axis=1), 1000)[0]
+        delta = rewards + 0.9 * P @ (softmax(10 * q, axis=1) * q).sum(axis=1) - q
+        return law @ (delta**2).mean(axis=1)
+
+    point = np.array([-1.989, -1.788, -0.368, 1.271, -1.936, -2.143, -2.561, -0.224, 8.683, 0.859])
+    slope = np.array([objective(point + h) - objective(point - h) for h in 1e-6 * np.eye(10)]) / 2e-6
+    assert np.linalg.norm(point) < 10
+    assert slope @ slope == pytest.approx(79.17, abs=0.01)
+    problem = algorithms.from_arrays(P, rewards, gamma=0.9)
+    found = bounds.bound(problem, algorithm="greedy-gq", softmax=10, r_theta=10, steps=100)
+    assert slope @ slope < found.trivial < 4 * slope @ slope
+    assert "that the radii alone guarantee" in found.reason
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_the_caps_hold_all_over_the_ball_and_are_attained_with_one_action(seed):
+    random = np.random.default_rng(seed)
+    for sigma, radius in 10 ** random.uniform(-2, 2, (4, 2)):
+        model = algorithms.GreedyGQ(random_problem(seed, control=True), sigma)
+        points = random.standard_normal((4000, model.dimension))
+        points *= radius * random.choice([1, 1, 0.3], (4000, 1)) / np.linalg.norm(points, axis=1)[:, None]
+        for cap, field in zip(proved_caps(model, radius), (model.w_star, model.gradient), strict=True):
+            largest = np.linalg.norm(field(points), axis=1).max()
+            assert largest <= cap
+            assert model.available.shape[1] > 1 or cap < 1.02 * largest
+
+
+def test_a_bound_below_the_trivial_one_is_still_vacuous_above_a_value_that_is_attained():
+    steps = bounds.bound(**BALLS, edition="sharp").informative_from.steps
+    found = bounds.bound(**BALLS, edition="sharp", steps=steps // 2)
+    assert found.attained < found.bound < found.trivial
+    assert found.verdict == "vacuous"
+    assert "the 34.48 that is the most a search finds" in found.reason
 
 
 def test_default_radii():

@@ -105,6 +105,8 @@ def _paper(result: Check) -> Paragraph:
     sentences = [f"{whose} gives {'only ' * is_vacuous}{text(value)}{scope}."]
     if bound.trivial is not None:
         most = f"{text(bound.trivial)}, the trivial bound that the radii alone give"
+        if bound.is_judged_by_search:
+            most = f"{text(bound.attained)}, the most that a search finds within the radii"
         sentences.append(f"That is {'no better than' if is_vacuous else 'below'} {most}.")
     if value >= bound.starting_error and (bound.trivial is None or not is_vacuous):
         sentences.append("It is not below the starting error, so it does not show that anything is learned.")
