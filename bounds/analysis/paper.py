@@ -93,3 +93,7 @@ class Paper:
     @property
     def quantities(self) -> Mapping[str, Quantity]:
         return (LinearAlgorithm if self.algorithms[0].is_linear else self.algorithms[0]).quantities
+
+    def quantity_of(self, theorem: Theorem, name: str) -> Quantity:
+        """What a theorem bounds under this name: the error of the last iterate, or of their mean."""
+        return self.quantities[name].of_the_average() if theorem.is_of_average else self.quantities[name]

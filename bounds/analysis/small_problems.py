@@ -8,8 +8,7 @@ import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.base.numbers import text
-from algorithms.mdp.problem import Problem
-from algorithms.model.model import Model, Radii
+from algorithms.model.model import UNBOUNDED, Model, Radii
 from algorithms.sources import from_arrays
 from algorithms.stepsizes import Polynomial
 from algorithms.updates.run import Run
@@ -27,18 +26,32 @@ class SmallProblem:
 
     def run(self, algorithm: Any, numbers: Mapping[str, Any]) -> Run:
         """Every entry of the first θ is `theta0`, and likewise for w. What `numbers` lacks is the default."""
-        model = algorithm(
-            self._problem(numbers), **{each.name: numbers[each.name] for each in algorithm.parameters}
-        )
+        features = np.array(self.keys["features"])
+        firsts = {name: np.full(features.shape[-1], numbers.get(name, 0)) for name in ("theta0", "w0")}
+        keys = {**self.keys, **firsts, "features": features[:, None] if algorithm.is_control else features}
+        parameters = {each.name: numbers[each.name] for each in algorithm.parameters}
+        model = algorithm(from_arrays(**keys, gamma=numbers["gamma"]), **parameters)
         steps = numbers.get("steps", STEPS)
         alpha, beta = algorithm.default_stepsizes(steps)
         schedule = Polynomial(numbers.get("alpha", alpha), numbers.get("beta", beta))
         return Run(model, schedule, steps, Radii(numbers.get("r_theta", np.inf), numbers.get("r_w", np.inf)))
 
-    def _problem(self, numbers: Mapping[str, Any]) -> Problem:
-        ones = np.ones(np.shape(self.keys["features"])[-1])
-        theta0, w0 = (numbers.get(name, 0) * ones for name in ("theta0", "w0"))
-        return from_arrays(**self.keys, gamma=numbers["gamma"], theta0=theta0, w0=w0)
+
+def one_state(reward: float = 0) -> SmallProblem:
+    keys = {"transitions": [[1]], "rewards": [reward], "features": [[1]]}
+    return SmallProblem(f"One state with φ = 1 and reward {reward}", keys)
+
+
+def two_states(flip: float, phi: tuple[float, float], words: str, **keys: Any) -> SmallProblem:
+    return SmallProblem(
+        f"Two states that swap with probability {flip}, with {words}",
+        {"transitions": [[1 - flip, flip], [flip, 1 - flip]], "features": np.reshape(phi, (2, 1)), **keys},
+    )
+
+
+def opposite_rewards(flip: float, reward: float) -> SmallProblem:
+    words = f"φ = 1 and rewards ±{reward}, started in the one that pays"
+    return two_states(flip, (1, 1), words, rewards=[reward, -reward])
 
 
 def envelope_in(numbers: Mapping[str, Any]) -> tuple[float, float] | None:
@@ -54,3 +67,11 @@ def listed(numbers: Mapping[Any, Any], letters: Mapping[Any, str]) -> str:
 def transition_mean(model: Model, state_law: Floats, by_transition: Floats) -> Floats:
     """The expectation over one transition, from a state drawn from `state_law`."""
     return np.tensordot(state_law[model.chain.state] * model.chain.probability, by_transition, axes=1)
+
+
+def path_of(run: Run) -> Floats:
+    """[step, θ or w, feature] along the first transition. With one state that is the only path."""
+    path, radii = [(run.model.theta0, run.model.w0)], run.radii if run.model.projects else UNBOUNDED
+    for _ in range(run.steps):
+        path.append(run.model.update(0, *path[-1], *run.schedule.first, radii))
+    return np.array(path)

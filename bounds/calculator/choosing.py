@@ -90,4 +90,4 @@ def side_of(part: Part, place: str, paper: Paper) -> Constant:
         "It holds only up to an unknown factor, so its value is no bound" if part.is_order else "The bound"
     )
     section = Sheet(paper.sheet.paper).section(place)
-    return section.constant(name, rf"\text{{{name}}}", f"{meaning}, {part.when}.", place, right, sign="real")
+    return section.unnamed(name, f"{meaning}, {part.when}.", place, right, sign="real")

@@ -85,17 +85,13 @@ class Definition:
     aliases: tuple[str, ...] = ()
     order: tuple["Constant", ...] = ()
     restates: bool = False
+    is_unnamed: bool = False  # a display's right side, which the paper gives no letter
     rank: int = field(default_factory=count().__next__)  # the order of definition
 
     @property
     def source(self) -> str:
         """In brief, for a table: "Lemma 12", or "this project's, built on (19)"."""
         return str(Source(self.place, built=self.origin is Origin.OURS))
-
-    @property
-    def is_unnamed(self) -> bool:
-        """Whether it is a display's right side, which the paper gives no letter."""
-        return self.latex.startswith(r"\text{")
 
     def is_ours(self, edition: str) -> bool:
         """Whether this edition's formula is this project's, and not the one that the paper prints."""

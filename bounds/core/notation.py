@@ -27,6 +27,10 @@ _SIGNS |= {"langle": "⟨", "rangle": "⟩", "le": "≤"}
 _ACCENTS = {"bar": "\u0304", "hat": "\u0302", "tilde": "\u0303"}
 _RAISED = str.maketrans("0123456789−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
+WIDE = 44  # characters of text: about half of a page's line, once typeset
+_FRAMES = {"Min": r"\min\Bigl\{%s\Bigr\}", "Max": r"\max\Bigl\{%s\Bigr\}", "UpToAFactor": r"O\Bigl(%s\Bigr)"}
+_FRAMES |= {"exp": r"\exp\Bigl(%s\Bigr)", "log": r"\ln\Bigl(%s\Bigr)", "Abs": r"\Bigl|%s\Bigr|"}
+_FRAMES |= {"floor": r"\Bigl\lfloor %s\Bigr\rfloor", "ceiling": r"\Bigl\lceil %s\Bigr\rceil"}
 
 
 @cache
@@ -70,10 +74,27 @@ def as_latex(expression: sympy.Basic, order: tuple[Constant, ...] = ()) -> str:
     return _LatexPrinter(order).doprint(expression)
 
 
+def as_flowing(expression: sympy.Basic, order: tuple[Constant, ...] = ()) -> str:
+    """LaTeX that TeX can break across lines of any width, if it is set inline."""
+    return _FlowingPrinter(order).doprint(expression)
+
+
+class UpToAFactor(sympy.Function):
+    """O(·), for display."""
+
+    def _latex(self, printer: Any) -> str:
+        return rf"O\left({printer._print(self.args[0])}\right)"
+
+    def _notation(self, printer: Any) -> str:
+        return f"O({printer._print(self.args[0])})"
+
+
 class _PapersOrder:
     """The order of terms and of factors, for both printers."""
 
-    leading: Sequence[Constant]
+    def __init__(self, leading: Sequence[Constant], *settings: dict[str, Any]) -> None:
+        super().__init__(*settings)
+        self.leading = leading
 
     def _lead(self, part: Expr) -> int:
         return next((place for place, each in enumerate(self.leading) if part.has(each)), len(self.leading))
@@ -118,8 +139,7 @@ class _PapersOrder:
 
 class _LatexPrinter(_PapersOrder, LatexPrinter):
     def __init__(self, order: Sequence[Constant]) -> None:
-        super().__init__({"ln_notation": True, "parenthesize_super": False})
-        self.leading = order
+        super().__init__(order, {"ln_notation": True, "parenthesize_super": False})
 
     def _as_ordered_terms(self, expr: Expr, order: Any = None) -> list[Expr]:
         if not expr.has(Constant):
@@ -149,12 +169,51 @@ class _LatexPrinter(_PapersOrder, LatexPrinter):
         return self._print_Relational(expr)
 
 
+class _FlowingPrinter(_LatexPrinter):
+    """A fraction, a root or a pair of growing brackets is one box to TeX, so no wide part is put in one."""
+
+    def _print(self, expr: Any, **options: Any) -> str:
+        if options or not _is_wide(expr):
+            return super()._print(expr, **options)
+        if isinstance(expr, sympy.Piecewise):
+            cases = (
+                rf"{self._print(value)} \mbox{{ otherwise}}"
+                if case is sympy.true
+                else rf"{self._print(value)} \allowbreak \mbox{{ if }} {self._print(case)}"
+                for value, case in expr.args
+            )
+            return r"\Bigl\{" + r";\ \allowbreak ".join(cases) + r"\Bigr\}"
+        if frame := _FRAMES.get(type(expr).__name__):
+            return frame % r", \allowbreak ".join(map(self._print, expr.args))
+        if expr.is_Pow and _is_wide(expr.base):
+            power = expr.exp if expr.exp.is_Rational else self._print(expr.exp)
+            return rf"\Bigl({self._print(expr.base)}\Bigr)^{{{power}}}"
+        return self._wide_product(expr) if expr.is_Mul else super()._print(expr)
+
+    def _wide_product(self, expr: Expr) -> str:
+        above, below = self._fraction(expr)
+        factors, divisor = list(map(self._factor, above)), sympy.Mul(*below, evaluate=False)
+        if _is_wide(divisor):
+            factors = [*(factors or ["1"]), rf"\Big/ \Bigl({self._print(divisor)}\Bigr)"]
+        elif below and _is_wide(sympy.Mul(*above, evaluate=False)):
+            factors.insert(0, rf"\frac{{1}}{{{self._product(below)}}}")
+        elif below:
+            factors = [rf"\frac{{{self._product(above)}}}{{{self._product(below)}}}"]
+        return ("- " if expr.as_coeff_mul()[0] < 0 else "") + r" \penalty900 ".join(factors)
+
+    def _factor(self, factor: Expr) -> str:
+        if not _is_wide(factor):
+            return super()._factor(factor)
+        written = self._print(factor)
+        return rf"\Bigl({written}\Bigr)" if isinstance(factor, sympy.Add | sympy.Sum) else written
+
+
+def _is_wide(part: Any) -> bool:
+    return isinstance(part, Expr) and len(as_text(part)) > WIDE
+
+
 class _Printer(_PapersOrder, StrPrinter):
     printmethod = "_notation"
-
-    def __init__(self, order: Sequence[Constant]) -> None:
-        super().__init__()
-        self.leading = order
 
     def _print_Constant(self, constant: Constant) -> str:
         return letter(constant)

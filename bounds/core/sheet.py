@@ -131,11 +131,11 @@ class Section:
         self.constants.append(constant)
         return constant
 
-    def standard(self, roles: str, place: str) -> list[Constant]:
+    def standard(self, roles: str, place: str, **details: Any) -> list[Constant]:
         """Symbols for these roles, which spaces separate. Each takes its role's name, letter and meaning."""
         if unknown := set(roles.split()) - set(ROLES):
             raise InputError(f"There is no standard symbol {min(unknown)}. They are {', '.join(ROLES)}.")
-        return [self.given(role, *ROLES[role][:2], place, role=role) for role in roles.split()]
+        return [self.given(role, *ROLES[role][:2], place, role=role, **details) for role in roles.split()]
 
     def constant(
         self,
@@ -155,6 +155,12 @@ class Section:
             Edition.SHARP: formula if sharp is None else sharp,
         }
         return self.given(name, latex, meaning, place, formulas=formulas, **details)
+
+    def unnamed(
+        self, name: str, meaning: str, place: str, *formulas: Formula | None, **details: Any
+    ) -> Constant:
+        """A right side that the paper gives no letter, so that words such as "right side of (62)" name it."""
+        return self.constant(name, rf"\text{{{name}}}", meaning, place, *formulas, is_unnamed=True, **details)
 
 
 @dataclass(frozen=True, eq=False)

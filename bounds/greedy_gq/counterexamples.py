@@ -13,7 +13,16 @@ import numpy as np
 from algorithms.base.arrays import Floats
 from algorithms.greedy_gq import GreedyGQ
 from bounds.analysis.measuring import Analysis
-from bounds.analysis.small_problems import SmallProblem, envelope_in, listed, transition_mean
+from bounds.analysis.small_problems import (
+    SmallProblem,
+    envelope_in,
+    listed,
+    one_state,
+    opposite_rewards,
+    path_of,
+    transition_mean,
+    two_states,
+)
 from bounds.core.constant import Constant
 from bounds.core.editions import Edition
 from bounds.core.erratum import (
@@ -29,30 +38,13 @@ from bounds.greedy_gq.measure import MEASUREMENTS
 from bounds.greedy_gq.recursion import t
 from bounds.greedy_gq.symbols import sheet
 
-LETTERS = {
-    "w0": "ω_0",
-    "r_theta": "R",
-    "steps": "T",
-    "softmax": "σ",
-}
+LETTERS = {"w0": "ω_0", "r_theta": "R", "steps": "T", "softmax": "σ"}
 ZERO, ONE = np.zeros(1), np.ones(1)
-
-
-def _one_state(reward: float) -> SmallProblem:
-    keys = {"transitions": [[1]], "rewards": [reward], "features": [[[1]]]}
-    return SmallProblem(f"One state with φ = 1 and reward {reward}", keys)
-
-
-def _two_states(flip: float, phi: tuple[float, float], words: str, **keys: Any) -> SmallProblem:
-    return SmallProblem(
-        f"Two states that swap with probability {flip}, with {words}",
-        {"transitions": [[1 - flip, flip], [flip, 1 - flip]], "features": np.reshape(phi, (2, 1, 1)), **keys},
-    )
 
 
 def _coin(reward: float) -> SmallProblem:
     words = f"φ = 1 and a reward of ±{reward} by the next state"
-    return _two_states(0.5, (1, 1), words, rewards=[[[reward, -reward]]] * 2)
+    return two_states(0.5, (1, 1), words, rewards=[[[reward, -reward]]] * 2)
 
 
 def _set_up(problem: SmallProblem, **numbers: Any) -> tuple[str, Analysis, GreedyGQ]:
@@ -64,16 +56,17 @@ def _set_up(problem: SmallProblem, **numbers: Any) -> tuple[str, Analysis, Greed
 
 def _alternating(gamma: float = 0.9) -> tuple[str, Analysis, GreedyGQ]:
     """The next feature tends to oppose this one, so the two parts of ∇δ = γφ̂ − φ add up."""
-    return _set_up(_two_states(0.95, (1, -1), "φ = ±1 and no reward", rewards=[0, 0]), gamma=gamma, r_theta=1)
+    return _set_up(two_states(0.95, (1, -1), "φ = ±1 and no reward", rewards=[0, 0]), gamma=gamma, r_theta=1)
 
 
 def _far_from_stationary() -> tuple[str, Analysis, GreedyGQ]:
-    problem = _two_states(0.25, (1, 1), "φ = 1 and rewards ±1, started in the one that pays", rewards=[1, -1])
-    return _set_up(problem, gamma=0, theta0=1, r_theta=4, alpha=1e-8, beta=1e-8, m=1, rho=0.5)
+    return _set_up(
+        opposite_rewards(0.25, 1), gamma=0, theta0=1, r_theta=4, alpha=1e-8, beta=1e-8, m=1, rho=0.5
+    )
 
 
 def _slow_to_mix(start: list[float], started: str) -> tuple[str, Analysis, GreedyGQ]:
-    problem = _two_states(0.005, (1, 0), f"φ = 1 and 0 and no reward, {started}", rewards=[0, 0], start=start)
+    problem = two_states(0.005, (1, 0), f"φ = 1 and 0 and no reward, {started}", rewards=[0, 0], start=start)
     return _set_up(problem, gamma=0, w0=1, r_theta=1, alpha=1e-14, beta=1e-7, m=1, rho=0.99)
 
 
@@ -160,26 +153,21 @@ def gradient_bound() -> Iterator[Counterexample]:
 
 def tracking_radius() -> Iterator[Counterexample]:
     words, analysis, model = _set_up(
-        _one_state(1), gamma=0, theta0=-1, w0=-1, r_theta=1, alpha=0.09, beta=0.1, steps=200
+        one_state(1), gamma=0, theta0=-1, w0=-1, r_theta=1, alpha=0.09, beta=0.1, steps=200
     )
-    path = [(model.theta0, model.w0)]
-    for _ in range(analysis.run.steps):
-        path.append(model.update(0, *path[-1], *analysis.run.schedule.first))
     yield Counterexample(
         words,
         [compare("‖z_0‖", abs(model.w0 - model.w_star(model.theta0)), c.Z, analysis.values)],
         "R does bound the iterates: the largest |θ_t| or |ω_t| of the run is "
-        f"{steady_text(np.abs(path).max())}.",
+        f"{steady_text(np.abs(path_of(analysis.run)).max())}.",
     )
 
 
 def projected_theta() -> Iterator[Counterexample]:
     words, analysis, model = _set_up(
-        _one_state(10), gamma=0, r_theta=1, steps=10**15, alpha=1e-10, beta=1e-5, m=1, rho=0.5
+        one_state(10), gamma=0, r_theta=1, steps=10**15, alpha=1e-10, beta=1e-5, m=1, rho=0.5
     )
-    ball = (
-        np.linspace(-1, 1, 3)[:, None] * analysis.run.radii.theta
-    )  # ∇J is affine, and has one sign on the ball
+    ball = np.array([[-1], [1]]) * analysis.run.radii.theta  # ∇J is affine, and has one sign on the ball
     least = float((model.gradient(ball) ** 2).min())
     yield Counterexample(
         words,

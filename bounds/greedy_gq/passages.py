@@ -18,7 +18,7 @@ steps = Sheet(sheet.paper).section("Steps of the proofs")
 
 
 def _step(name: str, meaning: str, corrected: Expr, printed: Expr | None = None) -> Constant:
-    return steps.constant(name, rf"\text{{{name}}}", meaning, f"the {name}", corrected, printed)
+    return steps.unnamed(name, meaning, f"the {name}", corrected, printed)
 
 
 slope_44 = _step("right side of (44)", "Bound on ‖∇E[δφ]‖.", c.L, printed=gamma * c.Phi)

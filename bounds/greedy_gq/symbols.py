@@ -14,10 +14,8 @@ from bounds.core.sheet import Sheet
 sheet = Sheet("greedy-gq")
 
 problem = sheet.section("The problem")
-gamma = problem.given("gamma", r"\gamma", "Discount factor.", "(39)", role="gamma")
-r_max = problem.given(
-    "r_max", r"r_{\max}", "Largest absolute reward of any transition.", "(43)", role="r_max"
-)
+[gamma] = problem.standard("gamma", "(39)")
+[r_max] = problem.standard("r_max", "(43)")
 n_A = problem.given(
     "n_A", r"|\mathcal{A}|", "Most actions available in one state.", "Lemma 2", sign="positive", integer=True
 )
@@ -32,10 +30,7 @@ sigma = problem.given(
 lambda_ = problem.given(
     "lambda", r"\lambda", "Smallest eigenvalue of C = E[φφᵀ].", "start of Appendix A", role="lambda"
 )
-m = problem.given(
-    "m", "m", "Mixing factor: the chain is within m·ρ^t of its law after t steps.", "(75)", role="m"
-)
-rho = problem.given("rho", r"\rho", "Mixing rate.", "(75)", role="rho")
+m, rho = problem.standard("m rho", "(75)")
 
 run = sheet.section("The run")
 R = run.given(
@@ -51,29 +46,13 @@ R_w = run.given(
 )
 alpha = run.given("alpha", r"\alpha", "Slow stepsize, or the first one.", "(66)", role="alpha")
 beta = run.given("beta", r"\beta", "Fast stepsize, or the first one.", "(67)", role="beta")
-alpha_decay = run.given(
-    "alpha_decay",
-    r"\eta_\alpha",
-    "Decay of the slow stepsize: α_t = α/(1+t)^η_α.",
-    "Lemma 6",
-    origin=Origin.OURS,
-    role="alpha_decay",
-)
-beta_decay = run.given(
-    "beta_decay",
-    r"\eta_\beta",
-    "Decay of the fast stepsize: β_t = β/(1+t)^η_β.",
-    "Lemma 8",
-    origin=Origin.OURS,
-    role="beta_decay",
-)
+[alpha_decay] = run.standard("alpha_decay", "Lemma 6", origin=Origin.OURS)
+[beta_decay] = run.standard("beta_decay", "Lemma 8", origin=Origin.OURS)
 T = run.given("T", "T", "The horizon: the output is one of θ_0 to θ_T.", "(57)", role="steps")
 J0 = run.given("J0", r"J(\theta_0)", "The objective at the start.", "(57)")
 
 details = sheet.section("Norms and other measurements", listed=False)
-norm_theta0 = details.given(
-    "norm_theta0", r"\|\theta_0\|", "Length of the first θ.", "(66)", role="norm_theta0"
-)
+[norm_theta0] = details.standard("norm_theta0", "(66)")
 norm_w0 = details.given("norm_w0", r"\|\omega_0\|", "Length of the first ω.", "(67)", role="norm_w0")
 norm_z0 = details.given("norm_z0", r"\|z_0\|", "First tracking error, z = ω − ω*(θ).", "(91)", role="norm_z0")
 duration = details.constant(

@@ -36,6 +36,7 @@ from bounds.core.values import Values
 from bounds.tdc import constants as c
 from bounds.tdc import symbols, theorem3
 from bounds.tdc.constants import N_B, K_r1, V_theta, V_z
+from bounds.tdc.measure import farthest_theta
 from bounds.tdc.symbols import theta_bar, w_bar
 
 
@@ -52,6 +53,7 @@ class TDCDomain(Domain["TDCProbe"]):
         self.A, self.At, self.B, self.Bt = map(Factor, (model.A, model.A.T, model.B, model.B.T))
         self.gain = float(np.linalg.norm(np.abs(model.C_inv_A).sum(axis=1), np.inf))
         self.cost, self.cost_of_means = 400.0 * d, d * d / 2
+        self.farthest_theta = model.remembered(farthest_theta, self.radii.theta)
         self._pull = model.features @ Factor(model.C_inv_A)
 
     def at(self, o: Ints, theta: Floats, w: Floats, direction: Floats, other_theta: Floats) -> "TDCProbe":
@@ -73,11 +75,6 @@ class TDCDomain(Domain["TDCProbe"]):
     def f2_direction(self, o: Ints) -> Floats:
         """The unit vector along which f₂ reads θ."""
         return unit(self.model.ratio[o, None] * self.td_direction(o) + self.pull(o))
-
-    @cached_property
-    def farthest_theta(self) -> Floats:
-        """Where ‖w*(θ)‖ is largest."""
-        return farthest_point(self.model.C_inv_A, self.model.C_inv_b, self.radii.theta)
 
     def hints(self, ball: Ball, random: np.random.Generator) -> Sequence[Hint]:
         phi, td = self.phi, self.td_direction

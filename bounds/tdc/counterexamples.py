@@ -14,7 +14,15 @@ from algorithms.tdc import TDC
 from algorithms.updates.run import Run
 from bounds.analysis.balls import default_radii
 from bounds.analysis.measuring import Analysis
-from bounds.analysis.small_problems import SmallProblem, envelope_in, listed, transition_mean
+from bounds.analysis.small_problems import (
+    SmallProblem,
+    envelope_in,
+    listed,
+    one_state,
+    opposite_rewards,
+    path_of,
+    transition_mean,
+)
 from bounds.core.constant import Constant
 from bounds.core.editions import Edition
 from bounds.core.erratum import (
@@ -50,23 +58,6 @@ LETTERS = {
 BOUND_70 = theorem_2.claims_on("error")[0].expression
 
 
-def _one_state(reward: float = 0) -> SmallProblem:
-    keys = {"transitions": [[1]], "rewards": [reward], "features": [[1]]}
-    return SmallProblem(f"One state with φ = 1 and reward {reward}", keys)
-
-
-def _two_states(flip: float, reward: float) -> SmallProblem:
-    return SmallProblem(
-        f"Two states with φ = 1 and rewards ±{reward}, which swap with probability {flip}, started in the "
-        "one that pays",
-        {
-            "transitions": [[1 - flip, flip], [flip, 1 - flip]],
-            "rewards": [reward, -reward],
-            "features": [[1], [1]],
-        },
-    )
-
-
 def _walk() -> SmallProblem:
     centre, states = 2, np.eye(5)
     left, right = states[[centre, 0, 1, 2, 3]], states[[1, 2, 3, 4, centre]]
@@ -86,12 +77,9 @@ def _set_up(problem: SmallProblem, **numbers: Any) -> tuple[str, Analysis, TDC]:
 
 
 def _last_iterates(analysis: Analysis) -> tuple[Floats, Floats]:
-    """θ and z at the horizon, along the first transition. With one state that is the only path."""
-    model = analysis.run.model
-    theta, w = model.theta0, model.w0
-    for _ in range(analysis.run.steps):
-        theta, w = model.update(0, theta, w, *analysis.run.schedule.first, analysis.run.radii)
-    return theta, w - model.w_star(theta)
+    """θ and z at the horizon."""
+    theta, w = path_of(analysis.run)[-1]
+    return theta, w - analysis.run.model.w_star(theta)
 
 
 def _against_70(analysis: Analysis) -> Discrepancy:
@@ -115,18 +103,18 @@ def _abscissa(matrix: Floats) -> float:
 
 
 def missing_radius() -> Iterator[Counterexample]:
-    words, analysis, model = _set_up(_one_state(), gamma=0.5, theta0=100, r_theta=100)
+    words, analysis, model = _set_up(one_state(), gamma=0.5, theta0=100, r_theta=100)
     f1 = model.split(0, model.theta0, np.zeros(1)).f1
     yield Counterexample(words, [compare("‖f₁(θ_0)‖", np.linalg.norm(f1), c.K_f1, analysis.values)])
 
     words, analysis, _ = _set_up(
-        _one_state(), gamma=0, theta0=1e6, r_theta=1e6, r_w=1e6, alpha=0.1, beta=0.2, steps=10, m=1, rho=0.5
+        one_state(), gamma=0, theta0=1e6, r_theta=1e6, r_w=1e6, alpha=0.1, beta=0.2, steps=10, m=1, rho=0.5
     )
     yield Counterexample(words, [_against_70(analysis)])
 
 
 def inverted_burn_in() -> Iterator[Counterexample]:
-    set_up = partial(_set_up, _one_state(), gamma=0.5, theta0=1, w0=1, r_theta=1, r_w=1, m=1, rho=0.5)
+    set_up = partial(_set_up, one_state(), gamma=0.5, theta0=1, w0=1, r_theta=1, r_w=1, m=1, rho=0.5)
     words, analysis, _ = set_up(alpha=1e-12, beta=1e-8, steps=1)
     _, z = _last_iterates(analysis)
     yield Counterexample(
@@ -143,7 +131,7 @@ def inverted_burn_in() -> Iterator[Counterexample]:
 
 
 def joint_contraction() -> Iterator[Counterexample]:
-    words, analysis, model = _set_up(_one_state(), gamma=0.9, alpha=0.1, beta=0.1)
+    words, analysis, model = _set_up(one_state(), gamma=0.9, alpha=0.1, beta=0.1)
     values = analysis.values()
     G = _mean_jacobian(model, float(values[xi]))
     largest = float(np.linalg.eigvalsh(G + G.T)[-1])
@@ -175,7 +163,7 @@ def joint_matrix() -> Iterator[Counterexample]:
 
 def stationary_start() -> Iterator[Counterexample]:
     words, analysis, model = _set_up(
-        _two_states(0.5, 1), gamma=0.5, theta0=1, r_theta=1, r_w=0.5, alpha=1e-5, beta=1e-5, m=1, rho=0.5
+        opposite_rewards(0.5, 1), gamma=0.5, theta0=1, r_theta=1, r_w=0.5, alpha=1e-5, beta=1e-5, m=1, rho=0.5
     )
     chain, theta = model.chain, model.theta0
     z = model.w0 - model.w_star(theta)
@@ -194,7 +182,7 @@ def stationary_start() -> Iterator[Counterexample]:
 
 def drift_constant() -> Iterator[Counterexample]:
     words, analysis, model = _set_up(
-        _two_states(0.5, 100), gamma=0.5, w0=0.5, r_theta=1, r_w=0.5, alpha=0.001, steps=1
+        opposite_rewards(0.5, 100), gamma=0.5, w0=0.5, r_theta=1, r_w=0.5, alpha=0.001, steps=1
     )
     theta, _ = _last_iterates(analysis)
     z0 = model.w0 - model.w_star(model.theta0)
@@ -209,7 +197,7 @@ def drift_constant() -> Iterator[Counterexample]:
 
 
 def mixing_offset() -> Iterator[Counterexample]:
-    words, analysis, _ = _set_up(_two_states(0.005, 1), gamma=0.5, beta=1e-3, m=0.5, rho=0.99)
+    words, analysis, _ = _set_up(opposite_rewards(0.005, 1), gamma=0.5, beta=1e-3, m=0.5, rho=0.99)
     values = analysis.values()
     unfactored = values[log(s.m / (s.rho * s.beta)) / log(1 / s.rho)]
     yield Counterexample(
@@ -227,7 +215,7 @@ def mixing_offset() -> Iterator[Counterexample]:
 
 
 def ideal_w_outside() -> Iterator[Counterexample]:
-    words, analysis, model = _set_up(_one_state(reward=1), gamma=0.5, w0=0.01, r_theta=4, r_w=0.01)
+    words, analysis, model = _set_up(one_state(reward=1), gamma=0.5, w0=0.01, r_theta=4, r_w=0.01)
     z, admitted = (
         model.w0 - model.w_star(model.theta0),
         _analysis(replace(analysis.run, radii=Radii(analysis.run.radii.theta))),

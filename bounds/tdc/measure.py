@@ -92,8 +92,9 @@ def _symmetrised(model: TDC, slow: float, fast: float, lower_right: Floats) -> F
     return G + G.T
 
 
-def _largest_w_star(model: TDC, radius: float) -> float:
-    return float(np.linalg.norm(model.w_star(farthest_point(model.C_inv_A, model.C_inv_b, radius))))
+def farthest_theta(model: TDC, radius: float) -> Floats:
+    """Where on the ball ‖w*(θ)‖ is largest."""
+    return farthest_point(model.C_inv_A, model.C_inv_b, radius)
 
 
 MEASUREMENTS: Measurements = {
@@ -102,7 +103,9 @@ MEASUREMENTS: Measurements = {
     s.norm_A: lambda model: spectral_norm(model.A),
     s.norm_CA: slope_of_w_star,
     s.norm_Cb: lambda model: np.linalg.norm(model.C_inv_b),
-    s.max_w_star: _largest_w_star,
+    s.max_w_star: lambda model, radius: np.linalg.norm(
+        model.w_star(model.remembered(farthest_theta, radius))
+    ),
     s.max_B: lambda model: model.remembered(Maxima).norms.B.max(),
     s.max_C: lambda model: model.remembered(Maxima).C(),
     s.max_M2: lambda model: model.remembered(Maxima).norms.M2.max(),

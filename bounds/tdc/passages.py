@@ -37,10 +37,8 @@ NOT_SHARPENED = Absent("The sums behind the displays have no sharp edition.")
 
 
 def _side(number: int, meaning: str, formula: Expr, printed: Expr, *requires: Assumption) -> Constant:
-    name = f"right side of Lemma {number}"
-    return apart.section(name, requires).constant(
-        name, rf"\text{{{name}}}", meaning, f"Lemma {number}", formula, printed, NOT_SHARPENED
-    )
+    name, place = f"right side of Lemma {number}", f"Lemma {number}"
+    return apart.section(name, requires).unnamed(name, meaning, place, formula, printed, NOT_SHARPENED)
 
 
 first = apart.section("Lemma 1")
@@ -65,12 +63,11 @@ D_p = first.constant(
     printed=exp(-p * PowerSum(floor(i_p) + 1, q) / 2),
     origin=Origin.TIGHTENED,
 )
-lemma_1 = first.constant(
+lemma_1 = first.unnamed(
     "right side of Lemma 1",
-    r"\text{right side of Lemma 1}",
     "Bound on a discounted sum of squared stepsizes.",
     "Lemma 1",
-    formula=-2 * exp(-p / 2) / p * (D_p * exp(p * PowerSum(t + 1, q) / 2) + (1 + t) ** -q),
+    -2 * exp(-p / 2) / p * (D_p * exp(p * PowerSum(t + 1, q) / 2) + (1 + t) ** -q),
 )
 
 _long_enough = (decaying_stepsizes, *d.display_18.assumptions)
@@ -147,15 +144,8 @@ steps = apart.section("Steps of the proofs")
 
 
 def _term(name: str, printed: Claim, corrected: Claim) -> Constant:
-    source = corrected.source
-    return steps.constant(
-        f"{name} term of {source}",
-        rf"\text{{{name} term of {source}}}",
-        "A term of a display.",
-        source,
-        formula=corrected.terms[name],
-        printed=printed.terms[name],
-    )
+    place, formulas = corrected.source, (corrected.terms[name], printed.terms[name])
+    return steps.unnamed(f"{name} term of {place}", "A term of a display.", place, *formulas)
 
 
 bias_18 = _term("bias", d.printed_18, d.display_18)
@@ -176,28 +166,25 @@ rounds = steps.constant(
 )
 
 _after_burn_in = 2 * tracking["bias and variance"] + tracking["drift"]
-tracking_62 = steps.constant(
+tracking_62 = steps.unnamed(
     "right side of (62)",
-    r"\text{right side of (62)}",
     "Bound on E‖z_t‖² for t > 0.",
     "(62)",
-    formula=Piecewise((c.R_z**2, t < T), (_after_burn_in, True)),
+    Piecewise((c.R_z**2, t < T), (_after_burn_in, True)),
     printed=_after_burn_in,
 )
-first_slow_noise = steps.constant(
+first_slow_noise = steps.unnamed(
     "right side of (65) at step 0",
-    r"\text{right side of (65) at step 0}",
     "Bound on the first E ζ_f1.",
     "(65)",
-    formula=c.Z_theta,
+    c.Z_theta,
     printed=alpha * (2 * c.Z_theta + c.L_f1theta * c.K * c.tau_alpha),
 )
-first_fast_noise = steps.constant(
+first_fast_noise = steps.unnamed(
     "right side of (55) at step 0",
-    r"\text{right side of (55) at step 0}",
     "Bound on the first E ζ_f2.",
     "(55)",
-    formula=c.R_z * c.K_f2,
+    c.R_z * c.K_f2,
     printed=beta * (8 * R_w * c.K_f2 + c.K_r3 * c.tau_beta),
 )
 

@@ -15,10 +15,7 @@ from bounds.core.sheet import Sheet
 sheet = Sheet("tdc")
 
 problem = sheet.section("The problem")
-gamma = problem.given("gamma", r"\gamma", "Discount factor.", "Lemma 2", role="gamma")
-r_max = problem.given(
-    "r_max", r"r_{\max}", "Largest absolute reward of any transition.", "Lemma 2", role="r_max"
-)
+gamma, r_max = problem.standard("gamma r_max", "Lemma 2")
 rho_max = problem.given(
     "rho_max",
     r"\rho_{\max}",
@@ -45,16 +42,12 @@ lambda_theta = problem.given(
     "after (19)",
     sign="negative",
 )
-m = problem.given(
-    "m", "m", "Mixing factor: the chain is within m·ρ^t of its law after t steps.", "Lemma 4", role="m"
-)
+[m] = problem.standard("m", "Lemma 4")
 rho = problem.given("rho", r"\rho", "Mixing rate; never an importance ratio.", "Lemma 4", role="rho")
 
 run = sheet.section("The run")
-R_theta = run.given(
-    "R_theta", r"R_\theta", "Radius of the ball that θ is projected on.", "(9)", role="R_theta"
-)
-R_w = run.given("R_w", "R_w", "Radius of the ball that w is projected on.", "(10)", role="R_w")
+[R_theta] = run.standard("R_theta", "(9)")
+[R_w] = run.standard("R_w", "(10)")
 alpha = run.given(
     "alpha",
     r"\alpha",
@@ -86,20 +79,12 @@ blocks = details.given(
     origin=Origin.OURS,
     role="blocks",
 )
-span = details.given(
-    "span", "t_N", "Number of steps that those blocks fill.", "Appendix C", origin=Origin.OURS, role="span"
-)
-norm_theta_star = details.given(
-    "norm_theta_star", r"\|\theta^*\|", "Length of θ* = −A⁻¹b.", "Lemma 14", role="norm_theta_star"
-)
-norm_theta0 = details.given(
-    "norm_theta0", r"\|\theta_0\|", "Length of the first θ.", "(9)", role="norm_theta0"
-)
-norm_w0 = details.given("norm_w0", r"\|w_0\|", "Length of the first w.", "(10)", role="norm_w0")
-norm_e0 = details.given(
-    "norm_e0", r"\|\theta_0 - \theta^*\|", "Distance from the first θ to θ*.", "(20)", role="norm_e0"
-)
-norm_z0 = details.given("norm_z0", r"\|z_0\|", "First tracking error, z = w − w*(θ).", "(12)", role="norm_z0")
+[span] = details.standard("span", "Appendix C", origin=Origin.OURS)
+[norm_theta_star] = details.standard("norm_theta_star", "Lemma 14")
+[norm_theta0] = details.standard("norm_theta0", "(9)")
+[norm_w0] = details.standard("norm_w0", "(10)")
+[norm_e0] = details.standard("norm_e0", "(20)")
+[norm_z0] = details.standard("norm_z0", "(12)")
 norm_A = details.given("norm_A", r"\|A\|", "Spectral norm of A.", "before (11)")
 norm_CA = details.given("norm_CA", r"\|C^{-1}A\|", "Spectral norm of C⁻¹A, the slope of w*(θ).", "(29)")
 norm_Cb = details.given("norm_Cb", r"\|C^{-1}b\|", "Length of C⁻¹b = −w*(0).", "(10)", degree=1)

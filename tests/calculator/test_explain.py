@@ -53,6 +53,13 @@ def test_what_a_number_finds(name, algorithm, defines, erratum):
     assert entry["formulas"] or "59" in name
 
 
+@pytest.mark.parametrize("name", ["C7", "K_h", "samples"])
+def test_no_formula_is_headed_sharp_where_there_is_no_sharp_edition(name):
+    *formulas, last = bounds.explain(name).entries[0].formulas
+    assert (last.label, last.text, last.latex) == ("sharp", "Theorem 3 has no sharp edition.", None)
+    assert not any("sharp" in each.label or "every" in each.label for each in formulas)
+
+
 def test_a_number_that_no_paper_has_is_refused():
     assert "Lemma 1 to Lemma 21" in refusal("explain 'Lemma 22'")
 

@@ -130,7 +130,7 @@ def _captions(node: Node, inputs: list[str]) -> list[tuple[str, float, float, st
         if node.value is None
         else f" {'≤' if node.kind == 'theorem' else '='} {constant_text(node.value, 3)}"
     )
-    is_words = not node.latex or node.latex.startswith(r"\text{")
+    is_words = node.kind == "theorem" or node.latex.startswith(r"\text{")
     name = node.letter if is_words else typeset(node.latex, node.letter)
     source = "this project's" if node.cited.built else node.cited.place + "†" * bool(node.cited.changes)
     source = source if node.kind in ("constant", "theorem") else node.kind
