@@ -1,6 +1,7 @@
 """Elasticities against differences of `evaluate` and against sympy, and exponents derived on paper."""
 
 import math
+from functools import cache
 
 import pytest
 
@@ -27,11 +28,16 @@ EASY = {"gamma": 0.1, "r_max": 2, "rho_max": 1.1, "lambda_cm": 0.9, "lambda_thet
 EASY |= {"R_theta": 1.5, "R_w": 2.4, "alpha": 2e-4, "beta": 2e-3, "t": 4000, "norm_e0": 1, "norm_z0": 1}
 
 
+@cache
+def sensitivity(name, **inputs):
+    return bounds.sensitivity(name, inputs)
+
+
 @pytest.mark.parametrize(
     ("name", "inputs"), [("2", INPUTS), ("1", DECAYING), ("1", GREEDY), ("3b", TD), ("recursion", EASY)]
 )
 def test_elasticities_match_finite_differences(name, inputs):
-    found = bounds.sensitivity(name, inputs)
+    found = sensitivity(name, **inputs)
     sizes = {node.name: node.value for node in bounds.explain(name, set=inputs).entries[0].tree}
     assert set(found.elasticities) >= set(inputs)
     assert len(found.constants) >= 2
@@ -57,7 +63,7 @@ def test_the_mixing_time_is_ranked_too():
     # With m = ρ·e, κ = 2/ln(1/ρ); and d ln ρ / d ln t = (1 − ρ)/ρ for t = 1/(1 − ρ).
     found = bounds.sensitivity("kappa", {"m": 0.95 * math.e, "mixing_time": 20})
     assert found.elasticities["mixing_time"] == pytest.approx((1 / math.log(1 / 0.95) - 1 / 2) / 19)
-    stairs = bounds.sensitivity("3b", TD)
+    stairs = sensitivity("3b", **TD)
     assert (stairs.elasticities["mixing_time"], stairs.smoothed["mixing_time"]) == (
         0,
         pytest.approx(1, abs=0.1),
@@ -93,7 +99,7 @@ def test_the_mixing_time_is_ranked_too():
     ],
 )
 def test_exponents_match_those_derived_on_paper(name, inputs, x, end, exponent, logarithm):
-    found = bounds.sensitivity(name, inputs)
+    found = sensitivity(name, **inputs)
     assert (found.exponents[x][end], found.logarithms[x][end]) == (exponent, logarithm)
 
 

@@ -3,6 +3,7 @@
 import graphlib
 import subprocess
 import sys
+from contextlib import suppress
 from functools import cache
 
 import pytest
@@ -39,21 +40,32 @@ SCHEDULES = [
     {"alpha": 20 / 9, "alpha_decay": 1, "beta": 0.3, "beta_decay": 0.4, "steps": 300},
     *(
         {"alpha": alpha, "alpha_decay": decay, "beta": 0.3, "beta_decay": 0.4, "steps": steps}
-        for alpha, decay in ((0.1, 0.6), (5, 1))
-        for steps in (2, 300, 1e40)
+        for alpha, decay, longest in ((0.1, 0.6, 1e40), (5, 1, 1e8))  # sympy adds a term for each doubling
+        for steps in (2, 300, longest)
     ),
 ]
 
 
 @cache
-def values_for(name, edition):
+def studies_for(name):
     paper = PAPERS[name]
     algorithm = next(each for each in (algorithms.TDC, *paper.algorithms) if paper.covers(each))
     options = {"algorithm": algorithm, "paper": paper, "features": "tabular", "start": "stationary"}
     schedules = [
         {key: each[key] for key in each if "w" in algorithm.blocks or "beta" not in key} for each in SCHEDULES
     ]
-    return [bounds.Study("coin", **options, **each).values(edition) for each in schedules]
+    return [bounds.Study("coin", **options, **each) for each in schedules]
+
+
+@cache
+def values_for(name, edition):
+    return [study.values(edition) for study in studies_for(name)]
+
+
+@cache
+def values_within_a_step(name):
+    indices = {each: 1 for each in PAPERS[name].sheet if each.definition.local}
+    return [values.given(indices) for edition in Edition for values in values_for(name, edition)]
 
 
 @pytest.mark.parametrize("paper", PAPERS.values(), ids=PAPERS)
@@ -76,12 +88,9 @@ def test_constant(name, constant):
         assert "\\" not in convert(written), "a command that MathML lacks would show as raw LaTeX"
 
     found = []
-    for edition in Edition:
-        for values in values_for(name, edition):
-            try:
-                found.append(values.given({each: 1 for each in sheet if each.definition.local})[constant])
-            except NotApplicableError:
-                continue
+    for values in values_within_a_step(name):
+        with suppress(NotApplicableError):
+            found.append(values[constant])
     assert found
     assert all(mp.isfinite(value) for value in found)
     assert not all(isinstance(constant.formula(edition), Absent) for edition in Edition)
