@@ -62,7 +62,7 @@ def certify(
     Raises
     ------
     InputError
-        If the stepsizes decay, or w alone has a radius.
+        If the stepsizes decay, w alone has a radius, or `exact` belongs to another run.
     LimitError
         If the run is too large, which is where `estimated_seconds` is inf.
 
@@ -95,8 +95,8 @@ def _require_valid(run: Run, quantity: str, slack: float, exact: Moments | None)
             "A radius for w needs one for θ: once w is projected, only the θ-ball bounds the error. Give "
             "both radii, that of θ alone, or neither."
         )
-    if exact and exact.diverged_at is None and exact.steps[-1] != run.steps:
-        raise InputError(f"`exact` ends at step {exact.steps[-1]:,}, but the run has {run.steps:,} steps.")
+    if exact:
+        exact.require_run(run)
 
 
 def _certify(
@@ -113,7 +113,11 @@ def _certify(
         return blank, False
 
     floor = FLOOR * (float(np.sum((run.system.readout(name) @ run.system.first) ** 2)) or value or 1)
-    allowance = max(slack * value, floor) - value * exact.accuracy
+    rounding = float(exact.envelopes[name].upper[-1]) - value
+    if rounding == math.inf:
+        return blank, False
+    floor = max(floor, 2 * (rounding - value * exact.accuracy))
+    allowance = max(slack * value, floor) - rounding
     if allowance <= 0:
         raise InputError(f"slack must be above {exact.accuracy:.2g}, the accuracy of the exact error.")
     # The matrices are many and small, so BLAS threads would only wait for each other.
@@ -179,7 +183,7 @@ def _concluded(blank: Certification, run: Run, proof: Proof, radii: Radii, exact
     if q == 1:
         return replace(found, reason=reasons.radii_too_small(radii, guarantee.quantity.centre_norm))
     plain = exact.curves[found.quantity]
-    curve = plain * (1 + exact.accuracy) + guarantee.remainder(radii)
+    curve = exact.envelopes[found.quantity].upper + guarantee.remainder(radii)
     return replace(
         found,
         certified=True,
@@ -187,7 +191,7 @@ def _concluded(blank: Certification, run: Run, proof: Proof, radii: Radii, exact
         bound=float(curve[-1]),
         curve=curve,
         arrays=arrays_of(run, proof.dynamics, proof.blocks, guarantee.quantity)
-        | {"accuracy": exact.accuracy},
+        | {"accuracy": exact.accuracy, "upper": float(exact.envelopes[found.quantity].upper[-1])},
     )
 
 

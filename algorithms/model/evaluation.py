@@ -10,8 +10,10 @@ as Xu, Zou and Liang write them. The solution is θ* = −A⁻¹b, and w*(θ) = 
     tracking = ‖w − w*(θ)‖²               msve = Σ μ(s) (φ(s)ᵀθ − v_π(s))²
 """
 
+import math
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
@@ -26,7 +28,19 @@ from algorithms.model.model import Model
 
 SINGULAR = 1e-11  # for the smallest singular value of C⁻¹A, where C⁻¹A = I at γ = 0
 REFINEMENTS, ROUNDING = 3, 1e-13  # near γ = 1, A has lost digits that the TD errors still have
+REFINED = 1e4  # true values of more than this many rewards are refined too
 LARGEST_RATIO = 1e100  # its square must stay inside float64
+
+
+class Origin(NamedTuple):
+    """A point from which θ is measured: its values by state, its TD errors, and θ_0 less the point.
+
+    With those TD errors as its rewards, the problem is the same one, moved by the point.
+    """
+
+    values: Floats
+    rewards: Floats
+    theta0: Floats
 
 
 class Evaluation(Model):
@@ -53,7 +67,7 @@ class Evaluation(Model):
         weight = chain.probability * self.ratio
         onward = chain.by_state_pair(weight * chain.discount)
         next_phi = onward @ phi  # E[pγφ′ | s]
-        self._reward = reward = np.bincount(chain.state, weight * chain.reward, chain.n_states)  # E[pr | s]
+        reward = self._by_state(chain.reward)
         self.regression = Regression(phi, law)
         weighted, solver = for_products(phi.T * law), for_products(self.regression.solver)
         self.A: Floats = weighted @ (next_phi - phi)
@@ -68,13 +82,35 @@ class Evaluation(Model):
         unit_phi = phi @ self._frame.out_of
         self._unit_C_inv_A = self._frame.into @ solver @ (unit_phi - onward @ unit_phi)
         self._require_nonsingular_A()
-        self.theta_star: Floats = 0 - self._solve(self.C_inv_b)  # a plain minus would turn 0 into −0
+        self.theta_star = self.solution(chain.reward)
+
+    def solution(self, rewards: Floats) -> Floats:
+        """θ* for these rewards of the transitions."""
+        solver, reward = for_products(self.regression.solver), self._by_state(rewards)
+        theta = self._solve(solver @ reward) + 0  # never −0
         for _ in range(REFINEMENTS):
-            residual = self._mean_td_errors(phi @ self.theta_star) + reward
-            correction = self._solve(solver @ residual)
-            if np.abs(correction).max() <= ROUNDING * np.abs(self.theta_star).max():
+            correction = self._solve(solver @ (self._mean_td_errors(self.features @ theta) + reward))
+            if np.abs(correction).max() <= ROUNDING * np.abs(theta).max():
                 break
-            self.theta_star += correction
+            theta += correction
+        return theta
+
+    @cached_property
+    def origin(self) -> Origin:
+        """At θ* as it was rounded. The sums are in twice the precision, and on the user's own features."""
+        chain, phi, theta = self.chain, self.features, self.theta_star
+        start = self.theta0 - theta
+        if self.coordinates.given is not None:
+            phi, theta, theta0 = self.coordinates.given, self.coordinates.to_user(theta), self.problem.theta0
+            start = self.coordinates.to_model(-theta if theta0 is None else theta0 - theta, "theta0")
+        terms = np.hstack(_exact_product(phi, theta)).tolist()
+        values = np.array([math.fsum(row) for row in terms])
+        rest = np.array([math.fsum([*row, -value]) for row, value in zip(terms, values, strict=True)])
+        here, (onward, lost) = values[chain.state], _exact_product(chain.discount, values[chain.next_state])
+        change = onward - here
+        lost += (onward - (change - (change - onward))) - (here + (change - onward))  # Knuth's exact sum
+        lost += chain.discount * rest[chain.next_state] - rest[chain.state]
+        return Origin(values, (chain.reward + change) + lost, start)
 
     def w_star(self, theta: Floats) -> Floats:
         return -(theta @ self._C_inv_A_transposed + self.C_inv_b)
@@ -94,28 +130,41 @@ class Evaluation(Model):
         mdp = self.problem.mdp
         values = policy_values(mdp, self.target)
         # Large values have lost digits. What they miss is the value of their own TD errors.
-        for _ in range(REFINEMENTS if (np.abs(values) > 1e4 * self.r_max).any() else 0):
+        for _ in range(REFINEMENTS if (np.abs(values) > REFINED * self.r_max).any() else 0):
             known = np.nan_to_num(values)
             onward = np.where(mdp.terminated, 0, known[mdp.next_state])
             missed = mdp.reward + (onward - known[mdp.state]) - (1 - mdp.gamma) * onward
             values += np.nan_to_num(policy_values(replace(mdp, reward=missed), self.target))
         return values[self.chain.states]
 
+    @cached_property
+    def value_sensitivity(self) -> float:
+        """About how far the true values move, per unit of relative error in the problem's tables."""
+        mdp = self.problem.mdp
+        if mdp.gamma < 1:
+            horizon = 1 / (1 - mdp.gamma)
+        else:
+            lengths = policy_values(replace(mdp, reward=np.ones_like(mdp.reward)), self.target)
+            horizon = np.nan_to_num(lengths[self.chain.states], nan=REFINED).max()
+        return horizon * self.r_max + min(horizon, REFINED) * np.abs(np.nan_to_num(self.true_values)).max()
+
     def readout(self, quantity: str) -> Floats:
         """The M for which the quantity is ‖M·(θ − θ*, w, 1)‖², in the user's units."""
-        return self.turned_readout(quantity, np.eye(self.dimension), self.features, self.theta_star)
+        return self.turned_readout(
+            quantity, np.eye(self.dimension), self.features, self.features @ self.theta_star
+        )
 
     def turned_solution(self, phi: Floats) -> Floats:
         """θ* for features `phi` with the same span, to the digits that each of their columns has."""
-        weighted = phi.T * self.chain.stationary
+        weighted, reward = phi.T * self.chain.stationary, self._by_state(self.chain.reward)
         A, sizes = weighted @ self._mean_td_errors(phi), np.sqrt(np.sum(weighted * phi.T, axis=1))
         factors, theta = linalg.lu_factor((A / sizes[:, None]).astype(float)), np.zeros(len(A))
         for _ in range(REFINEMENTS):
-            theta -= linalg.lu_solve(factors, ((A @ theta + weighted @ self._reward) / sizes).astype(float))
+            theta -= linalg.lu_solve(factors, ((A @ theta + weighted @ reward) / sizes).astype(float))
         return theta
 
-    def turned_readout(self, quantity: str, basis: Floats, phi: Floats, theta_star: Floats) -> Floats:
-        """`readout` for θ = basis·x, given the features and θ* for x. A slow coordinate keeps its digits."""
+    def turned_readout(self, quantity: str, basis: Floats, phi: Floats, values: Floats) -> Floats:
+        """`readout` for θ = basis·x, from x's features and θ*'s values. Slow coordinates keep digits."""
         d, roots = self.dimension, np.sqrt(self.chain.stationary)[:, None]
         if quantity == "error":
             return np.hstack([basis, np.zeros((d, d + 1))]) / self.scale
@@ -127,9 +176,15 @@ class Evaluation(Model):
             on_theta = for_products(whitened.T) @ (roots * -self._mean_td_errors(phi))
             offset = np.zeros((d, 1))
         else:
-            on_theta, offset = roots * phi, roots * self._value_errors(phi @ theta_star)[:, None]
+            on_theta, offset = roots * phi, roots * self._value_errors(values)[:, None]
         rows = fewest_rows(np.hstack([on_theta, offset]).astype(float))
         return np.hstack([rows[:, :d], np.zeros((len(rows), d)), rows[:, d:]])
+
+    def _by_state(self, rewards: Floats) -> Floats:
+        """E[pr | s]."""
+        return np.bincount(
+            self.chain.state, self.chain.probability * self.ratio * rewards, self.chain.n_states
+        )
 
     def _mean_td_errors(self, values: Floats) -> Floats:
         """E[p(γv′ − v) | s], for values by state along the first axis."""
@@ -183,3 +238,10 @@ class Evaluation(Model):
                 f"A is singular (the smallest singular value of C⁻¹A is {singular[-1]:.2g}), so there is no "
                 "single θ*. Change gamma, the target or the features."
             )
+
+
+def _exact_product(a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    """The rounded product, and what the rounding lost (Dekker, 1971)."""
+    a_high, b_high = ((2**27 + 1) * x - ((2**27 + 1) * x - x) for x in (a, b))
+    a_low, b_low, product = a - a_high, b - b_high, a * b
+    return product, a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low

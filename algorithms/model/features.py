@@ -22,11 +22,15 @@ SMALLEST_WEIGHT = 1e-200  # a row that is rarer than this takes C⁻¹ out of fl
 
 @dataclass(frozen=True, eq=False)
 class Coordinates:
-    """The map between the user's weights and the model's. `basis` has orthonormal columns."""
+    """The map between the user's weights and the model's. `basis` has orthonormal columns.
+
+    `given` holds the user's own rows of features, where the model's are not the same numbers.
+    """
 
     basis: Floats | sparse.csr_array
     scale: float
     changes: tuple[str, ...] = ()
+    given: Floats | None = None
 
     def to_model(self, weights: Floats | None, key: str) -> Floats:
         n_given, n_used = self.basis.shape
@@ -67,7 +71,7 @@ def prepare_features(features: str | Floats, used: Bools) -> tuple[Floats, Coord
             "that they span. Radii apply within that span, and the error is the distance to the set of "
             "solutions."
         )
-    return rows @ basis / scale, Coordinates(basis, scale, tuple(changes))
+    return rows @ basis / scale, Coordinates(basis, scale, tuple(changes), rows if changes else None)
 
 
 def least_dimension(features: str | Floats, states: Ints) -> int:

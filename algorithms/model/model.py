@@ -91,18 +91,21 @@ class Model:
         return within_span + (self.problem.theta0 - self.coordinates.to_user(self.theta0))
 
     @property
+    def outside_span(self) -> float:
+        """The largest entry of θ_0 or w_0 in the part that no feature sees, or 0 if that is only rounding."""
+        largest = 0.0
+        for given, own in (self.problem.theta0, self.theta0), (self.problem.w0, self.w0):
+            if (
+                given is not None
+                and (part := abs(given - self.coordinates.to_user(own)).max()) > 1e-9 * abs(given).max()
+            ):
+                largest = max(largest, float(part))
+        return largest
+
+    @property
     def starts_outside_span(self) -> bool:
         """Whether θ_0 or w_0 has a part that no feature sees, which no radius then counts."""
-        starts = (self.problem.theta0, self.theta0), (self.problem.w0, self.w0)
-        return any(
-            given is not None
-            and not np.allclose(given, self.coordinates.to_user(own), 1e-9, 1e-9 * abs(given).max())
-            for given, own in starts
-        )
-
-    def balls(self, radii: Radii) -> str:
-        """The balls that a claim about this model supposes, in words. The radii are the user's."""
-        return radii.words + ", within the features' span" * bool(radii.words and self.starts_outside_span)
+        return self.outside_span > 0
 
     @cached_property
     def r_max(self) -> float:

@@ -4,16 +4,17 @@ import math
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from algorithms.base.arrays import Floats
+from algorithms.base.arrays import Bools, Floats
 from algorithms.base.errors import InputError, LimitError
 from algorithms.base.progress import Progress, silent
 from algorithms.moments import cost
 from algorithms.moments.arithmetic import arithmetic_for
 from algorithms.moments.cost import Size
-from algorithms.moments.formulation import DOUBTFUL, PROMISED, SENSITIVE, Formulation
+from algorithms.moments.formulation import DOUBTFUL, PROMISED, ROUNDINGS, SENSITIVE, Formulation
 from algorithms.moments.limit import LongRun, checked_long_run
 from algorithms.moments.refusals import require_curve, require_steps
 from algorithms.moments.request import Request
@@ -21,6 +22,26 @@ from algorithms.moments.squaring import by_squaring
 from algorithms.stepsizes import Schedule, marks_up_to
 from algorithms.updates.linear import LinearAlgorithm
 from algorithms.updates.run import Run
+
+FELT = 1e-7  # a floor below this share of every value is not worth a probe
+SMALLEST = 1e-290  # below this, moments underflow
+UNLUCKY = 1e3  # a probe's start may have this much less of the slowest direction than the rounding has
+
+
+class Envelope(NamedTuple):
+    """The true values lie from `lower` to `upper`, which allow for `accuracy` and for the absolute floor.
+
+    `is_rounding` marks the values that the floor may change by more than a relative 1e-6.
+    """
+
+    lower: Floats
+    upper: Floats
+    is_rounding: Bools
+
+    @classmethod
+    def about(cls, values: Floats, accuracy: float, floor: Floats) -> "Envelope":
+        lower, upper = values * (1 - accuracy) - floor, values * (1 + accuracy) + floor
+        return cls(np.maximum(lower, 0), upper, floor > PROMISED * values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +54,8 @@ class Moments:
     `stable` is None unless the stepsizes are constant and it could be decided. `limits` is empty, and `limit`
     and `tracking_limit` are None, unless it is True and rounding allows. `diverged_at` is the first mark at
     which the moments have left float64, and the curves end before it. `accuracy` is the relative error of
-    `curves` and `limits`, and `notes` says why anything is missing.
+    `curves` and `limits`. Rounding also has an absolute floor, and `envelopes` and `limit_envelopes` allow
+    for both. `notes` says why anything is missing, and `run` is the plain run that all this is about.
     """
 
     steps: list[int]
@@ -49,6 +71,21 @@ class Moments:
     curves: dict[str, Floats]
     limits: dict[str, float]
     accuracy: float
+    envelopes: dict[str, Envelope]
+    limit_envelopes: dict[str, Envelope]
+    run: Run
+
+    def require_run(self, run: Run) -> None:
+        """Refuse to stand for a run that differs from this one in more than its balls."""
+        own = self.run
+        for what, is_same in (
+            ("problem or algorithm", own.model.is_same(run.model)),
+            ("schedule", own.schedule == run.schedule),
+            ("number of steps", own.steps == run.steps),
+            ("average", own.average_from == run.average_from),
+        ):
+            if not is_same:
+                raise InputError(f"`exact` is the error of a run with another {what}. Leave it out.")
 
 
 def exact_error(
@@ -106,14 +143,20 @@ def exact_error(
         final, limit_error = _long_run(request) if schedule.is_constant else (None, 0.0)
         # A jump checks its own residual, and a repeat would double the longest requests.
         in_doubt = limit_error > (PROMISED if route == "jumping" else SENSITIVE)
-        parts, accuracy = _checked_curve(request, route, in_doubt, progress or silent)
+        parts, accuracy, floors = _checked_curve(request, route, in_doubt, progress or silent)
+        values = parts.sum(axis=2)
 
     stable = final.stable if final and limit_error < math.inf else None
-    limits = {}
+    limits, limit_envelopes = {}, {}
     if final and stable and limit_error <= PROMISED:
         limits = dict(zip(formulation.quantities, final.limits.tolist(), strict=True))
         accuracy = max(accuracy, limit_error)
-    curves = dict(zip(formulation.quantities, parts.sum(axis=2).T, strict=True))
+        floor = (
+            _drifted(final.limits, formulation.drift(math.inf))
+            + limit_error * formulation.floors * formulation.is_ill_conditioned
+        )
+        limit_envelopes = _envelopes(formulation, final.limits, accuracy, floor)
+    curves = dict(zip(formulation.quantities, values.T, strict=True))
     found = Moments(
         steps=marks[: len(parts)],
         mean=curves["error"],
@@ -128,6 +171,9 @@ def exact_error(
         curves=curves,
         limits=limits,
         accuracy=accuracy,
+        envelopes=_envelopes(formulation, values, accuracy, floors),
+        limit_envelopes=limit_envelopes,
+        run=run,
     )
     return replace(found, notes=tuple(_notes(found, run, size)))
 
@@ -184,21 +230,54 @@ def _long_run(request: Request) -> tuple[LongRun | None, float]:
     return found, error
 
 
-def _checked_curve(request: Request, route: str, in_doubt: bool, progress: Progress) -> tuple[Floats, float]:
-    """[mark, quantity, part], and its relative error."""
+def _checked_curve(
+    request: Request, route: str, in_doubt: bool, progress: Progress
+) -> tuple[Floats, float, Floats]:
+    """[mark, quantity, part], its relative error, and the absolute one as [mark, quantity]."""
     formulation, repeats = request.formulation, request.formulation.is_ill_conditioned or in_doubt
     parts, jumps_error = _curve(request, route, lambda done, total: progress(done, total * (1 + repeats)))
     values = parts.sum(axis=2)
-    rounding = formulation.expected_error(values, request.travel)
+    rounding, floors = formulation.expected_error(values, request.travel), _floors(request, route, values)
     if repeats or rounding > DOUBTFUL:
         second_half: Progress = (lambda done, total: progress(total + done, 2 * total)) if repeats else silent
         repeated = _curve(replace(request, formulation=formulation.perturbed), route, second_half)[0]
         both = min(len(parts), len(repeated))
-        measured = formulation.measured_error(values[:both], repeated[:both].sum(axis=2))
+        measured = formulation.measured_error(values[:both], repeated[:both].sum(axis=2), floors[:both])
         rounding = max(measured, SENSITIVE) if abs(len(parts) - len(repeated)) <= 1 else math.inf
         formulation.require_accurate(rounding, "the exact error")
     progress(1, 1)
-    return parts, rounding + jumps_error
+    # Jumps and repeats hold a small value only to the formulation's own floors.
+    unheld = jumps_error + rounding * repeats
+    return parts, rounding + jumps_error, floors + unheld * formulation.floors
+
+
+def _floors(request: Request, route: str, values: Floats) -> Floats:
+    """[mark, quantity]: the absolute error that rounding may leave, as `formulation` derives it."""
+    formulation = request.formulation
+    values = np.vstack([formulation.starting_terms, values])
+    drift, leak = formulation.drift(request.travel), ROUNDINGS * np.maximum.accumulate(values)
+    floors = _drifted(values, drift) + leak
+    if (floors <= FELT * values).all():
+        return floors[1:]
+    probe = replace(request, formulation=formulation.probe, marks=sorted({0, *request.marks}))
+    sizes, left = np.full(len(probe.marks), np.inf), _curve(probe, route, silent)[0].sum(axis=(1, 2))
+    sizes[: len(left)] = left / left[0]
+    kept = sizes[-len(request.marks) :][: len(values) - 1, None]
+    floors = _drifted(values[1:], drift * np.sqrt(np.maximum(kept, 1)))
+    floors += leak[1:] * np.minimum(UNLUCKY * kept, np.maximum(kept, 1)) + SMALLEST
+    return np.nan_to_num(floors, nan=np.inf, posinf=np.inf)
+
+
+def _drifted(values: Floats, drift: Floats) -> Floats:
+    """How far a mean square can move when its root moves by `drift`."""
+    return drift * (2 * np.sqrt(values) + drift)
+
+
+def _envelopes(
+    formulation: Formulation, values: Floats, accuracy: float, floors: Floats
+) -> dict[str, Envelope]:
+    each = zip(formulation.quantities, values.T, floors.T, strict=True)
+    return {quantity: Envelope.about(curve, accuracy, floor) for quantity, curve, floor in each}
 
 
 def _curve(request: Request, route: str, progress: Progress) -> tuple[Floats, float]:

@@ -8,6 +8,15 @@ the mean alone, which is cheap, is then found again in long floats.
 
 What rounding still does is measured. The work is done again with the features, the probabilities and the
 rewards moved in their last digits, which also changes every rounding on the way, and the two are compared.
+
+θ* is a float too. So θ is measured from that float, whose TD errors are found in twice the precision and
+become the rewards. An error then keeps its digits far below the rounding of θ*. What is left has an absolute
+floor, in two parts:
+
+- A reading at the centre is off by a few ε of its terms. Those errors force the mean update, and move the
+  iterates by its inverse, or by the sum of the stepsizes if that is less. This is the `drift`.
+- A product of moments leaks a few ε of them into every direction, where the leak dies away no faster than
+  the start of a run does. A `probe`, which has a random start and no forcing, shows how fast that is.
 """
 
 import math
@@ -20,6 +29,7 @@ from scipy import linalg
 
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import ConditioningError
+from algorithms.model.evaluation import Origin
 from algorithms.moments.transitions import Frame, Transitions
 from algorithms.updates.linear import LinearAlgorithm
 from algorithms.updates.system import LinearSystem
@@ -32,7 +42,8 @@ ILL_CONDITIONED, VERY_ILL_CONDITIONED = 1e6, 1e10
 MANY_FEATURE_ENTRIES = 400
 MAX_EXTENDED = 300  # first moments; long floats have no BLAS
 SAFETY = 4  # one repeat can fall nearer to the result than the truth does
-# θ* is rounded too, so a value below this share of a quantity's size at θ* has fewer digits.
+ROUNDINGS = 100 * EPSILON  # generously, what a few operations lose
+# Jumps and repeats hold a value below this share of a quantity's size at θ* only to that level.
 RESOLUTION, FINE_RESOLUTION = 1e-14, 1e-22
 
 
@@ -45,6 +56,7 @@ class Formulation:
     quantities: tuple[str, ...]
     bases: Floats | None
     condition: float
+    origin: Origin
     slip: float = 0.0  # the relative error that is put into the true values
 
     @classmethod
@@ -54,7 +66,12 @@ class Formulation:
         # Turned features are dense, which a large problem with sparse ones pays for dearly.
         is_dear = 4 * np.count_nonzero(system.features) < system.features.size > MANY_FEATURE_ENTRIES
         turns = condition > VERY_ILL_CONDITIONED if is_dear else _felt(condition, system) > ILL_CONDITIONED
-        return cls(model, system, tuple(quantities), _aligned_bases(system) if turns else None, condition)
+        # In turned coordinates, a start that is measured from afar would lose its fast directions.
+        zero = Origin(np.zeros(system.chain.n_states), system.chain.reward, system.initial[0])
+        origin = model.origin if system.reads_td_errors and not turns else zero
+        return cls(
+            model, system, tuple(quantities), _aligned_bases(system) if turns else None, condition, origin
+        )
 
     @property
     def is_ill_conditioned(self) -> bool:
@@ -70,24 +87,40 @@ class Formulation:
             distinct, which = np.unique(array, return_inverse=True)
             return array * (1 + EPSILON * random.choice([-2, -1, 1, 2], len(distinct)))[which]
 
-        chain = replace(chain, probability=moved(chain.probability), reward=moved(chain.reward))
+        chain = replace(chain, probability=moved(chain.probability))
+        origin = self.origin._replace(rewards=moved(self.origin.rewards))
         # Features that the model left as they were are exact, and are turned in long floats.
         is_exact = self.bases is not None and not self.model.coordinates.changes
         features = self.system.features if is_exact else moved(self.system.features)
         system = replace(self.system, chain=chain, features=features)
-        return replace(
-            self, system=system, bases=None if self.bases is None else moved(self.bases), slip=EPSILON
-        )
+        bases = None if self.bases is None else moved(self.bases)
+        return replace(self, system=system, bases=bases, origin=origin, slip=EPSILON)
+
+    @property
+    def probe(self) -> "Formulation":
+        """With no rewards and a random start. Its quantities are the lengths of θ and w."""
+        start = np.random.default_rng(0).standard_normal(self.system.initial.shape)
+        origin = Origin(0 * self.origin.values, 0 * self.origin.rewards, start[0])
+        quantities = tuple(each for each in self.quantities if each in ("error", "tracking")) or ("error",)
+        return replace(self, system=replace(self.system, initial=start), quantities=quantities, origin=origin)
 
     @cached_property
     def frame(self) -> Frame:
         """With θ* solved afresh, since the model's is not the fixed point for features that are rounded."""
+        _, rewards, theta0 = self.origin
+        frame = Frame.own(self.system)._replace(
+            centre=0 * self.system.centre,
+            initial=np.array([theta0, *self.system.initial[1:]]),
+            rewards=rewards,
+        )
         if self.bases is None:
-            return Frame.own(self.system)
-        features: np.ndarray = self.system.features.astype(np.longdouble) @ self.bases
-        centre = np.zeros_like(self.system.centre)
-        centre[0] = self.model.turned_solution(features[0])
-        return Frame(self.bases, features, centre)
+            frame.centre[0] = self.model.solution(rewards)
+        else:
+            frame = frame.turned(self.bases, np.longdouble)
+            frame.centre[0] = (
+                self.model.turned_solution(frame.features[0]) * rewards.any()
+            )  # a probe has none
+        return frame
 
     @cached_property
     def transitions(self) -> Transitions:
@@ -95,10 +128,9 @@ class Formulation:
 
     def about(self, point: Floats) -> Transitions:
         """The transitions of e less a point."""
-        bases, features, centre = self.frame
-        return Transitions.of(
-            self.system, Frame(bases, features.astype(float), centre + point.reshape(centre.shape))
-        )
+        features, centre = self.frame.features.astype(float), self.frame.centre
+        moved = self.frame._replace(features=features, centre=centre + point.reshape(centre.shape))
+        return Transitions.of(self.system, moved)
 
     @cached_property
     def extended(self) -> Transitions | None:
@@ -135,10 +167,10 @@ class Formulation:
     def _readouts(self) -> list[Floats]:
         if self.bases is None:
             return [self.system.readout(quantity) for quantity in self.quantities]
-        (bases, features, centre), d, readouts = self.frame, self.system.dimension, []
+        (bases, features, centre, *_), d, readouts = self.frame, self.system.dimension, []
+        values = (self.origin.values + features[0] @ centre[0]) * (1 + self.slip)
         for quantity in self.quantities:
-            turned = self.model.turned_readout(quantity, bases[0], features[0], centre[0])
-            turned[:, -1] += self.slip * (turned[:, :d] @ centre[0]) * (quantity == "msve")
+            turned = self.model.turned_readout(quantity, bases[0], features[0], values)
             on_w = [turned[:, d:-1] @ basis for basis in bases[1:]]
             readouts.append(np.hstack([turned[:, :d], *on_w, turned[:, -1:]]))
         return readouts
@@ -163,6 +195,41 @@ class Formulation:
             parts.append([bias @ bias, abs(np.vdot(M[:, :-1] @ covariance, M[:, :-1]))])
         return np.array(parts)
 
+    def drift(self, travel: float) -> Floats:
+        """For each quantity ‖M·e‖², how far the rounding of the forcing and of the start can move M·e.
+
+        `travel` is at least the sum of the stepsizes. An ill-conditioned forcing is left to the repeat.
+        """
+        system, centre = self.system, self.frame.centre
+        values = np.abs(system.features) @ (np.abs(centre[0]) + EPSILON * np.abs(system.centre[0]))
+        terms = np.abs(self.origin.rewards) + values.max() + EPSILON * self.model.r_max
+        chances = system.chain.stationary[system.chain.state] * system.chain.probability
+        amounts = (
+            np.abs(np.tensordot(system.weights, system.gains, 1)).sum(axis=3)
+            * (chances * terms)[:, None, None]
+        )
+        forcing = np.abs(system.decay) @ np.abs(centre)
+        for side, states in enumerate((system.chain.state, system.chain.next_state)):
+            by_state = [np.bincount(states, each, system.chain.n_states) for each in amounts[:, :, side].T]
+            forcing += by_state @ np.abs(system.features)
+        moved = (
+            np.minimum(np.abs(self.inverse_field), travel) @ forcing.ravel() * (not self.is_ill_conditioned)
+        )
+        moved += (np.abs(centre) + EPSILON * np.abs(system.centre)).ravel()
+        # Turning the start rounds it, and so does taking away its part outside the features' span.
+        moved += (
+            np.abs(system.initial).max() * self.is_ill_conditioned
+            + self.model.scale * self.model.outside_span
+        )
+        sizes = [np.linalg.norm(np.abs(M[:, :-1]) @ moved) for M in self._readouts]
+        offsets = [self.model.value_sensitivity if each == "msve" else 0 for each in self.quantities]
+        return ROUNDINGS * (np.array(sizes) + offsets)
+
+    @cached_property
+    def starting_terms(self) -> Floats:
+        """Each quantity before the first step, if none of its terms cancelled."""
+        return np.array([np.sum((np.abs(M) @ np.abs(self.transitions.first)) ** 2) for M in self._readouts])
+
     def expected_error(self, values: Floats, travel: float = math.inf) -> float:
         """A generous guess at the relative error of these values, as [..., quantity], with no repeat.
 
@@ -172,9 +239,10 @@ class Formulation:
         nearness = np.max(self.floors / np.maximum(values, self.floors), initial=0) / RESOLUTION
         return 1e-9 + EPSILON * (100 * condition + 10 * math.sqrt(condition * nearness))
 
-    def measured_error(self, values: Floats, repeated: Floats) -> float:
-        """The relative error of these values, as [..., quantity], from the same ones of `perturbed`."""
-        gaps = np.where(values == repeated, 0, np.abs(values - repeated) / np.maximum(values, self.floors))
+    def measured_error(self, values: Floats, repeated: Floats, allowed: Floats | float = 0) -> float:
+        """The relative error past an absolute one, from the values, as [..., quantity], of `perturbed`."""
+        gaps = np.maximum(np.abs(values - repeated) - allowed / SAFETY, 0) / np.maximum(values, self.floors)
+        gaps = np.where(values == repeated, 0, gaps)
         least = EPSILON * math.sqrt(self.condition) if self.condition < math.inf else 0.0
         return least + SAFETY * float(np.nan_to_num(gaps, nan=np.inf).max(initial=0))
 
@@ -217,9 +285,7 @@ def _aligned_bases(system: LinearSystem) -> Floats:
     weighted = np.sqrt(system.chain.stationary)[:, None] * system.features
     _, spread, axes = linalg.svd(weighted, full_matrices=False, lapack_driver="gesvd")
     bases = np.array([axes.T] * system.blocks)
-    on_theta = Transitions.of(system, Frame(bases, system.features @ bases, 0 * system.centre)).mean_field[
-        :-1, : system.dimension
-    ]
+    on_theta = Transitions.of(system, Frame.own(system).turned(bases)).mean_field[:-1, : system.dimension]
     whitened = on_theta / np.tile(np.maximum(spread, EPSILON * spread[0]), system.blocks)[:, None]
     bases[0] = bases[0] @ linalg.svd(whitened, full_matrices=False, lapack_driver="gesvd")[2].T
     return bases

@@ -22,16 +22,24 @@ from algorithms.updates.system import LinearSystem
 
 
 class Frame(NamedTuple):
-    """Coordinates for each block: an orthogonal basis, and the features and the centre in that basis."""
+    """Coordinates for each block: an orthogonal basis and an origin, and the system's numbers in them."""
 
     bases: Floats  # [block, d, d]
     features: Floats  # [block, state, d]
     centre: Floats  # [block, d]
+    initial: Floats  # [block, d]
+    rewards: Floats  # [transition]
 
     @classmethod
     def own(cls, system: LinearSystem) -> "Frame":
         identities = np.array([np.eye(system.dimension)] * system.blocks)
-        return cls(identities, np.array([system.features] * system.blocks), system.centre)
+        features = np.array([system.features] * system.blocks)
+        return cls(identities, features, system.centre, system.initial, system.chain.reward)
+
+    def turned(self, bases: Floats, precision: type = float) -> "Frame":
+        """From the system's own bases to these."""
+        centre, initial = ((each[:, None] @ bases)[:, 0] for each in (self.centre, self.initial))
+        return Frame(bases, self.features.astype(precision) @ bases, centre, initial, self.rewards)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,16 +66,15 @@ class Transitions:
     def of(cls, system: LinearSystem, frame: Frame | None = None) -> "Transitions":
         """In the frame's coordinates, and with the precision of its features."""
         chain, end = system.chain, system.chain.n_states
-        bases, features, centre = frame or Frame.own(system)
+        bases, features, centre, initial, rewards = frame or Frame.own(system)
         gamma = features.dtype.type(chain.mdp.gamma)
         features = np.pad(features, [(0, 0), (0, 1), (0, 0)])
-        initial = (system.initial[:, None] @ bases)[:, 0]
         sink = np.where(chain.terminated, end, chain.next_state)
         pairs, pair = np.unique(chain.state * (end + 1) + sink, return_inverse=True)
 
         readings = _on_differences(system.readings[:, :-1].reshape(-1, system.blocks, 2), gamma)
         values = np.einsum("bsi,bi->sb", features, centre, dtype=np.longdouble)  # they can dwarf a TD error
-        at_centre = values[chain.state] @ readings[..., 0].T + chain.reward[:, None] * system.readings[:, -1]
+        at_centre = values[chain.state] @ readings[..., 0].T + rewards[:, None] * system.readings[:, -1]
         at_centre += (values[sink] - values[chain.state]) @ readings[..., 1].T
         gains = _on_differences(system.gains.swapaxes(2, 3), gamma).swapaxes(2, 3)
         used = np.count_nonzero(gains, axis=(0, 3))

@@ -101,6 +101,23 @@ class LinearAlgorithm(Evaluation, Algorithm):
             )
         return system
 
+    def is_same(self, other: "LinearAlgorithm") -> bool:
+        """Whether the other is the same update on the same problem, number for number."""
+        return all(map(np.array_equal, self._numbers(), other._numbers()))
+
+    def _numbers(self) -> list[Any]:
+        chain, system = self.chain, self.system
+        tables = [
+            chain.state,
+            chain.next_state,
+            chain.terminated,
+            chain.probability,
+            chain.reward,
+            chain.start,
+        ]
+        update = [system.readings, system.gains, system.weights, system.decay, system.initial]
+        return [*tables, self.gamma, self.ratio, self.features, self.scale, *update]
+
     def readout(self, quantity: str) -> Floats:
         if quantity not in self.quantities:
             raise InputError(f"The quantity must be one of {', '.join(self.quantities)} for {self.title}.")

@@ -64,6 +64,12 @@ class LinearSystem:
         """e before the first step."""
         return np.append(self.initial - self.centre, 1.0)
 
+    @property
+    def reads_td_errors(self) -> bool:
+        """Whether θ and the reward act only through the TD error, so that no origin for θ is special."""
+        here, onward, reward = self.readings[:, [0, 1, -1]].T
+        return not ((here + reward).any() or (onward - reward).any() or self.decay[:, 0].any())
+
     def stepsizes(self, alpha: float, beta: float) -> Floats:
         """The diagonal of D."""
         return np.append(np.repeat([alpha, beta][: self.blocks], self.dimension), 0.0)

@@ -157,7 +157,7 @@ def _measured(symbol: Constant, model: LinearAlgorithm, *run: float) -> float:
     block = found.measured[0]
     values = block._asdict() | {
         "kappa_w": block.kappa_w or block.kappa_theta,  # without w its ball is unbounded, and any will do
-        "exact": found.exact * (1 + found.arrays["accuracy"]),
+        "exact": found.arrays["upper"],
     }
     return values[symbol.name] * model.scale**symbol.definition.degree
 

@@ -193,7 +193,7 @@ def test_what_cannot_be_certified_is_refused(changes, options, message):
 
 def test_the_exact_error_of_another_horizon_is_refused():
     run = Run(TDC(load("coin")), Polynomial(0.01, 0.1), 100)
-    with pytest.raises(InputError, match="ends at step 50"):
+    with pytest.raises(InputError, match="another number of steps"):
         certify(run, exact=exact_error(run.model, run.schedule, 50))
 
 

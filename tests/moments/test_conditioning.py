@@ -1,4 +1,4 @@
-"""On ill-conditioned problems a result is right or refused, against the definitions in 60 digits."""
+"""On ill-conditioned problems a result is right or refused, against the definitions in 120 digits."""
 
 from contextlib import nullcontext, suppress
 from dataclasses import replace
@@ -9,7 +9,7 @@ import pytest
 from algorithms import Polynomial, from_arrays
 from algorithms.base.errors import ConditioningError
 from algorithms.moments import best_plan, exact_error, stepsize_map
-from tests.moments.definitions import Definitions
+from tests.hard_problems import TrueErrors
 from tests.moments.problems import ALGORITHMS, gamma_near_1, ill_conditioned, near_dependent
 
 NO_LONG_FLOATS = np.finfo(np.longdouble).eps > 1e-18
@@ -17,13 +17,13 @@ NO_LONG_FLOATS = np.finfo(np.longdouble).eps > 1e-18
 
 def assert_is_right(model, doublings=(3, 20, 40, 80)):
     alpha, beta = 0.01 / model.scale**2, 0.1 / model.scale**2
-    marks, expected = [2**k for k in doublings], Definitions(model, alpha, beta)
+    marks, expected = [2**k for k in doublings], TrueErrors(model.problem, model.name, alpha, beta)
     found = exact_error(model, Polynomial(alpha, beta), marks[-1], marks=marks)
     rounding = 1e-28 * np.sum(model.user_theta(model.theta_star) ** 2)  # θ* itself is a float
     assert found.stable is True
     assert found.accuracy <= 1e-6
     assert found.limits == pytest.approx(expected.limits(), rel=1e-6, abs=rounding)
-    for k, values in enumerate(expected.at(doublings)):
+    for k, values in enumerate(map(expected.at, marks)):
         assert {name: curve[k] for name, curve in found.curves.items()} == pytest.approx(
             values, rel=1e-6, abs=0
         )
@@ -73,7 +73,7 @@ def test_a_refusal_names_the_conditioning():
 def test_decaying_stepsizes_are_turned_too():
     model = ALGORITHMS["tdc"](near_dependent())
     found = exact_error(model, Polynomial(0.01, 0.1, 1e-30, 1e-30), 2**12, marks=[])
-    expected = Definitions(model, 0.01, 0.1).at([12])[0]
+    expected = TrueErrors(model.problem, model.name, 0.01, 0.1).at(2**12)
     assert {name: curve[0] for name, curve in found.curves.items()} == pytest.approx(
         expected, rel=1e-8, abs=0
     )
@@ -83,9 +83,9 @@ def test_decaying_stepsizes_are_turned_too():
 def test_a_plan_and_a_map_are_right(problem):
     model = ALGORITHMS["tdc"](problem)
     alpha, beta = 0.01 / model.scale**2, 0.1 / model.scale**2
-    expected = Definitions(model, alpha, beta)
+    expected = TrueErrors(model.problem, model.name, alpha, beta)
     doublings = round(np.log2(1 / (0.01 * model.slowest_rate))) + 1
-    error = expected.at([doublings])[0]["error"]
+    error = expected.at(2**doublings)["error"]
     plan = best_plan(model, error, alpha=alpha, beta=beta)
     assert [plan.steps, plan.limit] == pytest.approx([2**doublings, expected.limits()["error"]], rel=1e-6)
     found = stepsize_map(model, 2**doublings, around=(alpha, beta), points=4)
