@@ -85,6 +85,7 @@ class Definition:
     aliases: tuple[str, ...] = ()
     order: tuple["Constant", ...] = ()
     restates: bool = False
+    is_bound: bool = False  # an upper bound on something, which is rounded up in print
     is_unnamed: bool = False  # a display's right side, which the paper gives no letter
     rank: int = field(default_factory=count().__next__)  # the order of definition
 

@@ -148,13 +148,16 @@ class Section:
         sharp: Formula | None = None,
         **details: Any,
     ) -> Constant:
-        """`formula` is the corrected one, and serves each edition that has no other."""
+        """`formula` is the corrected one, and serves each edition that has no other.
+
+        Most constants bound something from above. A rate or a ratio is given `is_bound=False`.
+        """
         formulas = {
             Edition.PRINTED: formula if printed is None else printed,
             Edition.CORRECTED: formula,
             Edition.SHARP: formula if sharp is None else sharp,
         }
-        return self.given(name, latex, meaning, place, formulas=formulas, **details)
+        return self.given(name, latex, meaning, place, formulas=formulas, **{"is_bound": True} | details)
 
     def unnamed(
         self, name: str, meaning: str, place: str, *formulas: Formula | None, **details: Any

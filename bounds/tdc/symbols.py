@@ -34,6 +34,7 @@ lambda_w = problem.constant(
     "before (11)",
     formula=-2 * lambda_cm,
     sign="negative",
+    is_bound=False,
 )
 lambda_theta = problem.given(
     "lambda_theta",
@@ -104,6 +105,7 @@ w_bar = details.constant(
     "(11)",
     formula=-lambda_w,
     sign="positive",
+    is_bound=False,
 )
 theta_bar = details.constant(
     "theta_bar",
@@ -113,6 +115,7 @@ theta_bar = details.constant(
     formula=-lambda_theta,
     restates=True,
     sign="positive",
+    is_bound=False,
 )
 
 # The sharp edition measures these over every transition o. There f₁ = M1_o θ + v1_o and f₂ = M2_o θ + v2_o,

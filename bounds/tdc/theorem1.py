@@ -160,6 +160,7 @@ rate = sheet.section("Theorem 1: the rate", requires=(decaying_stepsizes,)).cons
     "Step 3 of Theorem 1",
     formula=Min(nu, 2 * (sigma - nu)),
     origin=Origin.OURS,
+    is_bound=False,
 )
 
 theorem_1 = Theorem(

@@ -49,7 +49,9 @@ divides_by_z0 = Assumption(
 )
 
 section = sheet.section("Theorem 2", requires=(constant_stepsizes,))
-eta = section.constant("eta", r"\eta", "Ratio of the stepsizes.", "(54)", formula=alpha / beta)
+eta = section.constant(
+    "eta", r"\eta", "Ratio of the stepsizes.", "(54)", formula=alpha / beta, is_bound=False
+)
 C5 = section.constant(
     "C5",
     "C_5",

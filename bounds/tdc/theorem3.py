@@ -39,7 +39,7 @@ working = sheet.section("Theorem 3: the schedule", requires=(constant_stepsizes,
 
 xi = section.constant(
     "xi", r"\xi", "Ratio β/α, which Appendix C calls η.", "(71)", formula=beta / alpha, origin=Origin.NAMED
-)
+is_bound=False)
 lambda_G = working.given(
     "lambda_G",
     r"\lambda_{\max}(G + G^\top)",
