@@ -5,33 +5,31 @@ Data flows one way: source → problem → model → run → values. Each stage 
 
 import json
 import math
+import os
 import shlex
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from algorithms.base.errors import InputError, SeveralClassesError
+from algorithms.base.options import declared, listing_options
 from algorithms.mdp.mixing import Distance, Envelope
 from algorithms.model.coordinates import UserCoordinates
 from algorithms.model.model import UNBOUNDED, Radii
 from algorithms.sources import load
-from algorithms.stepsizes import Blockwise, Schedule
+from algorithms.stepsizes import Schedule
 from algorithms.updates.algorithm import Algorithm
-from algorithms.updates.linear import LinearAlgorithm
 from algorithms.updates.quantities import Quantity
 from algorithms.updates.run import Run
 from bounds.analysis.balls import default_radii
-from bounds.methods.recipe import Recipe
-from bounds.methods.registry import PAPERS, find_algorithm, find_paper
+from bounds.core.editions import Edition
+from bounds.media.records import to_json
+from bounds.methods.recipe import Recipe, with_schedule
+from bounds.methods.registry import every_paper, find_algorithm, find_paper
 from bounds.methods.simulation import Sampling
-from bounds.questions.request import Presenter
-from bounds.questions.result import to_json
-from bounds.schedules import read_schedule, with_schedule
-from bounds.settings import OVERRIDES, RUN, Settings, checking_keywords
-from bounds.show.presenter import Views
-from bounds.words import Numeric, flag_of
+from bounds.options import OPTIONS, SHORTHANDS, TAKEN_BY, ProblemOptions, Settings, StudyOptions, flag_of
 
 if TYPE_CHECKING:  # these load sympy, which a simulation does not need
     from bounds.analysis.paper import Paper
@@ -39,16 +37,17 @@ if TYPE_CHECKING:  # these load sympy, which a simulation does not need
     from bounds.core.values import Values
     from bounds.methods.theorem import TheoremBound
 
-PARAMETERS = ("softmax", "regularisation")
+OVERRIDES = tuple(declared(ProblemOptions))
 
 
 def foreign_options(algorithm: type[Algorithm]) -> set[str]:
     """Those that mean nothing to it."""
-    foreign = set(PARAMETERS) - {each.name for each in algorithm.parameters}
+    foreign = set(SHORTHANDS) - {each.name for each in algorithm.parameters}
     foreign |= set() if "w" in algorithm.blocks else {"beta", "beta_decay", "r_w"}
-    return foreign | (set() if issubclass(algorithm, LinearAlgorithm) else {"blocks", "average_from"})
+    return foreign | (set() if algorithm.is_linear else {"blocks", "average_from"})
 
 
+@listing_options
 class Study(UserCoordinates):
     """One problem under one choice of options.
 
@@ -59,14 +58,6 @@ class Study(UserCoordinates):
     ----------
     source : str, path, gymnasium environment or Problem
         Whatever `algorithms.load` takes.
-    algorithm, softmax, regularisation, gamma, start, terminal, terminal_reward, behaviour, target, features
-        The algorithm and the problem, as for `check`.
-    steps, alpha, beta, alpha_decay, beta_decay, blocks, average_from, r_theta, r_w, projection
-        The run.
-    schedule : Polynomial or Blockwise, optional
-        In place of the options that set the stepsizes.
-    paper, edition, theorem, mixing, error, confidence, budget, slack, quantity, runs, seed, jobs
-        What is asked of it.
 
     Examples
     --------
@@ -74,79 +65,51 @@ class Study(UserCoordinates):
     array([1.1111])
     """
 
-    presenter: Presenter = Views()
-
-    @checking_keywords
-    def __init__(
-        self,
-        source: Any = "random-walk",
-        *,
-        algorithm: str | type = "tdc",
-        gamma: Numeric | None = None,
-        start: Any = None,
-        terminal: Any = None,
-        terminal_reward: str | None = None,
-        behaviour: Any = None,
-        target: Any = None,
-        features: Any = None,
-        softmax: Numeric | None = None,
-        regularisation: Numeric | None = None,
-        paper: Any = None,
-        edition: str | None = None,
-        theorem: str | None = None,
-        quantity: str = "error",
-        steps: Numeric = 100_000,
-        alpha: Numeric | None = None,
-        beta: Numeric | None = None,
-        alpha_decay: Numeric = 0,
-        beta_decay: Numeric = 0,
-        blocks: int | None = None,
-        schedule: Schedule | None = None,
-        average_from: Numeric | None = None,
-        error: Numeric | None = None,
-        confidence: Numeric | None = None,
-        budget: Numeric = 30,
-        r_theta: Numeric | None = None,
-        r_w: Numeric | None = None,
-        mixing: tuple[float, float] | None = None,
-        projection: bool | None = None,
-        slack: Numeric = 0.1,
-        runs: Numeric = 64,
-        seed: int = 0,
-        jobs: int | None = None,
-    ) -> None:
-        options = {name: value for name, value in locals().items() if name in vars(Settings())}
+    def __init__(self, source: Any = "random-walk", **options: Unpack[StudyOptions]) -> None:
         self.source = source
-        self.algorithm = algorithm = find_algorithm(algorithm or Settings.algorithm)
-        if schedule is not None:
-            schedule = read_schedule(schedule)
-            options = with_schedule(options, schedule, "w" in algorithm.blocks)
-        self.settings = settings = Settings.read(**options)
+        self.algorithm = algorithm = find_algorithm(options.get("algorithm") or OPTIONS["algorithm"].default)
+        has_schedule = options.get("schedule") is not None
+        self.settings = settings = Settings(
+            **with_schedule(options, "w" in algorithm.blocks) if has_schedule else options
+        )
         if foreign := foreign_options(algorithm).intersection(settings.chosen()):
             raise InputError(f"{flag_of(min(foreign))} does not apply to {algorithm.title}.")
         if settings.quantity not in algorithm.quantities:
             raise InputError(
                 f"--quantity must be one of {', '.join(algorithm.quantities)} for {algorithm.title}."
             )
-
-        radii = Radii(settings.r_theta or math.inf, settings.r_w or math.inf)
-        stepsizes = settings.alpha, settings.beta, settings.alpha_decay, settings.beta_decay
-        in_blocks = schedule if isinstance(schedule, Blockwise) else settings.blocks
-        self.recipe = Recipe(algorithm, settings.steps, *stepsizes, in_blocks, radii, settings.average_from)
+        self.parameters = algorithm.read_parameters(settings.given_parameters())
+        self.recipe = Recipe.of(algorithm, settings)
         self.sampling = Sampling(settings.runs, settings.seed, settings.jobs)
         self.problem = load(source, **{name: getattr(settings, name) for name in OVERRIDES})
+        # No output may replace it, wherever the working folder goes.
+        self.file = os.path.realpath(source) if self._source_word else None
+
+    @classmethod
+    def for_command(cls, command: str, source: Any, options: Mapping[str, Any]) -> "Study":
+        """An option is used or refused, and never ignored."""
+        study = cls(source, **options)
+        if idle := study.settings.chosen().keys() - study.options_of(command):
+            raise InputError(
+                f"{flag_of(min(idle))} would change nothing here. In `{command}` it serves only a theorem "
+                "that chooses its own stepsizes, such as --theorem 3."
+            )
+        if study.settings.paper and study.paper.is_ours and command != "constants":
+            raise InputError("The certificate has a command of its own, `certify`, and `check` shows it too.")
+        if study.settings.edition:
+            _ = study.method  # refuses one that the paper does not have
+        if study.settings.mixing and study.has_model:
+            _ = study.envelope  # refuses one that does not hold
+        return study
 
     def __getstate__(self) -> dict[str, Any]:
         """So that results pass between processes. An environment is replaced by the problem read from it."""
-        kept = {
-            name: getattr(self, name) for name in ("settings", "algorithm", "recipe", "sampling", "problem")
-        }
+        kept = {name: value for name, value in vars(self).items() if not hasattr(Study, name)}
         return kept | {"source": self._source_word or self.problem}
 
     @cached_property
     def model(self) -> Algorithm:
-        chosen = self.settings.chosen()
-        return self.algorithm(self.problem, **{name: chosen[name] for name in PARAMETERS if name in chosen})
+        return self.algorithm(self.problem, **self.parameters)
 
     @cached_property
     def has_model(self) -> bool:
@@ -182,7 +145,6 @@ class Study(UserCoordinates):
 
     @cached_property
     def method(self) -> "TheoremBound":
-        from bounds.core.editions import Edition
         from bounds.methods.theorem import TheoremBound
 
         settings = self.settings
@@ -195,8 +157,6 @@ class Study(UserCoordinates):
 
     def values(self, edition: str | None = None) -> "Values":
         """Every symbol of the paper on this problem, in the study's edition or in another."""
-        from bounds.core.editions import Edition
-
         return replace(self.method, edition=Edition(edition or self.method.edition)).values(
             self._theorems_run
         )
@@ -265,12 +225,10 @@ class Study(UserCoordinates):
 
     def but(self, **changes: Any) -> "Study":
         """The same problem under other options. It is not read again, nor its model built again."""
-        options: dict[str, Any] = vars(self.settings) | self._own_blocks | dict.fromkeys(OVERRIDES) | changes
-        other = Study(self.problem, **options)
-        other.source = self.source
-        other.settings = replace(other.settings, **{name: getattr(self.settings, name) for name in OVERRIDES})
-        same = [getattr(other.settings, name) == getattr(self.settings, name) for name in PARAMETERS]
-        if other.algorithm is self.algorithm and all(same):
+        other = Study(self.problem, **vars(self.settings) | dict.fromkeys(OVERRIDES) | changes)
+        other.source, other.file = self.source, self.file
+        vars(other.settings).update({name: getattr(self.settings, name) for name in OVERRIDES})
+        if (other.algorithm, other.parameters) == (self.algorithm, self.parameters):
             with suppress(InputError):  # it is raised again where the model is needed
                 other.model = self.model
         return other
@@ -281,27 +239,33 @@ class Study(UserCoordinates):
             return [self]
         named: dict[Paper, Any] = {self.paper: self.settings.paper}
         if self.settings.paper is None:
-            named |= {find_paper(name): name for name in PAPERS.names() if name != "certificate"}
+            named |= {paper: name for name, paper in every_paper().items()}
         return [
             self.but(paper=name, theorem=theorem.name, **{} if paper.has_editions else {"edition": None})
             for paper, name in named.items()
-            if paper.covers(self.algorithm)
+            if paper.covers(self.algorithm) and not paper.is_ours
             for theorem in paper.theorems
         ]
 
     def options_of(self, command: str) -> list[str]:
         """Those that the command uses here. Some serve only a theorem that shapes the run."""
         theorem = self.theorem if self._names_a_theorem else None
-        idle = set() if command == "plan" or (theorem and theorem.own_schedule) else {"error"}
-        if command in RUN and "error" in idle:
-            idle |= {"r_theta", "r_w"} if command == "exact" else set()
+        has_own_schedule = bool(theorem and theorem.own_schedule)
+        idle = set() if command == "plan" or has_own_schedule else {"error"}
+        if command in ("simulate", "exact") and not has_own_schedule:
+            # Only what shapes the run counts: its stepsizes, its averaging, and the default radii.
+            has_defaults = bool(self.settings.projection)
+            idle |= {"mixing"} | ({"r_theta", "r_w"} if command == "exact" else set())
+            idle |= set() if has_defaults and self._edition_sets_radii else {"edition"}
             if not (theorem and (theorem.prescribes or theorem.is_of_average)):
-                idle |= (
-                    {"theorem"}
-                    if self.settings.projection and command == "simulate"
-                    else {"theorem", "paper"}
-                )
-        return [name for name in Settings.options_of(command) if name not in idle]
+                idle |= {"theorem"} if has_defaults else {"theorem", "paper"}
+        return [name for name in TAKEN_BY[command] if name not in idle]
+
+    @cached_property
+    def _edition_sets_radii(self) -> bool:
+        if not (self.paper.radii and self.paper.has_editions and self.has_model):
+            return False
+        return len({self.paper.radii(self.run(), edition) for edition in Edition}) > 1
 
     def record(self, command: str, radii: Radii) -> dict[str, Any]:
         """Every option, as that command used it."""
@@ -317,31 +281,32 @@ class Study(UserCoordinates):
             filled["projection"] = False
         if "edition" in used and self.paper.has_editions:
             filled["edition"] = self.method.edition.value
-        filled = vars(Settings()) | {name: filled[name] for name in used}
-        return {"problem": self._source_word, **filled, **self._own_blocks}
+        if given := filled["parameters"]:
+            filled["parameters"] = {name: self.parameters[name] for name in given}
+        return {"problem": self._source_word, **vars(Settings()), **{name: filled[name] for name in used}}
 
     def command_line(self, command: str) -> str:
-        if self._own_blocks:
-            return f"bounds.{command}({self._source_word or 'PROBLEM.npz'!r}, schedule={self.schedule}, …)"
-        words, used = ["tdbounds", command, self._source_word or "PROBLEM.npz"], self.options_of(command)
-        for option, value in self.settings.chosen().items():
-            if option == "projection" and option in used:
-                words.append("--projection" if value else "--no-projection")
-            elif option in used:
-                value = getattr(value, "name", value) if option in ("algorithm", "paper") else value
-                parts = value if option == "mixing" else [to_json(value)]
-                words += [
-                    flag_of(option),
-                    *(json.dumps(each) if isinstance(each, list) else str(each) for each in parts),
-                ]
+        source = self._source_word or "PROBLEM.npz"
+        if self.settings.schedule:
+            return f"bounds.{command}({source!r}, schedule={self.schedule}, …)"
+        words, used = ["tdbounds", command, source], self.options_of(command)
+        for name, value in self.settings.chosen().items():
+            words += _typed(name, value) if name in used else []
         return shlex.join(words)
-
-    @property
-    def _own_blocks(self) -> dict[str, Blockwise]:
-        """A schedule that no option expresses."""
-        return {"schedule": self.recipe.blocks} if isinstance(self.recipe.blocks, Blockwise) else {}
 
     @property
     def _source_word(self) -> str | None:
         """What to type for the problem on the command line. An object has no such word."""
-        return str(self.source) if isinstance(self.source, str | PathLike) else None
+        return os.fspath(self.source) if isinstance(self.source, str | os.PathLike) else None
+
+
+def _typed(name: str, value: Any) -> list[str]:
+    """The words that give an option this value on the command line."""
+    option, flag = OPTIONS[name], flag_of(name)
+    if isinstance(value, bool):
+        return [flag if value else f"--no-{name}"]
+    if option.repeats:
+        return [word for key, each in value.items() for word in (flag, f"{key}={each}")]
+    value = getattr(value, "name", value) if name in ("algorithm", "paper") else to_json(value)
+    parts = value if " " in option.metavar else [value]
+    return [flag, *(json.dumps(each) if isinstance(each, list | dict) else str(each) for each in parts)]

@@ -4,7 +4,6 @@ import re
 import shlex
 import subprocess
 import sys
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -12,9 +11,8 @@ import pytest
 import algorithms
 import bounds
 from bounds.cli import main
-from bounds.settings import Settings
+from bounds.options import OPTIONS, flag_of
 from bounds.show import reference
-from bounds.words import flag_of
 from tests.command import run
 
 ROOT = Path(__file__).parent.parent
@@ -81,7 +79,7 @@ def test_every_command_option_and_public_name_is_documented():
     command_line, python = PAGES[ROOT / "docs/command-line.md"], PAGES[ROOT / "docs/python.md"]
     words = [
         *(f"`{name}" for name in main.commands),
-        *(f"`{flag_of(each.name)}" for each in fields(Settings)),
+        *(f"`{flag_of(name)}" for name, option in OPTIONS.items() if option.flag is not None),
     ]
     assert [word for word in words if word not in command_line] == []
     assert [

@@ -26,6 +26,14 @@ class Option:
     read: Callable[[Any], Any] = lambda given: given
     metavar: str = "X"
     default: Any = None
+    usual: str = ""  # the default in words, where it is not one value
+    swept: bool = False  # whether `compare` takes a list of values
+    flag: str | None = ""  # on the command line, if that is not its name; None if only Python has it
+    repeats: bool = False  # whether the flag may be given several times
+
+    def described(self, with_default: bool = True) -> str:
+        default = self.usual or self.default
+        return f"{self.help} Default: {default}." if with_default and default is not None else self.help
 
 
 @cache
@@ -36,10 +44,10 @@ def declared(group: type) -> dict[str, Option]:
 
 def group_of(function: Callable[..., Any]) -> type:
     """The TypedDict of a function's `**options`."""
-    return get_args(function.__annotations__["options"])[0]
+    return get_args(inspect.signature(function).parameters["options"].annotation)[0]
 
 
-def listing_options(function: F) -> F:
+def listing_options(function: F, defaults: bool = True) -> F:
     """Show each of the function's `**options` in its signature, and among its docstring's parameters."""
     signature, group = inspect.signature(function), group_of(function)
     own = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
@@ -47,10 +55,13 @@ def listing_options(function: F) -> F:
     for name, option in declared(group).items():
         keywords.append(
             inspect.Parameter(
-                name, inspect.Parameter.KEYWORD_ONLY, default=option.default, annotation=hints[name]
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=option.default if defaults else None,
+                annotation=hints[name],
             )
         )
-        described += [name, textwrap.indent(textwrap.fill(option.help, 100), "    ")]
+        described += [name, textwrap.indent(textwrap.fill(option.described(defaults), 100), "    ")]
     function.__signature__ = signature.replace(parameters=own + keywords)  # type: ignore[attr-defined]
     before, heading, after = (inspect.getdoc(function) or "").partition("Parameters\n----------\n")
     listed, _, rest = after.partition("\n\n")

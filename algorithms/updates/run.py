@@ -80,6 +80,10 @@ class Run(Generic[A]):
         """The radii in the model's coordinates."""
         return self.radii.times(self.model.scale)
 
+    def starting_error(self, quantity: str) -> float:
+        """Before the first step, which is also the error of an algorithm that never moves."""
+        return self.model.remembered(type(self.model).starting_value, quantity)
+
     @property
     def is_plain(self) -> bool:
         """Whether both balls are unbounded."""

@@ -86,6 +86,11 @@ class Paper:
         return self.authors == THIS_PROJECT
 
     @property
+    def surnames(self) -> str:
+        """The authors, without the year."""
+        return self.authors.partition(" (")[0]
+
+    @property
     def subject(self) -> str:
         """What it is about, for a heading."""
         return " and ".join(each.title for each in self.algorithms)

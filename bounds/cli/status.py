@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,7 +13,6 @@ from typing import Any, NoReturn
 import click
 
 from algorithms.base.errors import InputError
-from bounds.cli.watching import go_on_in_a_child
 
 CONTRADICTED, BAD_INPUT, FAILED, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 130, 141
 
@@ -27,9 +27,9 @@ def honest_status() -> Iterator[None]:
     except InputError as error:
         _end(BAD_INPUT, f"Error: {error}")
     except KeyboardInterrupt:
-        _end(INTERRUPTED, "Interrupted.")
+        _end(INTERRUPTED)
     except BrokenPipeError:
-        _end(CLOSED_PIPE, "Error: the output was closed before it was all written.")
+        _end(CLOSED_PIPE)
     except MemoryError:
         _end(FAILED, "Error: there is not enough memory for this.")
     except Exception as error:
@@ -37,17 +37,17 @@ def honest_status() -> Iterator[None]:
         _end(FAILED, f"Error: {' '.join(cause.split())}")
 
 
-def _end(status: int, message: str) -> NoReturn:
+def _end(status: int, message: str = "") -> NoReturn:
     from bounds.media.document import printable
 
     with suppress(OSError):
-        click.echo(printable(message), err=True)
+        click.echo(printable(message), nl=bool(message), err=True)
     if status != BAD_INPUT and sys.__stdout__ and sys.stdout is sys.__stdout__:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno())  # or the last flush fails again
     raise SystemExit(status)
 
 
-class Commands(click.Group):
+class HonestGroup(click.Group):
     def main(self, args: Any = None, *others: Any, **kwargs: Any) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")  # a Windows pipe would otherwise lack Greek
@@ -57,8 +57,9 @@ class Commands(click.Group):
             # Importing sympy makes a million lasting objects. Collecting less often spares walking them.
             gc.set_threshold(100_000)
             atexit.register(gc.freeze)
-            with honest_status():
-                go_on_in_a_child()
+            # Python's own handler would wait for LAPACK, which can take a minute.
+            if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+                signal.signal(signal.SIGINT, signal.SIG_DFL)
         return super().main(args, *others, **kwargs)
 
     def make_context(self, *args: Any, **kwargs: Any) -> click.Context:

@@ -25,12 +25,7 @@ from bounds.analysis.small_problems import (
 )
 from bounds.core.constant import Constant
 from bounds.core.editions import Edition
-from bounds.core.erratum import (
-    Counterexample,
-    Discrepancy,
-    compare,
-    steady_text,
-)
+from bounds.core.erratum import Counterexample, Discrepancy, compare, steady_text
 from bounds.greedy_gq import constants as c
 from bounds.greedy_gq import passages as steps
 from bounds.greedy_gq.averaged import Q, X, e_zeta

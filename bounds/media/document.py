@@ -4,13 +4,16 @@ Every string in it is plain text, so users' labels need no care until a medium e
 """
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+from algorithms.base.numbers import Number, premise, text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+CURVE_ROWS = 12
 Tone = Literal["plain", "quiet", "good", "warning", "bad"]
 
 
@@ -53,11 +56,15 @@ class Code:
 
 @dataclass(frozen=True)
 class Table:
-    """`align` has one letter for each column: l for text, r for a number, k for a name that must not wrap."""
+    """`align` has one letter for each column: l for text, r for a number, k for a name that must not wrap.
+
+    A table with a `caption` stands directly under it.
+    """
 
     columns: Sequence[str]
     align: str
     rows: Sequence[Sequence[str | Math]]
+    caption: str = ""
 
 
 @dataclass(frozen=True)
@@ -70,9 +77,44 @@ Block = Heading | Paragraph | Bullets | Code | Table | Math | Picture
 Document = list[Block]
 
 
-def printable(text: str) -> str:
+def printable(words: str) -> str:
     """Control characters, which a terminal would obey, are spelt out."""
     return "".join(
         ascii(each)[1:-1] if unicodedata.category(each) in ("Cc", "Cs") and each != "\n" else each
-        for each in text
+        for each in words
     )
+
+
+def changes_made(changes: Sequence[str]) -> Document:
+    return [Heading("Changes made to the problem"), Bullets(changes)] if changes else []
+
+
+def by_reason(title: str, reasons: Mapping[str, str], level: int) -> Document:
+    """What is missing, with the names that share a reason on one line."""
+    sharing: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        sharing.setdefault(reason, []).append(name)
+    lines = [f"{', '.join(names)}: {reason}" for reason, names in sharing.items()]
+    return [Heading(title, level), Bullets(lines)] if lines else []
+
+
+def aside(sentences: str | None) -> Document:
+    return [Paragraph(sentences, "quiet")] if sentences else []
+
+
+def number(value: Number | None, digits: int = 4) -> str:
+    """For a cell that may be empty."""
+    return "–" if value is None else text(value, digits)
+
+
+def curve_table(steps: Sequence[int], curves: Sequence[tuple[str, Any, int]]) -> Table:
+    """Curves, each with its heading and its digits, at the powers of ten and at the last step."""
+    powers = [index for index, count in enumerate(steps[:-1]) if str(count).rstrip("0") == "1"]
+    rows = [
+        [
+            premise(steps[row]),
+            *(number(None if curve is None else curve[row], digits) for _, curve, digits in curves),
+        ]
+        for row in ([*powers[:: 1 + len(powers) // CURVE_ROWS], len(steps) - 1] if steps else [])
+    ]
+    return Table(["Steps", *(heading for heading, *_ in curves)], "r" * (1 + len(curves)), rows)

@@ -1,28 +1,24 @@
-"""What all figures share. They are made without pyplot, so they need no screen and leave no global state."""
+"""What all figures share. matplotlib is loaded only when one is made."""
 
-import io
 import textwrap
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from os import PathLike
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-import matplotlib.style
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.rcsetup import cycler
-from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
-from algorithms.base.files import replacing
-from algorithms.base.numbers import Number, counted, mp, precise, text
+from algorithms.base.numbers import Number, above, below, counted, mp, precise
 from bounds.media.document import printable
-from bounds.media.outputs import require_writable
-from bounds.questions.request import Panels
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes as Axes
+    from matplotlib.figure import Figure as Figure
+    from matplotlib.lines import Line2D as Line2D
+else:
+    Axes = Figure = Line2D = Any
+
+Panels: TypeAlias = Axes | Sequence[Axes] | None  # a user's own axes, to draw on
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 COLOURS = {
@@ -38,47 +34,16 @@ COLOURS = {
     "plain": "#56B4E9",
     "exact": "#000000",
 }
-CYCLE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"]
 LEGEND_ABOVE: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 3}
 LEGEND_BELOW: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15), "ncols": 2}
-
-
-class Drawing(Figure):
-    def savefig(self, *args: Any, **kwargs: Any) -> None:
-        with style():  # ticks are made as they are drawn
-            super().savefig(*args, **kwargs)
-
-    def _repr_png_(self) -> bytes:
-        picture = io.BytesIO()
-        self.savefig(picture, format="png", dpi=90)
-        return picture.getvalue()
-
-
-@contextmanager
-def style() -> Iterator[None]:
-    """Our own settings over matplotlib's defaults. The user's may need what is not there, such as LaTeX."""
-    settings: Any = {
-        "axes.prop_cycle": cycler(color=CYCLE),
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.grid": True,
-        "axes.axisbelow": True,
-        "axes.titlesize": "medium",
-        "grid.color": "#e8e8e8",
-        "legend.frameon": False,
-        "legend.fontsize": "small",
-        "savefig.dpi": 130,
-        "svg.hashsalt": "tdbounds",
-    }
-    with matplotlib.style.context(["default", settings]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")  # a label in another script
-        yield
 
 
 def new_figure(
     title: str, widths: Sequence[float] = (7.5,), height: float = 4.8, ax: Panels = None
 ) -> tuple[Figure, list[Axes]]:
     """Panels side by side, or the user's. The title may hold a user's text, so it is never mathematics."""
+    from bounds.media.canvas import Drawing
+
     heading = "\n".join(textwrap.wrap(printable(title), int(11 * sum(widths)), max_lines=3))
     if ax is not None:
         figure, panels = own_panels(ax, len(widths))
@@ -93,7 +58,7 @@ def new_figure(
 def own_panels(ax: Panels, needed: int) -> tuple[Figure, list[Axes]]:
     """The axes that a user gave, and the figure that holds them."""
     panels = list(np.ravel(np.asarray(ax, dtype=object)))
-    if len(panels) != needed or not all(isinstance(each, Axes) for each in panels):
+    if len(panels) != needed or not all(hasattr(each, "xaxis") for each in panels):
         raise InputError(f"This figure has {counted(needed, 'panel')}. Give `ax` a matplotlib Axes for each.")
     return panels[0].figure.figure, panels
 
@@ -104,12 +69,6 @@ def footnote(figure: Figure, note: str) -> None:
     strip = (0.08 + 0.15 * len(lines)) / figure.get_figheight()
     figure.set_layout_engine("constrained", rect=(0, strip, 1, 1 - strip))
     figure.text(0.5, 0.01, "\n".join(lines), ha="center", va="bottom", fontsize=8, color=COLOURS["trivial"])
-
-
-def save(figure: Figure, path: str | PathLike[str]) -> None:
-    require_writable(path)
-    with replacing(str(path)) as draft:
-        figure.savefig(draft)
 
 
 def drawable(values: Sequence[Number | None] | Floats) -> Floats:
@@ -130,6 +89,13 @@ def against_steps(axes: Axes, quantity_latex: str, last: int) -> None:
         axes.legend(**LEGEND_BELOW)
 
 
+def draw_band(axes: Axes, mean: Line2D, stderr: Floats) -> None:
+    """Two standard errors on each side of a curve."""
+    steps, values = np.transpose(mean.get_xydata())
+    low = (values - 2 * stderr).clip(min=values / 10)
+    axes.fill_between(steps, low, values + 2 * stderr, color=mean.get_color(), alpha=0.18, lw=0)
+
+
 def exponent(value: Number) -> float:
     """log₁₀, so that numbers beyond float64 have a place on an axis of `decades`."""
     return float(mp.log10(precise(value)))
@@ -139,8 +105,8 @@ def decades(axes: Axes) -> None:
     """Label a linear x axis of exponents as powers of ten."""
     low, high = axes.get_xlim()
     axes.set_xlim(min(low, np.floor(high) - 1), high)
-    axes.xaxis.set_major_locator(MaxNLocator(7, integer=True))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda power, _: f"$10^{{{power:z.0f}}}$"))
+    axes.locator_params("x", nbins=7, integer=True)
+    axes.xaxis.set_major_formatter(lambda power, _: f"$10^{{{power:z.0f}}}$")
 
 
 def label_ticks(axes: Axes, labels: Sequence[str]) -> None:
@@ -180,11 +146,11 @@ def fit_scale(axes: Axes, truths: Sequence[Line2D], bounds: Sequence[Upper]) -> 
         else:
             off.append(bound)
     low = max(min(each.min() for each in curves), DEPTH * top) / 2
-    lines = [(f"↑ {each.name}: {text(each.last, 2)}", each.line.get_color()) for each in off]
+    lines = [(f"↑ {each.name}: {above(each.last, 2)}", each.line.get_color()) for each in off]
     if len(lines) > MOST_NAMED:
         least = min(each.last for each in off[MOST_NAMED - 1 :])
         lines[MOST_NAMED - 1 :] = [
-            (f"↑ {len(off) - MOST_NAMED + 1} more bounds: {text(least, 2)} or above", "black")
+            (f"↑ {len(off) - MOST_NAMED + 1} more bounds: {below(least, 2)} or above", "black")
         ]
     for bound in off:
         bound.line.set_visible(False)

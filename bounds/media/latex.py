@@ -1,6 +1,5 @@
 """LaTeX to paste into a paper."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from algorithms.base.numbers import Number, constant_text, text
@@ -195,11 +194,3 @@ def _number(value: Number | None) -> str:
     if "^" in mantissa:
         return rf"\texttt{{{escaped(text(value))}}}"
     return f"${mantissa}" + (rf" \times 10^{{{power}}}$" if power else "$")
-
-
-WRITERS: dict[str, Callable[[Any], str]] = {
-    "constants": constants_table,
-    "explain": formulas,
-    "evaluate": evaluation,
-    "sensitivity": sensitivity,
-}

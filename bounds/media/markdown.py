@@ -43,5 +43,6 @@ def _block(block: Block) -> str:
         case Table():
             rule = ["---:" if align == "r" else "---" for align in block.align]
             rows = [map(_cell, block.columns), rule, *(map(_cell, row) for row in block.rows)]
-            return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+            caption = f"{_escaped(block.caption)}\n\n" * bool(block.caption)
+            return caption + "\n".join(f"| {' | '.join(row)} |" for row in rows)
     return _escaped(block.description)

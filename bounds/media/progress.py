@@ -1,38 +1,44 @@
 """Progress bars. They go to stderr, only where someone is watching, and only for long work."""
 
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
+from typing import Any
 
-from algorithms.base.progress import Progress, Reporter
+from algorithms.base.progress import Progress, silent
 
-DELAY_SECONDS = 1.5
-LAYOUT = "{l_bar}{bar}| {elapsed} gone, {remaining} to go"
+DELAY_SECONDS, TICK_SECONDS = 1.5, 0.2
 
 
 @contextmanager
-def _drawn_here(label: str) -> Iterator[Progress]:
-    from tqdm import tqdm  # slow to import, and the command line draws in another process
+def progress_bar(
+    label: str, layout: str = "{l_bar}{bar}| {elapsed} gone, {remaining} to go"
+) -> Iterator[Progress]:
+    if not (sys.stderr and sys.stderr.isatty()) and "ipykernel" not in sys.modules:
+        yield silent
+        return
+    from tqdm import tqdm  # slow to import
 
-    watched = sys.stderr.isatty() or "ipykernel" in sys.modules
-    with tqdm(
-        desc=label, total=1, delay=DELAY_SECONDS, leave=False, disable=not watched, bar_format=LAYOUT
-    ) as bar:
-        yield lambda done, total: bar.update(share(done, total) - bar.n)
-
-
-_reporter: Reporter = _drawn_here
-
-
-def progress_bar(label: str) -> AbstractContextManager[Progress]:
-    return _reporter(label)
+    settings: dict[str, Any] = {"delay": DELAY_SECONDS, "leave": False, "miniters": 0, "smoothing": 0}
+    with tqdm(desc=label, total=1, bar_format=layout, **settings) as bar:
+        yield lambda done, total: bar.update(min(1, done / max(total, 1)) - bar.n)
 
 
-def report_to(reporter: Reporter) -> None:
-    """Leave the drawing to something else, for the rest of this process."""
-    global _reporter
-    _reporter = reporter
+@contextmanager
+def clock() -> Iterator[None]:
+    """Show the time gone, so that work which reports no progress is seen to go on."""
+    finished = threading.Event()
 
+    def tick(progress: Progress) -> None:
+        while not finished.wait(TICK_SECONDS):
+            progress(0, 1)
 
-def share(done: int, total: int) -> float:
-    return min(1, done / max(total, 1))
+    with progress_bar("working", "{desc}: {elapsed} gone") as progress:
+        ticker = threading.Thread(target=tick, args=[progress], daemon=True)
+        ticker.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            ticker.join()

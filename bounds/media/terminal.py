@@ -1,7 +1,7 @@
 """Documents in the terminal."""
 
 from rich import box
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table as RichTable
 from rich.text import Text
@@ -80,5 +80,5 @@ def _renderable(block: Block) -> RenderableType:
                 )
             for row in block.rows:
                 table.add_row(*map(_text, row))
-            return table
+            return Group(_text(block.caption), Padding.indent(table, 2)) if block.caption else table
     return _text(block.description)

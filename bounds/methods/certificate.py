@@ -1,15 +1,16 @@
 """The moment certificate: a proved bound on a projected linear algorithm, close to its true error."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from algorithms import certificate, moments
 from algorithms.base.errors import InputError
-from algorithms.base.numbers import text
-from algorithms.updates.linear import LinearAlgorithm
+from algorithms.model.model import Radii
 from algorithms.updates.run import Run
 from bounds.media.progress import progress_bar
-from bounds.methods.method import About, Estimate, Kind, Method, Support
+from bounds.methods.exact import ExactError
+from bounds.methods.method import About, Cause, Declined, Estimate, Kind, Method, attempt, declines
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,22 +23,17 @@ class CertifiedBound(Method):
     slack: float = 0.1
     exact: "moments.Moments | None" = None
     suggests_stepsizes: bool = False
-    name = "certified"
+    command = "certify"
 
-    def supports(self, run: Run, quantity: str) -> Support:
-        if not isinstance(run.model, LinearAlgorithm):
-            return Support(f"{run.model.title} is not linear.")
-        if quantity == "tracking":
-            return Support("It bounds the errors of θ, and not the tracking error.")
-        try:
-            certificate.require_within_reach(run)
-        except InputError as reason:
-            return Support(str(reason))
-        return Support()
+    def require(self, run: Run, quantity: str) -> None:
+        if quantity == "tracking" and run.model.is_linear:
+            raise InputError("The certificate bounds the errors of θ, and not the tracking error.")
+        certificate.require_within_reach(run)
+        if not self.exact:
+            ExactError().require(run, quantity)
 
     def cost(self, run: Run, quantity: str) -> float:
-        known = moments.estimated_seconds(run.model, run.schedule, run.steps, average_from=run.average_from)
-        return certificate.estimated_seconds(run) - (known if self.exact else 0.0)
+        return certificate.estimated_seconds(run) - (ExactError().cost(run, quantity) if self.exact else 0.0)
 
     def estimate(self, run: Run, quantity: str, marks: Sequence[int] | None = None) -> Estimate:
         with progress_bar("certificate") as progress:
@@ -51,14 +47,25 @@ class CertifiedBound(Method):
             )
         marks = run.marks if marks is None else marks
         curve = dict(zip(found.steps, found.curve.tolist(), strict=True)) if found.curve is not None else {}
-        radii = " and ".join(
-            text(radius) for radius in (found.r_theta, found.r_w) if radius and radius < float("inf")
-        )
         note = (
-            f"proved, for its own {'radii' if ' and ' in radii else 'radius'} {radii}"
-            if curve
-            else "none was found"
+            f"proved for projection on {run.model.balls(proved_radii(found))}" if curve else "none was found"
         )
         return Estimate(
             Kind.UPPER_BOUND, About.PROJECTED, marks, [curve.get(mark) for mark in marks], note, found
         )
+
+
+def proved_radii(found: "certificate.Certification") -> Radii:
+    return Radii(found.r_theta or math.inf, found.r_w or math.inf)
+
+
+def attempt_certificate(
+    run: Run, quantity: str, exact: Estimate | Declined, seconds: float
+) -> Estimate | Declined:
+    """It builds on an attempt at the run's exact error, and is declined where that was."""
+    if isinstance(exact, Declined):
+        return (
+            declines(CertifiedBound(), run, quantity, 0 if exact.cause is Cause.TOO_COSTLY else math.inf)
+            or exact
+        )
+    return attempt(CertifiedBound(exact=exact.detail), run, quantity, seconds, exact.steps)

@@ -3,28 +3,25 @@
 from collections.abc import Sequence
 
 from algorithms import moments
-from algorithms.updates.linear import LinearAlgorithm
 from algorithms.updates.run import Run
 from bounds.media.progress import progress_bar
-from bounds.methods.method import About, Estimate, Kind, Method, Support
+from bounds.methods.method import About, Estimate, Kind, Method, padded
 
 
 class ExactError(Method):
     """Its `detail` is the `Moments`."""
 
-    name = "exact"
+    command = "exact"
 
-    def supports(self, run: Run, quantity: str) -> Support:
-        if not isinstance(run.model, LinearAlgorithm):
-            return Support(f"{run.model.title} is not linear.")
-        return Support()
+    def require(self, run: Run, quantity: str) -> None:
+        run.system.readout(quantity)  # refuses one that the problem does not define
+        moments.require_within_limits(type(run.model), run.model.problem, "exact", steps=run.steps)
 
     def cost(self, run: Run, quantity: str) -> float:
         return moments.estimated_seconds(run.model, run.schedule, run.steps, average_from=run.average_from)
 
     def estimate(self, run: Run, quantity: str, marks: Sequence[int] | None = None) -> Estimate:
         marks = run.marks if marks is None else marks
-        run.system.readout(quantity)  # refuses one that the problem does not define
         with progress_bar("exact error") as progress:
             found = moments.exact_error(
                 run.model,
@@ -35,4 +32,4 @@ class ExactError(Method):
                 progress=progress,
             )
         note = f"plain {run.model.title}, without projection"
-        return Estimate.ending_early(Kind.EXACT, About.PLAIN, marks, found.curves[quantity], note, found)
+        return Estimate(Kind.EXACT, About.PLAIN, marks, padded(found.curves[quantity], marks), note, found)

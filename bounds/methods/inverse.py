@@ -20,8 +20,8 @@ from bounds.core.values import Values
 from bounds.methods.recipe import Recipe
 from bounds.methods.simulation import most_runs_leave
 from bounds.methods.theorem import TheoremBound
-from bounds.methods.trivial import StartingError, TrivialBound
-from bounds.words import MAX_STEPS
+from bounds.methods.trivial import TrivialBound
+from bounds.options import MAX_STEPS
 
 FLOOR_SHARE = 0.95  # of the level, for the limit of the bound; the decaying start gets the rest
 RUNGS_PER_DECADE = 20
@@ -124,7 +124,7 @@ def informative_level(method: TheoremBound, run: Run, quantity: str) -> Number:
     trivial = TrivialBound(method.paper)
     if (level := trivial.attained(run, quantity)) is None:
         level = trivial.value(run, quantity)
-    return precise(StartingError().value(run, quantity) if level is None else level) * (1 - 1e-9)
+    return precise(run.starting_error(quantity) if level is None else level) * (1 - 1e-9)
 
 
 def nearest_informative(trial: Trial) -> Guarantee | None:

@@ -1,12 +1,14 @@
-"""What every method owes: whether it applies to a run, what it would cost, and its estimate."""
+"""What every method owes, and the one way to try one within an allowance of seconds."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
-from algorithms.base.numbers import Number
+from algorithms.base.errors import ConditioningError, InputError, LimitError
+from algorithms.base.numbers import Number, ceiling, text
 from algorithms.updates.run import Run
 
 
@@ -15,6 +17,10 @@ class Kind(StrEnum):
     EXACT = "exact"
     SAMPLED = "sampled"
     NO_GUARANTEE = "no guarantee"
+
+    def rounded(self, value: Number, digits: int = 4) -> Number:
+        """For print. What is claimed as a bound goes up, and anything else is left to go to the nearest."""
+        return ceiling(value, digits) if self in (Kind.UPPER_BOUND, Kind.NO_GUARANTEE) else value
 
 
 class About(StrEnum):
@@ -29,21 +35,11 @@ class About(StrEnum):
         return cls.PLAIN if run.is_plain else cls.PROJECTED if run.model.projects else cls.STOPPED
 
 
-@dataclass(frozen=True)
-class Support:
-    """True, unless there is a `reason` why a method does not apply."""
-
-    reason: str | None = None
-
-    def __bool__(self) -> bool:
-        return self.reason is None
-
-
 @dataclass(frozen=True, eq=False)
 class Estimate:
     """A curve, in the user's coordinates. A value is None where the method is silent, or has overflowed.
 
-    `note` says in a few words what the figure is. `detail` is whatever else the method found.
+    `note` says in a few words what the figure is. `detail` is the engine's own record.
     """
 
     kind: Kind
@@ -53,23 +49,32 @@ class Estimate:
     note: str
     detail: Any = field(default=None, repr=False)
 
-    @classmethod
-    def ending_early(
-        cls, kind: Kind, about: About, steps: Sequence[int], values: Any, note: str, detail: Any
-    ) -> "Estimate":
-        """From a curve that may have fewer values than there are steps."""
-        return cls(
-            kind, about, steps, [*map(float, values), *[None] * (len(steps) - len(values))], note, detail
-        )
+
+def padded(values: Any, steps: Sequence[int]) -> list[float | None]:
+    """A curve that may have ended early, with one value for each step."""
+    return [*map(float, values), *[None] * (len(steps) - len(values))]
+
+
+class Cause(StrEnum):
+    UNSUPPORTED = "unsupported"
+    TOO_COSTLY = "too costly"
+    PAST_A_LIMIT = "past a limit"
+    ILL_CONDITIONED = "ill conditioned"
+
+
+class Declined(NamedTuple):
+    """Why a method gave no estimate."""
+
+    cause: Cause
+    reason: str
+    gist: str = ""  # the reason without this run's figures, if it has any
 
 
 class Method(ABC):
-    @property
-    @abstractmethod
-    def name(self) -> str: ...
+    command: ClassVar[str]  # which runs it however long that takes, up to its limits
 
-    def supports(self, run: Run, quantity: str) -> Support:
-        return Support()
+    def require(self, run: Run, quantity: str) -> None:  # noqa: B027
+        """Raise, cheaply, the `InputError` that tells why there can be no estimate."""
 
     def cost(self, run: Run, quantity: str) -> float:
         """Rough seconds of one core, from sizes alone, so that every machine makes the same choices."""
@@ -77,4 +82,32 @@ class Method(ABC):
 
     @abstractmethod
     def estimate(self, run: Run, quantity: str, marks: Sequence[int] | None = None) -> Estimate:
-        """For a run that it supports, at these steps or at the run's own marks."""
+        """For a run that meets its requirements, at these steps or at the run's own marks."""
+
+
+def declines(method: Method, run: Run, quantity: str, seconds: float = math.inf) -> Declined | None:
+    """Why an attempt with so many seconds of one core would not begin."""
+    try:
+        method.require(run, quantity)
+        cost = method.cost(run, quantity)
+    except InputError as refusal:
+        return _declined(refusal)
+    if cost <= seconds:
+        return None
+    time = f"{cost:.0f} s" if cost < 3600 else f"{text(cost / 3600, 2)} hours of one core"
+    return Declined(Cause.TOO_COSTLY, f"It would take about {time}, and `{method.command}` will do it.")
+
+
+def attempt(
+    method: Method, run: Run, quantity: str, seconds: float, marks: Sequence[int] | None = None
+) -> Estimate | Declined:
+    """The method's estimate, if it has one within so many seconds of one core."""
+    try:
+        return declines(method, run, quantity, seconds) or method.estimate(run, quantity, marks)
+    except InputError as refusal:
+        return _declined(refusal)
+
+
+def _declined(refusal: InputError) -> Declined:
+    causes = {LimitError: Cause.PAST_A_LIMIT, ConditioningError: Cause.ILL_CONDITIONED}
+    return Declined(causes.get(type(refusal), Cause.UNSUPPORTED), str(refusal))

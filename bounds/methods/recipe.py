@@ -1,11 +1,18 @@
 """A run before its defaults are filled in. They may follow the horizon, so a search varies this."""
 
+import math
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
+from algorithms.base.errors import InputError
+from algorithms.base.options import whole
 from algorithms.model.model import UNBOUNDED, Radii
 from algorithms.stepsizes import Blockwise, Polynomial, Schedule
 from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.run import Run
+from bounds.options import MAX_STEPS, Settings
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,13 @@ class Recipe:
     blocks: int | Blockwise | None = None  # so many that halve, or the user's own
     radii: Radii = UNBOUNDED
     average_from: int | None = None
+
+    @classmethod
+    def of(cls, algorithm: type[Algorithm], settings: Settings) -> "Recipe":
+        radii = Radii(settings.r_theta or math.inf, settings.r_w or math.inf)
+        stepsizes = settings.alpha, settings.beta, settings.alpha_decay, settings.beta_decay
+        blocks = settings.schedule or settings.blocks
+        return cls(algorithm, settings.steps, *stepsizes, blocks, radii, settings.average_from)
 
     @property
     def stepsizes(self) -> tuple[float, float]:
@@ -39,3 +53,34 @@ class Recipe:
     def run_on(self, model: Algorithm) -> Run:
         """With only the radii that were given."""
         return Run(model, self.schedule, self.steps, self.radii, self.average_from)
+
+
+def read_schedule(given: Any) -> Schedule:
+    """A schedule, or the fields of one as a result's JSON has them."""
+    with suppress(TypeError, ValueError):
+        if isinstance(given, Mapping):
+            given = (Blockwise if "lengths" in given else Polynomial)(**given)
+        if type(given) is Polynomial:
+            return given
+        if type(given) is Blockwise and len(given.lengths) == len(given.alphas) == len(given.betas) > 0:
+            lengths = tuple(map(whole(1, MAX_STEPS), given.lengths))
+            return Blockwise(lengths, tuple(map(float, given.alphas)), tuple(map(float, given.betas)))
+    raise InputError(
+        "schedule must be a Polynomial, or a Blockwise with a positive length, an alpha and a beta for each "
+        f"block, not {given!r}. Blocks of one step can hold any stepsizes."
+    )
+
+
+def with_schedule(options: Mapping[str, Any], has_w: bool) -> dict[str, Any]:
+    """The options, with the stepsizes that their `schedule` begins with. They may repeat it, but not differ.
+
+    The schedule itself stays only if it has blocks, since the other options say all of a `Polynomial`.
+    """
+    schedule = read_schedule(options["schedule"])
+    own = dict(zip(("alpha", "beta"), schedule.first, strict=True))
+    own |= {"alpha_decay": schedule.alpha_decay, "beta_decay": schedule.beta_decay}
+    for name, value in Settings(**{name: options.get(name) for name in (*own, "blocks")}).chosen().items():
+        if value != own.get(name):
+            raise InputError(f"The schedule sets the stepsizes, so {name} cannot be given too.")
+    kept = {"schedule": schedule if isinstance(schedule, Blockwise) else None}
+    return {**options, **own, **kept, **({} if has_w else {"beta": None, "beta_decay": 0})}

@@ -4,6 +4,8 @@ Each is imported when first used, since building a paper's formulas takes time.
 """
 
 import difflib
+import logging
+from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -42,7 +44,17 @@ class Registry(Generic[T]):
                 f"--{self.option} must be one of {', '.join(names)}, not {name!r}. Did you mean {nearest}?"
             )
         entry = self.entries[name]
-        return entry.load() if isinstance(entry, EntryPoint) else entry
+        if not isinstance(entry, EntryPoint):
+            return entry
+        try:
+            return entry.load()
+        except Exception as error:
+            if name in self.built_in:
+                raise
+            raise InputError(
+                f"The {self.option} {name} is a plug-in that cannot be loaded from {entry.value}: {error}. "
+                f"Repair or uninstall the package {entry.dist.name if entry.dist else 'that lists it'}."
+            ) from error
 
 
 ALGORITHMS: Registry[type[Algorithm]] = Registry(
@@ -121,10 +133,26 @@ def find_paper(given: Any, algorithm: type[Algorithm] | None = None) -> "Paper":
     return paper
 
 
+def every_paper() -> dict[str, "Paper"]:
+    """By name. A plug-in that cannot be loaded is left out, with a note."""
+    found = {}
+    for name in PAPERS.names():
+        try:
+            found[name] = find_paper(name)
+        except InputError as reason:
+            _note_once(f"{reason} It is left out.")
+    return found
+
+
+@cache
+def _note_once(note: str) -> None:
+    logging.getLogger("tdbounds").warning(note)
+
+
 def papers(paper: Any = None, algorithm: Any = None) -> list["Paper"]:
     """Every paper, or only the one that these two options choose."""
     if paper is None and algorithm is None:
-        return [find_paper(name) for name in PAPERS.names()]
+        return list(every_paper().values())
     return [find_paper(paper, None if algorithm is None else find_algorithm(algorithm))]
 
 

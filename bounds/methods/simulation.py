@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from algorithms import simulation
-from algorithms.base.errors import LimitError
 from algorithms.base.numbers import counted, text
 from algorithms.updates.run import Run
 from bounds.media.progress import progress_bar
-from bounds.methods.method import About, Estimate, Kind, Method, Support
+from bounds.methods.method import About, Estimate, Kind, Method, padded
 
 PILOT_STEPS, PILOT_SECONDS = 100_000, 0.5
 
@@ -20,14 +19,10 @@ class Sampling(Method):
     runs: int = 64
     seed: int = 0
     jobs: int | None = None
-    name = "simulated"
+    command = "simulate"
 
-    def supports(self, run: Run, quantity: str) -> Support:
-        try:
-            simulation.require_within_limits(run.steps, self.runs)
-        except LimitError as reason:
-            return Support(str(reason))
-        return Support()
+    def require(self, run: Run, quantity: str) -> None:
+        simulation.require_within_limits(run.steps, self.runs)
 
     def cost(self, run: Run, quantity: str) -> float:
         return simulation.estimated_seconds(run.model, run.steps, self.runs)
@@ -52,7 +47,7 @@ class Sampling(Method):
         curve, about = found.curves[quantity], About.of(run)
         spread = "" if curve.stderr is None or not found.steps else f", ± {text(curve.stderr[-1], 2)}"
         note = f"mean of {counted(found.runs, f'{about} run')}{spread}"
-        return Estimate.ending_early(Kind.SAMPLED, about, marks, curve.mean, note, found)
+        return Estimate(Kind.SAMPLED, about, marks, padded(curve.mean, marks), note, found)
 
 
 def most_runs_leave(run: Run, found: "simulation.SimulationResult | None" = None) -> str | None:

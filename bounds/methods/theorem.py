@@ -18,7 +18,7 @@ from bounds.core.editions import Credit, Edition, Origin
 from bounds.core.iteration import QUICK_STEPS
 from bounds.core.theorem import Claim, Theorem
 from bounds.core.values import Values
-from bounds.methods.method import About, Estimate, Kind, Method, Support
+from bounds.methods.method import About, Estimate, Kind, Method
 from bounds.methods.recipe import Recipe
 
 
@@ -31,6 +31,7 @@ class TheoremBound(Method):
     edition: Edition = Edition.CORRECTED
     envelope: tuple[float, float] | None = None
     goal: float | None = None
+    command = "bound"
 
     @property
     def name(self) -> str:
@@ -64,17 +65,18 @@ class TheoremBound(Method):
             return Credit(f"This is {self.theorem.title} of {self.paper.authors}, as they state it.")
         return Credit(self.theorem.credit(self.edition, self.paper.authors), is_ours=self.is_guarantee)
 
-    def supports(self, run: Run, quantity: str) -> Support:
+    def require(self, run: Run, quantity: str) -> None:
         try:
             self.require_covered(run)
             values = self.values(run)
             claim = self.claim(run, quantity, values)
             for assumption in self.theorem.assumptions_of(claim, self.edition):
                 if not (finding := claim.read_at(values).check(assumption)).holds:
-                    return Support(str(finding))
+                    raise NotApplicableError(finding)
         except NotApplicableError as reason:
-            return Support(str(reason))
-        return Support(None if claim.remainder is None else "It holds only up to an unknown factor.")
+            raise InputError(str(reason)) from None
+        if claim.remainder is not None:
+            raise InputError("It holds only up to an unknown factor.")
 
     def cost(self, run: Run, quantity: str) -> float:
         """A closed form is free, and a recursion takes about a second for `QUICK_STEPS`."""
@@ -134,11 +136,11 @@ class TheoremBound(Method):
                 "mean of all the iterates" if self.theorem.is_of_average else "last iterate, not an average"
             )
             raise NotApplicableError(f"It is about the {about}.")
-        if isinstance(schedule, Blockwise):
-            halving = Blockwise.halving(*schedule.first, len(schedule.lengths), run.steps)
-            if not (schedule.is_constant or ("blocks" in roles and schedule == halving)):
+        if schedule.blocks > 1:
+            halving = Blockwise.halving(*schedule.first, schedule.blocks, run.steps)
+            if "blocks" not in roles or schedule != halving:
                 raise NotApplicableError("It does not cover these blocks of stepsizes.")
-        elif any(getattr(schedule, decay) and decay not in roles for decay in ("alpha_decay", "beta_decay")):
+        if any(getattr(schedule, decay) and decay not in roles for decay in ("alpha_decay", "beta_decay")):
             raise NotApplicableError("It does not cover stepsizes that decay.")
 
     # Its values

@@ -1,6 +1,5 @@
-"""The two figures that any bound must beat: what the balls alone guarantee, and the starting error."""
+"""The figure that any bound must beat: what the balls alone guarantee."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,23 +11,13 @@ from bounds.analysis.measuring import Analysis
 from bounds.analysis.paper import Paper
 from bounds.analysis.quantities import conversion_to
 from bounds.core.constant import Constant
-from bounds.methods.method import About, Estimate, Kind, Method, Support
 
 
 @dataclass(frozen=True, eq=False)
-class TrivialBound(Method):
+class TrivialBound:
     """An upper bound on the quantity over the balls. The paper's sheet may say how to find it."""
 
     paper: Paper
-    name = "trivial"
-
-    def supports(self, run: Run, quantity: str) -> Support:
-        return Support(None if self.value(run, quantity) is not None else "No ball confines this quantity.")
-
-    def estimate(self, run: Run, quantity: str, marks: Sequence[int] | None = None) -> Estimate:
-        marks = run.marks if marks is None else marks
-        curve = [self.value(run, quantity)] * len(marks)
-        return Estimate(Kind.UPPER_BOUND, About.of(run), marks, curve, f"what {self.reason(run)}")
 
     def reason(self, run: Run) -> str:
         """Completes "the 25 that …"."""
@@ -53,17 +42,3 @@ class TrivialBound(Method):
 
     def _measured(self, run: Run, constant: Constant) -> Number:
         return Analysis(self.paper.sheet, self.paper.measurements, run).values().for_user(constant)
-
-
-class StartingError(Method):
-    """Not a bound: the error of an algorithm that never moves."""
-
-    name = "start"
-
-    def estimate(self, run: Run, quantity: str, marks: Sequence[int] | None = None) -> Estimate:
-        marks = run.marks if marks is None else marks
-        curve = [self.value(run, quantity)] * len(marks)
-        return Estimate(Kind.NO_GUARANTEE, About.of(run), marks, curve, "before the first step")
-
-    def value(self, run: Run, quantity: str) -> float:
-        return run.model.remembered(type(run.model).starting_value, quantity)

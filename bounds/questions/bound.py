@@ -1,13 +1,15 @@
 """A theorem's bound on one problem, and whether it says anything."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from typing import Any, Unpack
 
 from algorithms.base.errors import SeveralClassesError
-from algorithms.base.numbers import Number, counted, precise, text
+from algorithms.base.numbers import Number, above, counted, precise, text
 from algorithms.updates.run import Run
 from bounds.analysis.statements import as_text
 from bounds.core.assumption import Finding, NotApplicableError
@@ -15,12 +17,15 @@ from bounds.core.editions import Credit
 from bounds.core.iteration import QUICK_STEPS
 from bounds.core.theorem import Claim
 from bounds.core.values import Values
+from bounds.media.document import Document, Heading, Notation, Paragraph, Table, Tone, aside, number
+from bounds.media.figures import COLOURS, Axes, Figure, Panels, Upper, against_steps, drawable, new_figure
 from bounds.methods.inverse import Guarantee, Trial, informative_level, nearest_informative
 from bounds.methods.simulation import most_runs_leave
-from bounds.methods.trivial import StartingError, TrivialBound
-from bounds.questions.request import Request
+from bounds.methods.theorem import TheoremBound
+from bounds.methods.trivial import TrivialBound
+from bounds.options import BoundOptions, command, read, step_count
 from bounds.questions.result import Answer, stepsizes_in_words
-from bounds.words import read, step_count
+from bounds.study import Study
 
 NO_GUARANTEE = "The printed constants contain errors, so this is no guarantee."
 
@@ -62,6 +67,7 @@ class Bound(Answer):
     assumptions: list[Finding] = field(default_factory=list)
     informative_from: Guarantee | None = None
     remedy: str | None = field(default=None, repr=False)
+    gist: str = field(default="", repr=False)  # why there is no bound, without this run's figures
 
     @cached_property
     def values(self) -> Values | None:
@@ -107,10 +113,23 @@ class Bound(Answer):
         ]
         return {name: [row.get(name) for row in rows] for name in self.terms}
 
+    def is_capped(self, value: Number | None) -> bool:
+        """Whether a theorem's value is merely the trivial bound, at which a recursion is held."""
+        return bool(value and self.trivial and abs(precise(value) / self.trivial - 1) < 1e-9)
+
     @property
     def is_judged_by_search(self) -> bool:
         """Whether it is below `trivial`, so that the verdict turns on what a search has `attained`."""
         return self.attained is not None and self.bound is not None and self.bound < self.trivial
+
+    def to_beat(self, digits: int = 4) -> str:
+        """The figure that the verdict turns on, in words."""
+        if self.is_judged_by_search:
+            return f"{text(self.attained, digits)}, the most that a search finds in the balls"
+        if self.trivial is None:
+            return f"the starting error, {text(self.starting_error, digits)}"
+        reason = TrivialBound(self.study.method.paper).reason(self.run)
+        return f"the {above(self.trivial, digits)} that {reason}"
 
     @property
     def is_withheld(self) -> bool:
@@ -122,8 +141,53 @@ class Bound(Answer):
             and all(each.holds for each in self.assumptions)
         )
 
+    def document(self) -> Document:
+        return [
+            *self.opening(),
+            verdict(self.verdict, self.reason),
+            *aside(self.credit),
+            *self.warning("`check` estimates q."),
+            *terms(self),
+            *assumptions(self),
+            *self.closing(),
+        ]
 
-def bound_of(study: Request) -> Bound:
+    def figure(self, ax: Panels = None) -> Figure:
+        drawing, (axes,) = new_figure(f"{self.title}: {self.verdict}", ax=ax)
+        draw_bound(axes, self)
+        if len(self.terms) > 1 and self.bound:
+            for name, curve in self.terms_along.items():
+                sizes = drawable(curve)
+                negligible = sizes < min(self.bound, self.trivial or self.starting_error or math.inf) * 1e-4
+                sizes[negligible] = math.nan  # or it would flatten the rest
+                axes.plot(drawable(self.marks), sizes, ":", label=name)
+        against_steps(axes, self.study.quantity.latex, self.steps)
+        return drawing
+
+
+@command
+def bound(problem: Any, **options: Unpack[BoundOptions]) -> Bound:
+    """Evaluate a theorem's bound term by term, beside the trivial bound and the starting error.
+
+    Parameters
+    ----------
+    problem : str, path, gymnasium environment or Problem
+        Whatever `algorithms.load` takes.
+
+    Returns
+    -------
+    Bound
+        The `bound`, its `terms` and the `verdict`.
+
+    Examples
+    --------
+    >>> bound("coin").verdict.value
+    'vacuous'
+    """
+    return with_remedy(bound_of(Study.for_command("bound", problem, options)))
+
+
+def bound_of(study: Study) -> Bound:
     method, quantity = study.method, study.quantity.name
     edition = method.edition if method.paper.has_editions else None
     result = Bound(study, None, method.paper.name, method.theorem.name, edition, quantity, study.recipe.steps)  # type: ignore[arg-type]
@@ -135,27 +199,31 @@ def bound_of(study: Request) -> Bound:
             run=run,
             trivial=TrivialBound(method.paper).value(run, quantity),
             attained=TrivialBound(method.paper).attained(run, quantity),
-            starting_error=StartingError().value(run, quantity),
+            starting_error=run.starting_error(quantity),
         )
         method.require_covered(run)
         claim = method.claim(run, quantity, values)
         for assumption in method.theorem.assumptions_of(claim, method.edition):
             result.assumptions.append(finding := claim.read_at(values).check(assumption))
             if not finding.holds:
-                raise NotApplicableError(str(finding))
+                raise NotApplicableError(finding)
         result = _judged(result, claim, values)
-    except (NotApplicableError, SeveralClassesError) as reason:
+    except NotApplicableError as reason:
+        return withdrawn(result, str(reason), reason.cause)
+    except SeveralClassesError as reason:
         return withdrawn(result, str(reason))
     left = result.verdict == Verdict.INFORMATIVE and most_runs_leave(run)
     return withdrawn(result, left) if left else result
 
 
-def withdrawn(result: Bound, reason: str) -> Bound:
+def withdrawn(result: Bound, reason: str, gist: str = "") -> Bound:
     """The result with no number, for a run that the bound says nothing about."""
     kept = {name: getattr(result, name) for name in ("trivial", "attained", "starting_error", "assumptions")}
-    reason = f"{result.study.method.theorem.title} gives no bound here. {reason}"
+    lead = f"{result.study.method.theorem.title} gives no bound here."
     heading = result.paper, result.theorem, result.edition, result.quantity, result.steps
-    return Bound(result.study, result.run, *heading, reason=reason, **kept)
+    return Bound(
+        result.study, result.run, *heading, reason=f"{lead} {reason}", gist=f"{lead} {gist or reason}", **kept
+    )
 
 
 def with_remedy(result: Bound) -> Bound:
@@ -221,15 +289,11 @@ def _in_words(result: Bound) -> str:
     method, run, bound = result.study.method, result.run, precise(result.bound)
     title, level = method.theorem.title, result.starting_error if result.trivial is None else result.trivial
     level = result.attained if result.is_judged_by_search else level
-    digits = next((n for n in range(4, 10) if text(bound, n) != text(level, n)), 4)
-    says = f"{result.study.quantity.label} ≤ {text(bound, digits)} after {counted(result.steps, 'step')}"
+    digits = next((n for n in range(4, 10) if above(bound, n) != above(level, n)), 4)
+    says = f"{result.study.quantity.label} ≤ {above(bound, digits)} after {counted(result.steps, 'step')}"
     if not run.model.projects:
         says += ", with the steps after a run leaves the balls counted as zero"
-    start = to_beat = f"the starting error, {text(result.starting_error, digits)}"
-    if result.is_judged_by_search:
-        to_beat = f"the {text(level, digits)} that is the most a search finds in the balls"
-    elif result.trivial is not None:
-        to_beat = f"the {text(level, digits)} that {TrivialBound(method.paper).reason(run)}"
+    start, to_beat = f"the starting error, {text(result.starting_error, digits)}", result.to_beat(digits)
 
     if bound < 0:
         sentences = [f"{title} claims {says}, which is impossible: a squared error is never negative."]
@@ -246,3 +310,79 @@ def _in_words(result: Bound) -> str:
     if len(result.terms) > 1:
         sentences.append(f"Its largest term is “{result.largest_term}”.")
     return " ".join(sentences if result.guaranteed else [*sentences, NO_GUARANTEE])
+
+
+TONES: dict[Verdict, Tone] = {
+    Verdict.INFORMATIVE: "good",
+    Verdict.VACUOUS: "warning",
+    Verdict.NOT_APPLICABLE: "warning",
+    Verdict.VIOLATED: "bad",
+}
+
+
+def verdict(word: Verdict, reason: str) -> Paragraph:
+    # Only the reason for no bound can name a user's states.
+    sentence = reason if word == Verdict.NOT_APPLICABLE else Notation(reason)
+    return Paragraph(sentence, TONES[word], f"Verdict: {word}.")
+
+
+def terms(result: Bound) -> Document:
+    if not result.claim or not result.terms:
+        return []
+    whole = result.bound if result.bound and min(result.terms.values()) >= 0 else None
+    rows = [
+        [name, above(value), f"{float(precise(value) / whole):.1%}" if whole else ""]
+        for name, value in result.terms.items()
+    ]
+    rows += [["bound", "–" if result.bound is None else above(result.bound), ""]]
+    rows += [] if result.trivial is None else [["trivial bound", above(result.trivial), ""]]
+    rows += [["starting error", number(result.starting_error), ""]]
+    blocks: Document = [
+        Heading(f"{result.study.method.name}: {result.claim.source}"),
+        Table(["Term", "Value", "Share"], "krr", rows),
+    ]
+    if result.related:
+        sheet = result.study.method.paper.sheet
+        related = [
+            [above(value), Notation(sheet[name].definition.meaning)] for name, value in result.related.items()
+        ]
+        blocks.append(Table(["", ""], "rl", related))
+    return blocks
+
+
+def assumptions(result: Bound) -> Document:
+    rows = [
+        ["yes" if each.holds else "NO", Notation(each.statement), each.witness.removesuffix(".")]
+        for each in result.assumptions
+    ]
+    return (
+        [Heading("Assumptions"), Table(["Holds", "The theorem needs", "Here"], "kll", rows)] if rows else []
+    )
+
+
+def draw_curve(
+    axes: Axes, steps: Sequence[int], curve: Sequence[Number | None], method: TheoremBound
+) -> list[Upper]:
+    known = [(count, value) for count, value in zip(steps, curve, strict=True) if value is not None]
+    if not known:
+        return []
+    label = method.name + ("" if method.is_guarantee else " (no guarantee)")
+    counts, values = zip(*known, strict=True)
+    shape = "o" if method.theorem.own_schedule or len(known) == 1 else "-"
+    colour = COLOURS[method.edition]
+    (line,) = axes.plot(drawable(counts), drawable(values), shape, color=colour, lw=2, label=label)
+    return [Upper(label, line, values[-1])]
+
+
+def draw_bound(axes: Axes, result: Bound) -> list[Upper]:
+    """The theorem's bound and the trivial one, which it returns, and the starting error."""
+    bounds = draw_curve(axes, result.marks, result.along, result.study.method)
+    ends = [1.0, float(max(result.steps, 10))]
+    if result.trivial:
+        level = drawable([result.trivial] * 2)
+        (line,) = axes.plot(ends, level, "--", color=COLOURS["trivial"], label="trivial bound")
+        bounds.append(Upper("trivial bound", line, result.trivial))
+    if result.starting_error:
+        level = drawable([result.starting_error] * 2)
+        axes.plot(ends, level, "-.", color=COLOURS["start"], lw=1, label="starting error")
+    return bounds

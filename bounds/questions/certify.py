@@ -1,20 +1,26 @@
 """A proved bound close to the true error, from a certificate that is computed for this problem."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, Unpack, cast
 
 from algorithms.base.arrays import Floats
-from algorithms.base.errors import InputError
+from algorithms.base.numbers import above, premise, text
+from algorithms.certificate import Certification
 from algorithms.updates.run import Run
 from bounds.core.editions import Credit
-from bounds.methods.certificate import CertifiedBound
+from bounds.media.document import Document, Notation, Paragraph, Table, aside
+from bounds.media.figures import COLOURS, Axes, Figure, Line2D, Panels, against_steps, drawable, new_figure
+from bounds.media.outputs import FilePath, require_writable
+from bounds.media.records import Key
+from bounds.methods.certificate import CertifiedBound, attempt_certificate, proved_radii
 from bounds.methods.exact import ExactError
-from bounds.methods.method import Estimate
-from bounds.questions.request import Path, Request
+from bounds.methods.method import Declined, Estimate
+from bounds.options import CertifyOptions, command
+from bounds.questions.exact import require_exact
 from bounds.questions.result import Answer
-
-if TYPE_CHECKING:
-    from algorithms.certificate import Certification
+from bounds.study import Study
 
 CREDIT = Credit("The certificate is this project's own result.", is_ours=True)
 
@@ -29,67 +35,136 @@ class Certified(Answer):
     """
 
     question = "certify"
-    certified: bool
-    reason: str
-    quantity: str
-    bound: float | None
-    exact: float | None
-    starting_error: float
-    exit_probability: float | None
-    r_theta: float | None
-    r_w: float | None
-    p: float | None
-    steps: list[int]
-    curve: Floats | None
+    found: Certification = field(repr=False)
     exact_curve: Floats
-    blocks: list[dict[str, Any]]
-    smaller_stepsizes: dict[str, Any] | None
-    credit: Credit | None
-    found: "Certification" = field(repr=False)
+    certified, reason, quantity, steps = Key[bool](), Key[str](), Key[str](), Key[list[int]]()
+    bound, exact, curve = Key[float | None](), Key[float | None](), Key[Floats | None]()
+    exit_probability, p = Key[float | None](), Key[float | None]()
+    r_theta, r_w = Key[float | None](), Key[float | None]()
 
-    def save(self, path: Path) -> None:
+    @Key
+    def starting_error(self) -> float:
+        return self.run.starting_error(self.quantity)
+
+    @Key
+    def blocks(self) -> list[dict[str, Any]]:
+        return [block._asdict() for block in self.found.measured]
+
+    @Key
+    def smaller_stepsizes(self) -> dict[str, Any] | None:
+        if (other := self.found.smaller_stepsizes) is None:
+            return None
+        alpha, beta = other.schedule.first
+        kept = {name: getattr(other, name) for name in ("bound", "r_theta", "r_w")}
+        return {"alpha": alpha, "beta": beta or None, **kept}
+
+    @Key
+    def credit(self) -> Credit | None:
+        return CREDIT if self.certified else None
+
+    @property
+    def balls(self) -> str:
+        """Those that the bound is proved for, in words."""
+        return self.run.model.balls(proved_radii(self.found))
+
+    def save(self, path: FilePath) -> None:
         """Write the certificate as a .npz file, with all that a reader needs to check it in plain numpy."""
+        require_writable("save", path, self.files)
         self.found.save(str(path))
 
+    def document(self) -> Document:
+        rows = [
+            ("Proved bound", self.bound, above, "with projection"),
+            ("Exact error", self.exact, text, "without projection"),
+            ("Starting error", self.starting_error, text, "before the first step"),
+            ("Radius for θ", self.r_theta, premise, ""),
+            ("Radius for w", self.r_w, premise, ""),
+            (
+                "Exit probability",
+                self.exit_probability,
+                above,
+                "at most this share of runs is ever projected",
+            ),
+            ("Order p", self.p, text, "moments up to order 2p are controlled"),
+        ]
+        table = [
+            [name, shown(value), note] for name, value, shown, note in rows if value not in (None, math.inf)
+        ]
+        return [
+            *self.opening(radii=False),
+            _answer(self),
+            Table(["", "", ""], "krl", table),
+            *aside(self.credit),
+            *self.closing(),
+        ]
 
-def certified_of(study: Request, run: Run, slack: float) -> Certified:
+    def figure(self, ax: Panels = None) -> Figure:
+        drawing, (axes,) = new_figure(
+            f"{self.title}: {'certified' if self.certified else 'not certified'}", ax=ax
+        )
+        draw_certified(axes, self)
+        draw_exact(axes, self.steps, self.exact_curve, self.run.model.title)
+        if self.starting_error:
+            axes.axhline(self.starting_error, color=COLOURS["start"], ls="-.", lw=1, label="starting error")
+        against_steps(axes, self.study.quantity.latex, self.run.steps)
+        return drawing
+
+
+@command
+def certify(problem: Any, **options: Unpack[CertifyOptions]) -> Certified:
+    """Prove a bound on a projected linear algorithm's error, by a certificate for this problem.
+
+    Parameters
+    ----------
+    problem : str, path, gymnasium environment or Problem
+        Whatever `algorithms.load` takes.
+
+    Returns
+    -------
+    Certified
+        Whether it is `certified`, the `bound`, and the radii `r_theta` and `r_w` that it is proved for.
+
+    Examples
+    --------
+    >>> found = certify("random-walk")
+    >>> round(found.exact, 5), round(found.bound, 4)
+    (0.00138, 0.0015)
+    """
+    study = Study.for_command("certify", problem, options)
+    require_exact(study)
+    run, quantity = study.run(), study.quantity.name
+    method = CertifiedBound(study.settings.slack, suggests_stepsizes=True)
+    method.require(run, quantity)
+    exact = ExactError().estimate(run, quantity).detail
+    found = replace(method, exact=exact).estimate(run, quantity).detail
+    return Certified(study, run, found, exact.curves[quantity])
+
+
+def attempt_proof(study: Study, run: Run, exact: Estimate | Declined, seconds: float) -> Certified | Declined:
+    """The certificate on top of an attempt at the run's exact error, if it takes at most so many seconds."""
     quantity = study.quantity.name
-    method = CertifiedBound(slack, suggests_stepsizes=True)
-    if reason := method.supports(run, quantity).reason:
-        raise InputError(f"There is no certificate here. {reason}")
-    exact = ExactError().estimate(run, quantity)
-    return certified_from(study, run, replace(method, exact=exact.detail).estimate(run, quantity), exact)
+    found = attempt_certificate(run, quantity, exact, seconds)
+    if isinstance(found, Declined):
+        return found
+    return Certified(study, run, found.detail, cast(Estimate, exact).detail.curves[quantity])
 
 
-def certified_from(study: Request, run: Run, certified: Estimate, exact: Estimate) -> Certified:
-    found, smaller = certified.detail, None
-    if other := found.smaller_stepsizes:
-        alpha, beta = other.schedule.first
-        smaller = {
-            "alpha": alpha,
-            "beta": beta or None,
-            "bound": other.bound,
-            "r_theta": other.r_theta,
-            "r_w": other.r_w,
-        }
-    return Certified(
-        study,
-        run,
-        found.certified,
-        found.reason,
-        found.quantity,
-        found.bound,
-        found.exact,
-        run.model.starting_value(found.quantity),
-        found.exit_probability,
-        found.r_theta,
-        found.r_w,
-        found.p,
-        found.steps,
-        found.curve,
-        exact.detail.curves[found.quantity],
-        [block._asdict() for block in found.measured],
-        smaller,
-        CREDIT if found.certified else None,
-        found,
-    )
+def _answer(result: Certified) -> Paragraph:
+    if result.bound is None:
+        return Paragraph(result.reason, "warning", "Not certified.")
+    more = " The bound is not below the starting error." if result.bound >= result.starting_error else ""
+    return Paragraph(Notation(result.reason + more), "good", "Proved.")
+
+
+def draw_certified(axes: Axes, result: Certified) -> list[Line2D]:
+    if result.curve is None:
+        return []
+    label = f"certified bound, with radius {premise(result.r_theta)} for θ"
+    steps, curve = drawable(result.steps), drawable(result.curve)
+    return axes.plot(steps, curve, color=COLOURS["certified"], lw=5, alpha=0.45, label=label)
+
+
+def draw_exact(axes: Axes, steps: Sequence[int], curve: Floats, algorithm: str) -> list[Line2D]:
+    """Thin and dashed, so that the certified bound shows around it."""
+    style: dict[str, Any] = {"color": COLOURS["exact"], "lw": 1, "ls": (0, (4, 2))}
+    return axes.plot(drawable(steps), drawable(curve), label=f"exact, plain {algorithm}", **style)

@@ -1,18 +1,25 @@
 """Every constant of the algorithm's paper, on one problem."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Unpack, cast
 
 import numpy as np
 
-from algorithms.base.numbers import Number
+from algorithms.base.numbers import Number, constant_text, text
 from algorithms.model.evaluation import Evaluation
+from bounds.analysis.statements import latex
 from bounds.core.assumption import NotApplicableError
 from bounds.core.constant import Constant
 from bounds.core.editions import Edition
 from bounds.core.values import Values
-from bounds.questions.request import Request
-from bounds.questions.result import Answer, to_json
+from bounds.media import latex as latex_writers
+from bounds.media.document import Document, Heading, Math, Notation, Paragraph, Table, by_reason, number
+from bounds.media.figures import COLOURS, LEGEND_ABOVE, Figure, Panels, decades, exponent, new_figure
+from bounds.media.records import to_json
+from bounds.options import ConstantsOptions, command
+from bounds.questions.bound import NO_GUARANTEE
+from bounds.questions.result import Answer
+from bounds.study import Study
 
 
 @dataclass(frozen=True)
@@ -78,10 +85,61 @@ class Constants(Answer):
 
     def latex(self) -> str:
         """A table for a paper. It needs no package."""
-        return self.presenter.latex(self)
+        return latex_writers.constants_table(self)
+
+    def document(self) -> Document:
+        blocks = [*self.opening(), *self.warning(), *tables(self)]
+        if self.approximation:
+            blocks += [Heading("The solution"), solution(self.approximation)]
+        return blocks + self.closing()
+
+    def figure(self, ax: Panels = None) -> Figure:
+        sheet = self.study.method.paper.sheet
+        names = [
+            name for name, value in self.constants.items() if value and sheet[name].formula() is not None
+        ]
+        drawing, (axes,) = new_figure(f"Constants for {self.title}", height=1.6 + 0.22 * len(names), ax=ax)
+        for edition, values, marker in (
+            (self.edition or "theorem", self.constants, "o"),
+            ("printed", self.printed, "x"),
+        ):
+            points = [
+                (exponent(abs(value)), row) for row, value in enumerate(map(values.get, names)) if value
+            ]
+            if points:
+                label = {"printed": "printed (no guarantee)", "theorem": "value"}.get(edition, edition)
+                axes.plot(*zip(*points, strict=True), marker, color=COLOURS[edition], label=label)
+        axes.set_yticks(range(len(names)), [f"${latex(sheet[name])}$" for name in names])
+        axes.set(xlabel="absolute value", ylim=(len(names), -1))
+        decades(axes)
+        if self.edition:
+            axes.legend(**LEGEND_ABOVE)
+        return drawing
 
 
-def constants_of(study: Request) -> Constants:
+@command
+def constants(problem: Any, **options: Unpack[ConstantsOptions]) -> Constants:
+    """Compute every constant of a paper, with the printed value beside it where that differs.
+
+    Parameters
+    ----------
+    problem : str, path, gymnasium environment or Problem
+        Whatever `algorithms.load` takes.
+
+    Returns
+    -------
+    Constants
+        It can be indexed by a constant's name.
+
+    Examples
+    --------
+    >>> round(constants("coin")["K_f1"], 4)
+    4.8889
+    """
+    return constants_of(Study.for_command("constants", problem, options))
+
+
+def constants_of(study: Study) -> Constants:
     method, paper, model = study.method, study.method.paper, study.model
     run = method.run_of(study.recipe, model)
     # One theorem may need less of the radii than the lemmas do.
@@ -96,7 +154,7 @@ def constants_of(study: Request) -> Constants:
                 continue
             if (other := _value_or_none(as_printed, constant)) != found[constant.name]:
                 printed[constant.name] = other
-    approximation = Approximation.of(model) if isinstance(model, Evaluation) else None
+    approximation = None if model.is_control else Approximation.of(cast(Evaluation, model))
     edition = values.edition if paper.has_editions else None
     return Constants(study, run, edition, found, printed, unavailable, model.scale, approximation)
 
@@ -106,3 +164,64 @@ def _value_or_none(values: Values, constant: Constant) -> Number | None:
         return values.for_user(constant)
     except NotApplicableError:
         return None
+
+
+DIGITS = 6
+WEIGHTS_SHOWN = 12
+
+
+def tables(result: Constants, typeset: bool = False) -> Document:
+    """One table for each section. Typeset, it has the formulas and the sources too."""
+    blocks: Document = []
+    if result.edition == "printed":
+        blocks.append(Paragraph(NO_GUARANTEE, "warning", "Printed edition."))
+    elif result.printed:
+        blocks.append(
+            Paragraph("The paper's printed value, which is no guarantee, is shown where it differs.", "quiet")
+        )
+    level = 3 if typeset else 2  # the report puts them under a heading of its own
+    for section in result.study.method.paper.sheet.sections:
+        constants = [each for each in section.constants if each.name in result.constants]
+        if constants:
+            blocks += [Heading(section.title, level), _table(result, constants, typeset)]
+    return blocks + by_reason("Without a value here", result.unavailable, level)
+
+
+def _table(result: Constants, constants: list[Constant], typeset: bool) -> Table:
+    edition = result.study.method.edition
+    differs = any(each.name in result.printed for each in constants)
+    columns = [("", "k"), ((result.edition or "value").capitalize(), "r")]
+    if differs:
+        columns.append(("Printed", "r"))
+    columns.append(("", "l"))
+    if typeset:
+        has_formulas = any(each.formula(edition) is not None for each in constants)
+        columns += [("Formula" if has_formulas else "", "l"), ("Source", "l")]
+    rows = []
+    for each in constants:
+        name = Math(each.name, (latex(each),)) if typeset else each.name
+        row = [name, constant_text(result.constants[each.name], DIGITS)]
+        if differs:
+            row.append(number(result.printed[each.name], DIGITS) if each.name in result.printed else "")
+        row.append(Notation(each.definition.meaning))
+        if typeset:
+            formula, source = each.formula(edition), str(each.definition.source_in(edition))
+            row += ["" if formula is None else Math(str(formula), (latex(formula),)), source]
+        rows.append(row)
+    names, aligns = zip(*columns, strict=True)
+    return Table(names, "".join(aligns), rows)
+
+
+def solution(found: Approximation) -> Paragraph:
+    weights = [text(each, DIGITS) for each in found.theta_star[:WEIGHTS_SHOWN]]
+    if len(found.theta_star) > WEIGHTS_SHOWN:
+        weights.append(f"and {len(found.theta_star) - WEIGHTS_SHOWN} more")
+    true = (
+        "has no finite true value"
+        if found.start_value is None
+        else f"is truly {text(found.start_value, DIGITS)}"
+    )
+    return Paragraph(
+        f"θ* = ({', '.join(weights)}). The target policy's value at the start {true}, and θ* gives "
+        f"{text(found.start_approximation, DIGITS)}."
+    )

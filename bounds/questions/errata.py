@@ -2,16 +2,18 @@
 
 import difflib
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 from algorithms.base.errors import InputError
 from bounds.analysis.paper import Paper
 from bounds.analysis.statements import Statement, statements_of
 from bounds.core.editions import MODEL_WRITTEN, Edition
-from bounds.core.erratum import Counterexample, Erratum, Status
+from bounds.core.erratum import Counterexample, Discrepancy, Erratum, Status, steady_text
 from bounds.core.theorem import Theorem
+from bounds.media.document import Bullets, Code, Document, Heading, Paragraph, Table, Tone
 from bounds.methods.registry import papers
-from bounds.questions.request import Presenter
+from bounds.questions.explain import labelled
 from bounds.questions.result import Typeset
 
 CAVEATS = (
@@ -54,8 +56,47 @@ class Errata(Typeset):
     errata: list[Report]
     caveats: tuple[str, ...]
 
+    def document(self) -> Document:
+        if not self.errata:
+            return [Paragraph("This paper is shown as published, and no errata are kept for it.")]
+        if self.key:
+            [report] = self.errata
+            proofs = Paragraph(f"The proofs of the repairs are in {report.proofs}. {SYMBOLS}", "quiet")
+            return [*_in_full(report), proofs, Heading("How far to trust this", 3), Bullets(self.caveats)]
+        blocks: Document = [Heading("Errata", 1), Bullets(self.caveats)]
+        for reports in _by_paper(self):
+            blocks += _paper(reports[0])
+            for status, group in groupby(reports, lambda report: report.status):
+                blocks.append(_status(status))
+                if status is Status.UNSAFE:
+                    blocks += [block for report in group for block in _in_brief(report)]
+                else:
+                    blocks.append(Table(["Key", ""], "kl", [[each.key, _located(each)] for each in group]))
+        return [
+            *blocks,
+            Paragraph(f"`tdbounds errata KEY` shows one in full. {FROM_ZERO} {LEFT_OUT}", "quiet"),
+        ]
 
-def errata_of(key: str | None, paper: Any, algorithm: Any, presenter: Presenter) -> Errata:
+
+def errata(key: str | None = None, algorithm: str | type | None = None, *, paper: Any = None) -> Errata:
+    """List the papers' errors, and run their counterexamples.
+
+    Parameters
+    ----------
+    key : str, optional
+        Only this erratum.
+    algorithm, paper : optional
+        Only those of this paper, or of this algorithm's default one.
+
+    Returns
+    -------
+    Errata
+
+    Examples
+    --------
+    >>> errata("missing-radius").errata[0].where
+    'Lemma 12'
+    """
     chosen = papers(paper, algorithm)
     about = None if paper is None and algorithm is None else chosen[0].algorithms[0].name
     found = [(paper, each) for paper in chosen for each in paper.errata]
@@ -72,9 +113,7 @@ def errata_of(key: str | None, paper: Any, algorithm: Any, presenter: Presenter)
                 f"The erratum {wanted} is about {known[wanted].algorithms[0].name}, not {about}."
             )
         key, found = wanted, [(paper, each) for paper, each in found if each.key == wanted]
-    return Errata(
-        presenter, key, about, [_report(each, paper) for paper, each in found], CAVEATS if found else ()
-    )
+    return Errata(key, about, [_report(each, paper) for paper, each in found], CAVEATS if found else ())
 
 
 def _report(erratum: Erratum, paper: Paper) -> Report:
@@ -96,3 +135,112 @@ def _report(erratum: Erratum, paper: Paper) -> Report:
         f"docs/proofs-{algorithm}.md",
         paper,
     )
+
+
+TONES: dict[Status, Tone] = {Status.UNSAFE: "bad", Status.UNPROVED: "warning", Status.UNSTATED: "warning"}
+EXAMPLES = {
+    Status.UNSAFE: "Counterexample.",
+    Status.UNPROVED: "Counterexample to an inferred step.",
+    Status.UNSTATED: "Without the hypothesis.",
+}
+FROM_ZERO = "An iterate starts at zero unless its setting says otherwise."
+SYMBOLS = (
+    "`tdbounds explain NAME` defines each constant. Where the stepsizes decay, α and β in a formula are the "
+    "first ones, c_α and c_β."
+)
+LEFT_OUT = (
+    "Slips that change no number, such as a wrong index, a missing expectation sign or an unbalanced "
+    "bracket, are left out."
+)
+
+
+def page(result: Errata) -> Document:
+    """docs/errata.md."""
+    blocks: Document = [
+        Heading("Errata", 1),
+        Paragraph(
+            "Where the two papers have a slip, leave a hypothesis unstated or give more away than they must, "
+            f"and what the corrected and sharp editions use instead. {LEFT_OUT}"
+        ),
+        Bullets(result.caveats),
+        Table(["Status", "Meaning"], "kl", [[status, status.meaning] for status in Status]),
+        Paragraph(
+            "This page is generated from the objects that the command prints. Each counterexample is "
+            "computed when asked for, and none is sampled: the claims come from the formulas shown, and the "
+            f"true values from the algorithms' own updates or from sums taken term by term. {FROM_ZERO}"
+        ),
+        Paragraph(SYMBOLS),
+        Code("tdbounds errata\ntdbounds errata missing-radius\ntdbounds errata --algorithm greedy-gq --json"),
+    ]
+    for reports in _by_paper(result):
+        index = [[each.key, each.status, each.title, each.where] for each in reports]
+        blocks += [*_paper(reports[0]), Table(["Key", "Status", "Erratum", "Where"], "kkll", index)]
+        blocks += [block for report in reports for block in _in_full(report)]
+    return blocks
+
+
+def _by_paper(result: Errata) -> list[list[Report]]:
+    return [list(group) for _, group in groupby(result.errata, lambda report: report.algorithm)]
+
+
+def _paper(report: Report) -> Document:
+    source = f"The supplement of {report.paper.reference}. The proofs of the repairs are in {report.proofs}."
+    return [Heading(report.paper.subject), Paragraph(source, "quiet")]
+
+
+def _status(status: Status) -> Paragraph:
+    return Paragraph(status.meaning, TONES.get(status, "plain"), f"{status.capitalize()}.")
+
+
+def _located(report: Report) -> str:
+    return f"{report.title} [{report.where}]"
+
+
+def _in_brief(report: Report) -> Document:
+    examples = [
+        "\n".join([each.setting, *map(_sentence, each.comparisons), *filter(None, [each.remark])])
+        for each in report.counterexamples
+    ]
+    return [Heading(f"{report.key}: {_located(report)}", 3), Bullets(examples), *_shown(report)]
+
+
+def _shown(report: Report) -> Document:
+    return [Paragraph(report.shows, lead="What this shows.")] if report.shows else []
+
+
+def _in_full(report: Report) -> Document:
+    is_wrong = report.status in (Status.UNSAFE, Status.UNPROVED)
+    blocks: Document = [
+        Heading(report.key, 3),
+        Paragraph(f"{report.paper.authors}, {report.where}.", lead=f"{report.title}."),
+        _status(report.status),
+        Paragraph(report.printed, lead="Printed."),
+        Paragraph(report.right, lead="Right." if is_wrong else "Here."),
+    ]
+    for formula in report.formulas:
+        blocks += labelled(formula)
+    blocks += [block for each in report.counterexamples for block in _counterexample(each, report.status)]
+    return [*blocks, *_shown(report), Paragraph("; ".join(report.affects) + ".", lead="Affects.")]
+
+
+def _counterexample(example: Counterexample, status: Status) -> Document:
+    side = "claim" if status is Status.UNSAFE else "formula"  # elsewhere the paper makes no such claim
+    rows = [[each.quantity, steady_text(each.true), *_claims(each)] for each in example.comparisons]
+    return [
+        Paragraph(example.setting, lead=EXAMPLES.get(status, "Example.")),
+        Table(["Quantity", "True", f"Printed {side}", f"Corrected {side}"], "lrrr", rows),
+        *([Paragraph(example.remark)] if example.remark else []),
+    ]
+
+
+def _sentence(comparison: Discrepancy) -> str:
+    printed, corrected = _claims(comparison)
+    claims = f"printed {printed}" + ("" if comparison.corrected is None else f", corrected {corrected}")
+    return f"  {comparison.quantity}: true {steady_text(comparison.true)}, {claims}"
+
+
+def _claims(comparison: Discrepancy) -> list[str]:
+    return [
+        "–" if claimed is None else f"{comparison.relation} {steady_text(claimed)}"
+        for claimed in (comparison.printed, comparison.corrected)
+    ]

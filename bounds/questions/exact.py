@@ -1,13 +1,21 @@
 """The exact mean squared error of a linear algorithm without projection."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any, Unpack
+
+import numpy as np
 
 from algorithms.base.arrays import Floats
-from algorithms.updates.run import Run
+from algorithms.base.errors import InputError
+from algorithms.base.numbers import counted, text
+from algorithms.moments import Moments, require_within_limits
+from bounds.media.document import Document, Paragraph, curve_table
+from bounds.media.figures import COLOURS, Figure, Panels, against_steps, drawable, new_figure
+from bounds.media.records import Key
 from bounds.methods.exact import ExactError
-from bounds.methods.method import Estimate
-from bounds.questions.request import Request
+from bounds.options import BoundOptions, command
 from bounds.questions.result import Answer
+from bounds.study import Study
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,36 +28,100 @@ class Exact(Answer):
 
     question = "exact"
     quantity: str
-    steps: list[int]
-    mean: Floats
-    squared_bias: Floats
-    variance: Floats
-    tracking: Floats | None
-    curves: dict[str, Floats]
-    stable: bool | None
-    limit: float | None
-    accuracy: float
-    diverged_at: int | None
-    notes: tuple[str, ...]
+    found: Moments = field(repr=False)
+    steps, curves, diverged_at = Key[list[int]](), Key[dict[str, Floats]](), Key[int | None]()
+    squared_bias, variance, tracking = Key[Floats](), Key[Floats](), Key[Floats | None]()
+    stable, accuracy, notes = Key[bool | None](), Key[float](), Key[tuple[str, ...]]()
+
+    @Key
+    def mean(self) -> Floats:
+        return self.curves[self.quantity]
+
+    @Key
+    def limit(self) -> float | None:
+        return self.found.limits.get(self.quantity)
+
+    def document(self) -> Document:
+        labels, other = self.labels, "tracking" if self.quantity == "error" else self.quantity
+        curves = {labels["error"]: self.curves["error"], "Squared bias": self.squared_bias}
+        curves |= {"Variance": self.variance} | (
+            {labels[other]: self.curves[other]} if other in self.curves else {}
+        )
+        table = curve_table(self.steps, [(heading, curve, 6) for heading, curve in curves.items()])
+        return [*self.opening(), *_answer(self), table, *self.closing()]
+
+    def figure(self, ax: Panels = None) -> Figure:
+        drawing, (axes,) = new_figure(
+            f"Exact error of plain {self.title}" + (": unstable" if self.stable is False else ""), ax=ax
+        )
+        steps, mean = drawable(self.steps), drawable(self.mean)
+        axes.plot(steps, mean, color=COLOURS["exact"], lw=2, label="exact")
+        if self.quantity == "error":
+            for label, curve in (
+                ("squared bias", self.squared_bias),
+                ("variance", self.variance),
+                ("tracking error", self.tracking),
+            ):
+                if curve is None:
+                    continue
+                visible = np.where(curve > 1e-6 * self.mean, curve, 0)  # or it would flatten the rest
+                axes.plot(steps, drawable(visible), "--", label=label)
+        if self.limit:
+            axes.axhline(self.limit, color=COLOURS["trivial"], ls=":", label="limit")
+        against_steps(axes, self.study.quantity.latex, max(self.steps, default=1))
+        return drawing
 
 
-def exact_of(study: Request, run: Run, estimate: Estimate | None = None) -> Exact:
-    """`estimate` is the exact error, if it has been computed."""
-    quantity = study.quantity.name
-    found = (estimate or ExactError().estimate(run, quantity)).detail
-    return Exact(
-        study,
-        run.plain,
-        quantity,
-        found.steps,
-        found.curves[quantity],
-        found.squared_bias,
-        found.variance,
-        found.tracking,
-        found.curves,
-        found.stable,
-        found.limits.get(quantity),
-        found.accuracy,
-        found.diverged_at,
-        found.notes,
-    )
+@command
+def exact(problem: Any, **options: Unpack[BoundOptions]) -> Exact:
+    """Compute a plain linear algorithm's error with no sampling noise, and its limit.
+
+    Parameters
+    ----------
+    problem : str, path, gymnasium environment or Problem
+        Whatever `algorithms.load` takes.
+
+    Returns
+    -------
+    Exact
+        The `mean` at each of `steps`. With constant stepsizes also `stable` and `limit`.
+
+    Examples
+    --------
+    >>> round(exact("random-walk").limit, 7)
+    0.0008606
+    """
+    study = Study.for_command("exact", problem, options)
+    require_exact(study)
+    run, quantity = study.run().plain, study.quantity.name
+    run.system.readout(quantity)  # refuses one that the problem does not define
+    return Exact(study, run, quantity, ExactError().estimate(run, quantity).detail)
+
+
+def require_exact(study: Study) -> None:
+    """Refuse what the exact error cannot do, before the model is built."""
+    if not study.algorithm.is_linear:
+        raise InputError(f"This is for linear algorithms. Use `simulate` for {study.algorithm.title}.")
+    require_within_limits(study.algorithm, study.problem, "exact")
+
+
+def _answer(result: Exact) -> Document:
+    blocks: Document = []
+    if result.diverged_at is None:
+        sentence = (
+            f"After {counted(result.run.steps, 'step')} without projection, the "
+            f"{result.study.quantity.meaning} is {text(result.mean[-1], 6)}. It has no sampling noise."
+        )
+        blocks.append(Paragraph(sentence))
+    if result.limit is not None:
+        limit = f"The limit of {result.study.quantity.label} is {text(result.limit, 6)}."
+        blocks.append(Paragraph(limit, "good", "Stable in mean square."))
+    elif result.stable is False:
+        blocks.append(
+            Paragraph(
+                f"With these stepsizes the error of plain {result.run.model.title} has no limit.",
+                "bad",
+                "Unstable in mean square.",
+            )
+        )
+    return blocks + [Paragraph(note) for note in result.notes]

@@ -4,19 +4,31 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from algorithms.base.errors import InputError
 from bounds.analysis.paper import Paper
-from bounds.analysis.statements import Statement, claim_statement, inputs_of, part_statements, statements_of
+from bounds.analysis.statements import (
+    Statement,
+    claim_statement,
+    glosses_of,
+    inputs_of,
+    part_statements,
+    statements_of,
+)
 from bounds.calculator.calculation import Calculation
 from bounds.calculator.derivation import Node, derivation_of
-from bounds.calculator.names import Subject, claims_citing, find, named_in
+from bounds.calculator.names import Subject, claims_citing, constants_of, find, named_in
 from bounds.core.assumption import NotApplicableError
 from bounds.core.constant import Constant
 from bounds.core.editions import MODEL_WRITTEN, Edition, Origin, Source
 from bounds.core.erratum import Erratum
+from bounds.core.notation import letter
 from bounds.core.sheet import Passage, cited_in
 from bounds.core.theorem import Theorem
+from bounds.media import latex as latex_writers
+from bounds.media.document import Bullets, Code, Document, Heading, Math, Paragraph, Table
+from bounds.media.figures import Figure, Panels
 from bounds.methods.registry import find_paper
-from bounds.questions.request import Presenter
+from bounds.questions.derivation import draw, tree_text
 from bounds.questions.result import Typeset
 
 OUR_PROOF = f"What is marked as this project's is not in any of the papers. {MODEL_WRITTEN}"
@@ -78,14 +90,47 @@ class Explanation(Typeset):
 
     def latex(self) -> str:
         """The formulas, each under a comment that says which it is, and whose."""
-        return self.presenter.latex(self)
+        return latex_writers.formulas(self)
+
+    def document(self) -> Document:
+        blocks: Document = []
+        for entry in self.entries:
+            blocks += [Heading(f"{entry.name}, for {entry.record.subject}", 3), *definition(entry)]
+            for name, formulas in entry.defines.items():
+                meaning = next(each.definition.meaning for each in entry.subject.defines if each.name == name)  # type: ignore[union-attr]
+                blocks.append(Paragraph(meaning, lead=f"{name}."))
+                blocks += [block for each in formulas for block in labelled(_credited(each, entry))]
+            if entry.tree:
+                edition = f", in the {self.edition} edition" if entry.record.has_editions else ""
+                blocks += [Paragraph("", lead=f"Derivation{edition}"), Code(tree_text(entry.tree))]
+            elif entry.inputs:
+                letters = {each.name: letter(each) for each in constants_of(entry.record)}
+                rows = [[name, letters.get(name, ""), meaning] for name, meaning in entry.inputs.items()]
+                blocks.append(Table(["Input", "", ""], "kkl", rows))
+            if entry.errata:
+                links = [
+                    f"{each.title} ({each.where}): `tdbounds errata {each.key}`"
+                    for each in entry.linked_errata
+                ]
+                blocks += [Paragraph("", lead="Errata"), Bullets(links)]
+        blocks += [Paragraph(each, "warning") for each in self.warnings]
+        if self.proof:
+            blocks.append(Paragraph(self.proof, "quiet"))
+        return blocks
+
+    def figure(self, ax: Panels = None) -> Figure:
+        entry = self.entries[0]
+        if len(self.graph) < 2:
+            reason = self.caveat if not self.graph and self.caveat else "It is not derived from anything."
+            raise InputError(f"{entry.name} has no figure. {reason}")
+        edition = f", in the {self.edition} edition" if entry.record.has_editions else ""
+        return draw(self.graph, f"{entry.name}, for {entry.record.subject}{edition}", ax)
 
 
 def explanation_of(
     found: Sequence[tuple[Paper, Subject]],
     calculations: Callable[[Paper, Subject], list[Calculation]],
     has_tree: bool,
-    presenter: Presenter,
 ) -> Explanation:
     """`calculations` gives those of a subject: one, or one for each constant of a lemma."""
     entries, graph, edition, warnings = [], list[Node](), None, list[str]()
@@ -101,7 +146,7 @@ def explanation_of(
         graph = graph if place else list(nodes.values())
         entries.append(replace(entry_for(subject, paper), tree=list(nodes.values()) if has_tree else None))
     proof = OUR_PROOF if any(_rests_on_our_proof(each, paper) for paper, each in found) else None
-    return Explanation(presenter, entries, proof, edition, list(dict.fromkeys(warnings)), graph)
+    return Explanation(entries, proof, edition, list(dict.fromkeys(warnings)), graph)
 
 
 def entry_for(subject: Subject, paper: Paper) -> Entry:
@@ -192,3 +237,29 @@ def _rests_on_our_proof(subject: Subject, paper: Paper) -> bool:
         shown += [] if subject.parts else [theorem for theorem, _ in claims_citing(subject.name, paper)]  # type: ignore[misc]
         return any(_rests_on_our_proof(each, paper) for each in shown)
     return paper.is_ours or any(map(subject.definition.is_ours, subject.definition.formulas))
+
+
+def labelled(formula: Statement) -> Document:
+    label = f"{formula.label[0].upper()}{formula.label[1:]}:"
+    if formula.latex:
+        return [Paragraph(label, "quiet"), Math(formula.text, formula.lines)]
+    return [Paragraph(f"{label} {formula.text}", "quiet")]
+
+
+def definition(entry: Entry) -> Document:
+    blocks: Document = [Paragraph(f"{entry.meaning} {entry.credit}")]
+    if entry.assumptions:
+        blocks.append(Paragraph(f"It needs {'; '.join(entry.assumptions)}."))
+    if not entry.formulas and isinstance(entry.subject, Constant):
+        blocks.append(Paragraph("It has no formula: it is given, or measured on the problem.", "quiet"))
+    for formula in entry.formulas:
+        blocks += labelled(_credited(formula, entry))
+    if glosses := glosses_of(entry.subject):
+        blocks.append(Paragraph(f"Here {'; '.join(glosses)}.", "quiet"))
+    return blocks
+
+
+def _credited(formula: Statement, entry: Entry) -> Statement:
+    """With its credit, where the entry's own does not cover it."""
+    is_news = formula.credit and formula.credit not in entry.credit and not isinstance(entry.subject, Theorem)
+    return replace(formula, label=f"{formula.label}, {formula.credit}") if is_news else formula

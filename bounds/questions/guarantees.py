@@ -8,10 +8,11 @@ from algorithms.base.numbers import Number, counted, precise, text
 from algorithms.updates.run import Run
 from bounds.core.editions import Credit
 from bounds.methods.inverse import Guarantee, Trial, fewest_steps, with_best_stepsizes, with_own_schedule
+from bounds.methods.method import declines
 from bounds.methods.theorem import TheoremBound
 from bounds.questions.bound import NO_GUARANTEE, Bound, bound_of
-from bounds.questions.request import Request
 from bounds.questions.result import stepsizes_in_words
+from bounds.study import Study
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,10 @@ class TheoremPlan(Guarantee):
     averaged: bool
     guaranteed: bool
     credit: Credit
-    study: Request = field(repr=False, compare=False)
+    study: Study = field(repr=False, compare=False)
 
     @classmethod
-    def found_by(cls, study: Request, method: TheoremBound, found: Guarantee) -> "TheoremPlan":
+    def found_by(cls, study: Study, method: TheoremBound, found: Guarantee) -> "TheoremPlan":
         paper, theorem = method.paper, method.theorem
         error = method.goal if theorem.own_schedule else None
         sizes: dict[str, Any] = {"alpha": found.alpha, "beta": found.beta}
@@ -60,7 +61,7 @@ class TheoremPlan(Guarantee):
 
 
 def theorem_plans(
-    study: Request, goal: float, own: TheoremPlan | None
+    study: Study, goal: float, own: TheoremPlan | None
 ) -> tuple[list[TheoremPlan], dict[str, str]]:
     """Best first, and why each other theorem has none. `own` is that of the study's theorem."""
     plans, reasons, asked = [own] if own else [], {}, study.method
@@ -113,8 +114,8 @@ def theorem_plan(now: Bound, goal: float) -> tuple[TheoremPlan | None, str]:
     if now.bound is None:
         return None, now.reason
     # A long run may leave the balls.
-    in_the_end = trial.method.supports(trial.endless.run, now.quantity).reason
-    return None, f"{never}. {in_the_end}" if in_the_end else f"{never}."
+    in_the_end = declines(trial.method, trial.endless.run, now.quantity)
+    return None, f"{never}. {in_the_end.reason}" if in_the_end else f"{never}."
 
 
 def _by_own_schedule(now: Bound, trial: Trial, goal: float) -> tuple[TheoremPlan | None, str]:

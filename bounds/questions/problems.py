@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from algorithms.sources import CATALOGUE
-from bounds.questions.request import Presenter
+from bounds.media.document import Document, Paragraph, Table
 from bounds.questions.result import Result
 
 
@@ -21,8 +21,29 @@ class Problems(Result):
     question = "problems"
     problems: list[Listed]
 
+    def document(self) -> Document:
+        rows = [[each.name, ", ".join(each.algorithms), each.description] for each in self.problems]
+        return [
+            Table(["Problem", "For", ""], "kkl", rows),
+            Paragraph(
+                "A problem can also be a .toml, .json or .npz file, a .csv or .tsv table or log, or "
+                "gym:ENV_ID, such as gym:FrozenLake-v1. With --features tabular, any problem suits any "
+                "algorithm. One that suits tdc suits every linear algorithm.",
+                "quiet",
+            ),
+        ]
 
-def problems_of(presenter: Presenter) -> Problems:
-    return Problems(
-        presenter, [Listed(name, entry.description, entry.algorithms) for name, entry in CATALOGUE.items()]
-    )
+
+def problems() -> Problems:
+    """List the problems that can be asked for by name.
+
+    Returns
+    -------
+    Problems
+
+    Examples
+    --------
+    >>> problems().problems[0].name
+    'two-state'
+    """
+    return Problems([Listed(name, entry.description, entry.algorithms) for name, entry in CATALOGUE.items()])

@@ -1,30 +1,37 @@
-"""What all results share. Their fields are the keys of their JSON, except those marked `repr=False`."""
+"""What all results share. A result holds every number that it shows, and its views compute nothing."""
 
-import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
-import numpy as np
-
-from algorithms.base.numbers import mp, plain, text
+from algorithms.base.errors import InputError
+from algorithms.base.files import replacing
+from algorithms.base.numbers import premise, text
 from algorithms.mdp.problem import Summary
 from algorithms.model.model import UNBOUNDED, Radii
-from algorithms.updates.linear import LinearAlgorithm
 from algorithms.updates.run import Run
-from bounds.questions.request import Panels, Path, Presenter, Request
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from bounds.media import markdown
+from bounds.media.document import Document, Heading, Paragraph, changes_made
+from bounds.media.figures import Figure, Panels, footnote
+from bounds.media.outputs import FilePath, require_writable
+from bounds.media.records import keys_of, to_json
+from bounds.study import Study
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """Prints as tables, renders in Jupyter, and plots. It holds every number that its views show."""
+    """Prints as tables, renders in Jupyter, and plots."""
 
     question: ClassVar[str]  # the command that gives it
-    presenter: Presenter = field(repr=False)
+
+    def document(self) -> Document:
+        """What to show, in any medium."""
+        raise NotImplementedError
+
+    def figure(self, ax: Panels = None) -> Figure:
+        """What `plot` draws."""
+        raise InputError("This result has no figure.")
 
     def to_json(self) -> dict[str, Any]:
         """The result as strict JSON.
@@ -40,9 +47,9 @@ class Result:
         >>> bounds.bound("coin").to_json()["verdict"].value
         'vacuous'
         """
-        return {**_json_fields(self), "version": version("tdbounds")}
+        return {**keys_of(self), "version": version("tdbounds")}
 
-    def plot(self, path: Path | None = None, *, ax: Panels = None) -> "Figure":
+    def plot(self, path: FilePath | None = None, *, ax: Panels = None) -> Figure:
         """Draw the result.
 
         Parameters
@@ -63,7 +70,23 @@ class Result:
         >>> bounds.bound("coin").plot().axes[0].get_xlabel()
         'steps'
         """
-        return self.presenter.figure(self, path, ax)
+        from bounds.media.canvas import style
+
+        if path is not None:
+            require_writable("plot", path, self.files)
+        with style():
+            figure = self.figure(ax)
+            if self.caveat and ax is None:  # a user's own layout is left alone
+                footnote(figure, self.caveat)
+            if path is not None:
+                with replacing(path) as draft:
+                    figure.savefig(draft)
+        return figure
+
+    @property
+    def files(self) -> Sequence[str | None]:
+        """Those that its problems were read from, which no output may replace."""
+        return ()
 
     @property
     def caveat(self) -> str | None:
@@ -80,10 +103,14 @@ class Result:
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def __repr__(self) -> str:
-        return self.presenter.text(self)
+        from bounds.media import terminal
+
+        return terminal.as_text(self.document())
 
     def _repr_html_(self) -> str | None:
-        return self.presenter.html(self)
+        from bounds.media import html
+
+        return html.fragment(self.document())
 
 
 class Typeset(Result):
@@ -93,24 +120,24 @@ class Typeset(Result):
         """Jupyter then takes the Markdown, whose mathematics it typesets."""
 
     def _repr_markdown_(self) -> str:
-        return self.presenter.markdown(self)
+        return markdown.page(self.document())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Answer(Result):
     """A result about one run, with the settings that reproduce it. A problem with no model has no run."""
 
-    presenter: Presenter = field(init=False, repr=False)
-    study: Request = field(repr=False)
+    study: Study = field(repr=False)
     run: Run = field(repr=False)
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "presenter", self.study.presenter)
+    @property
+    def files(self) -> Sequence[str | None]:
+        return [self.study.file]
 
     @property
     def problem(self) -> Summary:
         """Which problem was solved: its sizes, policies and features."""
-        return self.study.problem.summary(control=not issubclass(self.study.algorithm, LinearAlgorithm))
+        return self.study.problem.summary(control=self.study.algorithm.is_control)
 
     @property
     def changes(self) -> list[str]:
@@ -126,13 +153,10 @@ class Answer(Result):
     def caveat(self) -> str | None:
         if self.study.algorithm.projects or self.radii == UNBOUNDED:
             return None
-        balls = [
-            f"‖{name}‖ ≤ {text(size)}" for name, size in zip("θω", self.radii, strict=True) if size < math.inf
-        ]
         return (
-            f"The steps after a run leaves {' or '.join(balls)} count as zero, in the error and in any bound "
-            "X on it. For the runs that stay inside, the bound is X/(1 − q), where q is the probability of "
-            "leaving. Nothing enforces the radii, and the theorem does not bound q."
+            f"The steps after a run leaves the balls {self.radii.words} count as zero, in the error and in "
+            "any bound X on it. For the runs that stay inside, the bound is X/(1 − q), where q is the "
+            "probability of leaving. Nothing enforces the radii, and the theorem does not bound q."
         )
 
     @property
@@ -157,28 +181,46 @@ class Answer(Result):
         }
         return super().to_json() | to_json(context)
 
+    # The parts that many documents share
+
+    @property
+    def title(self) -> str:
+        return f"{self.study.algorithm.title} on {self.study.problem.name}"
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """Each quantity's formula, by name."""
+        is_averaged, quantities = self.run.average_from is not None, self.study.algorithm.quantities
+        return {
+            name: (each.of_the_average() if is_averaged else each).label for name, each in quantities.items()
+        }
+
+    def settings_in_words(self, *, stepsizes: bool = True, radii: bool = True) -> str:
+        study = self.study
+        parts = [f"γ = {premise(study.problem.mdp.gamma)}"]
+        if stepsizes and study.settings.theorem and study.theorem.own_schedule:
+            alpha, beta = study.stepsizes
+            parts.append(f"β/α = {text(beta / alpha)}")
+        elif stepsizes:
+            parts.append(study.schedule.words)
+        for each in study.algorithm.parameters:
+            if each.name in study.settings.given_parameters():
+                parts.append(f"{each.letter or each.name} = {premise(study.parameters[each.name])}")
+        if self.run and self.run.average_from is not None:
+            parts.append(f"averaged from step {premise(self.run.average_from)}")
+        return ", ".join([*parts, *filter(None, [self.radii.words * radii])])
+
+    def opening(self, *, stepsizes: bool = True, radii: bool = True) -> Document:
+        """The title, the settings and the problem."""
+        line = self.settings_in_words(stepsizes=stepsizes, radii=radii)
+        return [Heading(f"{self.title}: {line}", 1), Paragraph(str(self.problem), "quiet")]
+
+    def warning(self, more: str = "") -> Document:
+        return [Paragraph(f"{self.caveat} {more}".strip(), "warning", "Radii.")] if self.caveat else []
+
+    def closing(self) -> Document:
+        return changes_made(self.changes)
+
 
 def stepsizes_in_words(alpha: float | None, beta: float | None) -> str:
-    return f"alpha = {text(alpha)}" + (f" and beta = {text(beta)}" if beta else "")
-
-
-def to_json(value: Any) -> Any:
-    if isinstance(value, Result):
-        return value.to_json()
-    if is_dataclass(value):
-        return _json_fields(value)
-    if isinstance(value, Mapping):
-        return {str(key): to_json(each) for key, each in value.items()}
-    if isinstance(value, np.ndarray | np.generic):
-        return to_json(value.tolist())
-    if isinstance(value, list | tuple):
-        return [to_json(each) for each in value]
-    if isinstance(value, mp.mpf):
-        return plain(value) if isinstance(plain(value), float) else mp.nstr(value, 12)
-    if isinstance(value, float) and not np.isfinite(value):
-        return None
-    return value if value is None or isinstance(value, str | int | float) else str(value)
-
-
-def _json_fields(record: Any) -> dict[str, Any]:
-    return {each.name: to_json(getattr(record, each.name)) for each in fields(record) if each.repr}
+    return f"alpha = {premise(alpha)}" + (f" and beta = {premise(beta)}" if beta else "")

@@ -1,18 +1,35 @@
 """The algorithm, really run."""
 
+import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Unpack
 
 from scipy.special import betaincinv
 
 from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError
+from algorithms.base.numbers import above, counted, text
+from algorithms.base.options import real
+from algorithms.model.model import UNBOUNDED
 from algorithms.planning.goal import quantile
-from algorithms.simulation import Curve
-from algorithms.updates.run import Run
-from bounds.methods.method import About, Estimate
-from bounds.questions.request import Request
-from bounds.questions.result import Answer, to_json
-from bounds.words import read, real
+from algorithms.simulation import Curve, SimulationResult, require_within_limits
+from bounds.media.document import Document, Heading, Notation, Paragraph, aside, curve_table
+from bounds.media.figures import (
+    COLOURS,
+    Axes,
+    Figure,
+    Line2D,
+    Panels,
+    against_steps,
+    draw_band,
+    drawable,
+    new_figure,
+)
+from bounds.media.records import Key, to_json
+from bounds.methods.method import About
+from bounds.options import SimulateOptions, command, read
+from bounds.questions.result import Answer
+from bounds.study import Study
 
 CONFIDENCE = 0.95
 SHARES = (0.05, 0.25, 0.5, 0.75, 0.95)
@@ -32,17 +49,33 @@ class Simulation(Answer):
 
     question = "simulate"
     quantity: str
-    about: About
-    steps: list[int]
-    mean: Floats
-    stderr: Floats | None
-    curves: dict[str, Curve]
-    runs: int
-    seconds: float
-    diverged_at: int | None
-    edge_share: float = field(repr=False)
-    projected_step_share: float = field(repr=False)
-    theta: Floats | None = field(repr=False)
+    found: SimulationResult = field(repr=False)
+    steps, curves, diverged_at = Key[list[int]](), Key[dict[str, Curve]](), Key[int | None]()
+    runs, seconds = Key[int](), Key[float]()
+
+    @Key
+    def about(self) -> About:
+        return About.of(self.run)
+
+    @Key
+    def mean(self) -> Floats:
+        return self.curves[self.quantity].mean
+
+    @Key
+    def stderr(self) -> Floats | None:
+        return self.curves[self.quantity].stderr
+
+    @property
+    def theta(self) -> Floats | None:
+        return self.found.theta
+
+    @property
+    def edge_share(self) -> float:
+        return self.found.edge_share
+
+    @property
+    def projected_step_share(self) -> float:
+        return self.found.projected_step_share
 
     def quantile(self, share: float) -> Floats:
         """The least value that a share of the runs do not exceed.
@@ -66,7 +99,7 @@ class Simulation(Answer):
         """
         return quantile(self.curves[self.quantity].values, read("share", share, real(0, 1)))
 
-    @property
+    @Key
     def quantiles(self) -> dict[float, Floats]:
         return {share: self.quantile(share) for share in SHARES}
 
@@ -86,28 +119,111 @@ class Simulation(Answer):
 
     def to_json(self) -> dict[str, Any]:
         edge = "projected" if self.run.model.projects else "exited"
-        more = {edge: self.edge_share, f"{edge}_at_most": self.edge_bound, "quantiles": self.quantiles}
+        more = {edge: self.edge_share, f"{edge}_at_most": self.edge_bound}
         return super().to_json() | to_json(more)
 
+    def document(self) -> Document:
+        means = [
+            column
+            for name, curve in self.curves.items()
+            for column in ((self.labels[name], curve.mean, 4), ("±", curve.stderr, 2))
+        ]
+        blocks = [*self.opening(), *_answer(self), *remarks(self), curve_table(self.steps, means)]
+        if self.runs > 1 and self.steps:
+            shares = [(f"{share:.0%}", curve, 4) for share, curve in self.quantiles.items()]
+            heading = f"Quantiles of {of_one_run(self.study.quantity.label)} over the runs"
+            blocks += [Heading(Notation(heading)), curve_table(self.steps, shares)]
+        return [*blocks, *aside(f"The runs took {self.seconds:.2f} s."), *self.closing()]
 
-def simulation_of(study: Request, run: Run, estimate: Estimate | None = None) -> Simulation:
-    """`estimate` is the simulation, if it has been made."""
-    quantity = study.quantity.name
-    estimate = estimate or study.sampling.estimate(run, quantity)
-    found = estimate.detail
-    return Simulation(
-        study,
-        run,
-        quantity,
-        estimate.about,
-        found.steps,
-        found.curves[quantity].mean,
-        found.curves[quantity].stderr,
-        found.curves,
-        found.runs,
-        found.seconds,
-        found.diverged_at,
-        found.edge_share,
-        found.projected_step_share,
-        found.theta,
+    def figure(self, ax: Panels = None) -> Figure:
+        ending = "" if self.diverged_at is None else f": diverged at step {self.diverged_at:,}"
+        drawing, (axes,) = new_figure(self.title + ending, ax=ax)
+        draw_mean(axes, self)
+        for share, label in (
+            ((0.05, "5% and 95% quantiles of the runs"), (0.95, None)) if self.runs > 1 else ()
+        ):
+            curve = drawable(self.quantile(share))
+            axes.plot(drawable(self.steps), curve, ":", color=COLOURS["simulated"], lw=1, label=label)
+        against_steps(axes, self.study.quantity.latex, max(self.steps, default=1))
+        return drawing
+
+
+@command
+def simulate(problem: Any, **options: Unpack[SimulateOptions]) -> Simulation:
+    """Run the algorithm many times, and give its mean error with standard errors.
+
+    Parameters
+    ----------
+    problem : str, path, gymnasium environment or Problem
+        Whatever `algorithms.load` takes.
+
+    Returns
+    -------
+    Simulation
+        The `mean`, `stderr` and `quantiles` at each of `steps`, and each run's last `theta`.
+
+    Examples
+    --------
+    >>> simulate("coin", steps=100, runs=8).theta.shape
+    (8, 1)
+    """
+    study = Study.for_command("simulate", problem, options)
+    settings, quantity = study.settings, study.quantity.name
+    if settings.projection is False and (settings.r_theta or settings.r_w):
+        raise InputError("--no-projection runs the plain algorithm, which has no radii. Leave one out.")
+    require_within_limits(settings.steps, settings.runs)  # before the model is built
+    run = study.run(settings.projection)
+    return Simulation(study, run, quantity, study.sampling.estimate(run, quantity).detail)
+
+
+def _answer(result: Simulation) -> Document:
+    if result.diverged_at is not None:
+        return []
+    spread = "" if result.stderr is None else f", with a standard error of {text(result.stderr[-1], 2)}"
+    sentence = (
+        f"After {counted(result.steps[-1], 'step')}, {counted(result.runs, 'run')} of the "
+        f"{result.about} algorithm put the {result.study.quantity.meaning} at "
+        f"{text(result.mean[-1])}{spread}."
     )
+    return [Paragraph(sentence)]
+
+
+def of_one_run(label: str) -> str:
+    """A quantity's label or its LaTeX, without the expectation."""
+    return re.sub(r"\bE ?(?=‖|\w+\()|\\mathbb\{E\}", "", label, count=1)
+
+
+def remarks(result: Simulation) -> Document:
+    """Divergence, and what happened at the edges of the balls."""
+    blocks: Document = []
+    if result.diverged_at is not None:
+        overflow = f"A run's weights blew up at step {result.diverged_at:,}, so the curve ends before it."
+        blocks.append(Paragraph(overflow, "bad", "Diverged."))
+    if result.caveat:
+        blocks += leaving(result)
+    elif result.radii != UNBOUNDED:
+        often = (
+            f", on {text(100 * result.projected_step_share, 2)}% of all steps" if result.edge_share else ""
+        )
+        blocks.append(Paragraph(f"Projection acted in {met_an_edge(result)}{often}."))
+    return blocks
+
+
+def leaving(result: Simulation) -> Document:
+    most = f"q is at most {above(result.edge_bound, 2)}, with {CONFIDENCE:.0%} confidence"
+    return result.warning(f"Here {met_an_edge(result)} left, so {most}.")
+
+
+def met_an_edge(result: Simulation) -> str:
+    return f"{round(result.edge_share * result.runs)} of {counted(result.runs, 'run')}"
+
+
+def draw_mean(axes: Axes, result: Simulation, rung: str = "simulated") -> Line2D:
+    steps, mean, colour = drawable(result.steps), drawable(result.mean), COLOURS[rung]
+    band = "" if result.stderr is None else ", ± 2 standard errors"
+    (line,) = axes.plot(
+        steps, mean, color=colour, lw=2, label=f"mean of {counted(result.runs, f'{result.about} run')}{band}"
+    )
+    if result.stderr is not None:
+        draw_band(axes, line, result.stderr)
+    return line

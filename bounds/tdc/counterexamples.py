@@ -25,13 +25,7 @@ from bounds.analysis.small_problems import (
 )
 from bounds.core.constant import Constant
 from bounds.core.editions import Edition
-from bounds.core.erratum import (
-    Counterexample,
-    Discrepancy,
-    Relation,
-    compare,
-    steady_text,
-)
+from bounds.core.erratum import Counterexample, Discrepancy, Relation, compare, steady_text
 from bounds.core.functions import ell
 from bounds.core.values import Values
 from bounds.tdc import constants as c

@@ -17,7 +17,7 @@ from bounds.core.erratum import Status
 from bounds.core.theorem import Theorem
 from bounds.media import markdown, terminal
 from bounds.methods.registry import papers
-from bounds.show.views.errata import page
+from bounds.questions.errata import page
 
 PAPERS = {paper.sheet.paper: paper for paper in papers() if paper.has_editions}
 EVERY = [(name, erratum) for name, paper in PAPERS.items() for erratum in paper.errata]

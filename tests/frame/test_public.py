@@ -8,7 +8,7 @@ import algorithms
 import bounds
 from algorithms import certificate, moments, simulation
 from bounds.cli import main
-from bounds.settings import Settings
+from bounds.options import TAKEN_BY
 from tests.command import answer, refusal
 
 FUNCTIONS = {
@@ -18,11 +18,7 @@ FUNCTIONS = {
     if not name.startswith("require_")
     if inspect.isfunction(found := getattr(package, name)) or found is bounds.Study
 }
-COMMANDS = {
-    name: getattr(bounds, "stepsize_map" if name == "map" else name)
-    for name in main.commands
-    if Settings.options_of(name)
-}
+COMMANDS = {name: getattr(bounds, "stepsize_map" if name == "map" else name) for name in TAKEN_BY}
 
 
 @pytest.mark.parametrize("function", FUNCTIONS.values(), ids=FUNCTIONS)
@@ -38,9 +34,10 @@ def test_keywords_are_explicit_and_documented(function):
 @pytest.mark.parametrize(("name", "function"), COMMANDS.items(), ids=COMMANDS)
 def test_a_function_and_its_command_have_the_same_options_and_defaults(name, function):
     keywords = inspect.signature(function).parameters
-    options = {option: getattr(Settings(), option) for option in Settings.options_of(name)}
-    assert {option: keywords[option].default for option in options} == options
-    assert {each.name for each in main.commands[name].params} >= set(options)
+    assert keywords.keys() - {"problem", "problems", "name", "set", "details"} == TAKEN_BY[name].keys()
+    for option, declared in TAKEN_BY[name].items():
+        assert keywords[option].default == (None if name in ("evaluate", "sensitivity") else declared.default)
+    assert {each.name for each in main.commands[name].params} >= TAKEN_BY[name].keys() - {"schedule"}
 
 
 @pytest.mark.parametrize(

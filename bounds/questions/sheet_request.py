@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, Unpack
 
 from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, mp
@@ -22,14 +22,11 @@ from bounds.core.theorem import Theorem
 from bounds.core.values import Values
 from bounds.methods.registry import find_algorithm, papers
 from bounds.methods.theorem import TheoremBound
+from bounds.options import CalculatorOptions, Settings, command, flag_of
 from bounds.questions.evaluate import Evaluation, evaluation_of
 from bounds.questions.explain import Explanation, explanation_of
-from bounds.settings import Settings
-from bounds.show.presenter import Views
-from bounds.words import flag_of
-
-if TYPE_CHECKING:
-    from bounds.study import Study
+from bounds.questions.sensitivity import Sensitivity, sensitivity_of
+from bounds.study import Study
 
 # option: role
 OF_THE_RUN = {name: name for name in ("steps", "alpha", "beta", "alpha_decay", "beta_decay", "blocks")}
@@ -41,17 +38,19 @@ class SheetRequest:
 
     def __init__(self, name: Any, set: Any, problem: Any, **options: Any) -> None:
         given = {option: value for option, value in options.items() if value is not None}
+        if not Settings(parameters=given.get("parameters")).parameters:
+            given.pop("parameters", None)
         self.name, self.problem, self.pairs = name, problem, pairs_of(set)
         self.algorithm, self.paper = given.pop("algorithm", None), given.pop("paper", None)
         self.edition, self.quantity = (
-            Settings.read(edition=given.pop("edition", None)).edition,
+            Settings(edition=given.pop("edition", None)).edition,
             given.pop("quantity", None),
         )
         self.pairs += [(role, given.pop(option)) for option, role in OF_THE_RUN.items() if option in given]
         if problem is None:
             self.pairs += [(option, given.pop(option)) for option in ("gamma", "softmax") if option in given]
             self.pairs += zip(
-                ("m", "rho"), Settings.read(mixing=given.pop("mixing", None)).mixing or (), strict=False
+                ("m", "rho"), Settings(mixing=given.pop("mixing", None)).mixing or (), strict=False
             )
             if given:
                 raise InputError(f"{flag_of(min(given))} changes a problem, so it needs --problem.")
@@ -80,7 +79,7 @@ class SheetRequest:
     def evaluation(self) -> Evaluation:
         calculation = self.calculation
         name = None if self.problem is None else self._study.problem.name
-        return evaluation_of(calculation, name, self.chosen[2], Views())
+        return evaluation_of(calculation, name, self.chosen[2])
 
     def explanation(self, has_tree: bool) -> Explanation:
         """Values belong to one paper. Without them, every paper that uses the name is shown."""
@@ -88,9 +87,7 @@ class SheetRequest:
         found = [self.chosen[:2]] if has_values else find(self.name, self.papers)
         if self.edition and not any(paper.has_editions for paper, _ in found):
             edition_of(self.edition, found[0][0])
-        return explanation_of(
-            found, self._calculations, has_tree or has_values or bool(self.edition), Views()
-        )
+        return explanation_of(found, self._calculations, has_tree or has_values or bool(self.edition))
 
     def _calculations(self, paper: Paper, subject: Subject) -> list[Calculation]:
         subjects = [subject]
@@ -116,9 +113,7 @@ class SheetRequest:
         return Calculation(formula, paper, chosen, quantity, inputs, partial(self._measured, formula, chosen))
 
     @cached_property
-    def _study(self) -> "Study":
-        from bounds.study import Study
-
+    def _study(self) -> Study:
         paper = self.chosen[0]
         own = "tdc" if paper.algorithms[0] is LinearAlgorithm else paper.algorithms[0]
         study = Study(self.problem, algorithm=self.algorithm or own, **self.of_the_problem)
@@ -133,7 +128,7 @@ class SheetRequest:
         paper, study = self.chosen[0], self._study
         by_role = {each.definition.role: size for each, size in numbers.items() if mp.isfinite(size)}
         words = {option: mp.nstr(by_role[role], 17) for option, role in OF_THE_RUN.items() if role in by_role}
-        settings = Settings.read(**words)
+        settings = Settings(**words)
         radii = Radii(settings.r_theta or math.inf, settings.r_w or math.inf)
         changes = {option: getattr(settings, option) for option in words if hasattr(study.recipe, option)}
         recipe = replace(study.recipe, radii=radii, **changes)
@@ -150,3 +145,112 @@ def _place(passage: Passage, part: Any) -> str:
     return (
         passage.name if len(passage.parts) == 1 else f"{passage.name}, part {passage.parts.index(part) + 1}"
     )
+
+
+@command
+def evaluate(
+    name: Any, set: Any = None, *, problem: Any = None, **options: Unpack[CalculatorOptions]
+) -> Evaluation:
+    """Compute any constant or theorem from named inputs.
+
+    Parameters
+    ----------
+    name : str, Constant or Theorem
+        Such as "C5", "theorem2" or "Lemma 19".
+    set : mapping
+        From names, or the paper's symbols, to numbers, arrays or sympy expressions.
+        To set a constant that has a formula asks what if. `mixing_time` stands for 1/(1 − ρ). An option
+        such as `alpha` sets the input that it names.
+    problem : optional
+        Whatever `algorithms.load` takes. The inputs that are not set are measured on it.
+
+    Returns
+    -------
+    Evaluation
+        The `value`, the `inputs` that it took, and which of them were `assumed` to be at their worst.
+
+    Examples
+    --------
+    >>> evaluate("K_g1", {"gamma": 0.9, "rho_max": 2, "R_w": 10}).value
+    36.0
+    """
+    return SheetRequest(name, set, problem, **options).evaluation()
+
+
+@command
+def sensitivity(
+    name: Any, set: Any = None, *, problem: Any = None, **options: Unpack[CalculatorOptions]
+) -> Sensitivity:
+    """Rank what drives a constant or a theorem, and find how it scales at each input's extremes.
+
+    Parameters
+    ----------
+    name : str, Constant or Theorem
+        Such as "C5", "theorem2" or "Lemma 19".
+    set : mapping
+        From names, or the paper's symbols, to numbers.
+        To set a constant that has a formula asks what if. `mixing_time` stands for 1/(1 − ρ). An option
+        such as `alpha` sets the input that it names.
+    problem : optional
+        Whatever `algorithms.load` takes. The inputs that are not set are measured on it.
+
+    Returns
+    -------
+    Sensitivity
+        The `elasticities` of the inputs and the intermediate constants, and the inputs' `exponents`.
+
+    Examples
+    --------
+    >>> sensitivity("C5", problem="two-state").exponents["lambda_cm"]
+    {'to_zero': -5.0, 'to_infinity': None}
+    """
+    request = SheetRequest(name, set, problem, **options)
+    if request.calculation.inputs.arrays or request.calculation.inputs.symbols:
+        raise InputError(
+            "`sensitivity` is taken at one point, so it needs numbers, and not arrays or symbols."
+        )
+    return sensitivity_of(request.calculation, request.evaluation())
+
+
+def explain(
+    name: Any,
+    algorithm: str | type | None = None,
+    *,
+    paper: Any = None,
+    tree: bool = False,
+    set: Any = None,
+    problem: Any = None,
+    edition: str | None = None,
+    quantity: str | None = None,
+) -> Explanation:
+    """Show a constant's, a theorem's or a lemma's meaning, formula, source and inputs.
+
+    Parameters
+    ----------
+    name : str, Constant or Theorem
+        Such as "K_f1", "τ_β", "theorem2", "Lemma 19" or "(70)".
+    algorithm, paper : optional
+        Look only in this paper, or in this algorithm's default one.
+    tree : bool
+        Give the whole derivation, down to the inputs. Each of the options below implies it.
+    set, problem : optional
+        Where the derivation's values come from, as for `evaluate`. Any inputs may be left out.
+    edition, quantity : optional
+        Whose formulas the derivation follows, and which of a theorem's bounds.
+
+    Returns
+    -------
+    Explanation
+        One of its `entries` for each paper that uses the name. Its `plot` draws the first one's derivation.
+
+    Examples
+    --------
+    >>> explain("K_f1").entries[0].source
+    'Lemma 12'
+    >>> explain("K", "tdc", tree=True).entries[0].tree[0].parts
+    ['K_f1', 'K_g1']
+    """
+    request = SheetRequest(
+        name, set, problem, algorithm=algorithm, paper=paper, edition=edition, quantity=quantity
+    )
+    return request.explanation(tree or quantity is not None)

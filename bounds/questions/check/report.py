@@ -1,43 +1,46 @@
 """The full report of `check`: one page to share, which needs no network."""
 
 from importlib.metadata import version
-from os import PathLike
 
 import numpy as np
-from matplotlib.figure import Figure
 
+from algorithms.base.errors import InputError
 from algorithms.base.files import replacing
-from algorithms.base.numbers import constant_text, text
+from algorithms.base.numbers import above, text
+from bounds.analysis.measuring import Mixing
 from bounds.analysis.statements import claim_statement
+from bounds.core.assumption import NotApplicableError
 from bounds.media import figures, html
-from bounds.media.document import Code, Document, Heading, Math, Notation, Paragraph, Picture, Table
-from bounds.questions.check import Check
+from bounds.media.canvas import style
+from bounds.media.document import Code, Document, Heading, Math, Notation, Paragraph, Picture, Table, number
+from bounds.media.outputs import FilePath
+from bounds.questions import audit, bound, constants
+from bounds.questions.check import screen
+from bounds.questions.check.figure import curves_and_ladder
+from bounds.questions.check.findings import Findings
 from bounds.questions.constants import Approximation
-from bounds.questions.mixing import MixingCurve
-from bounds.show.views import audit, bound, check, constants
-from bounds.show.views.common import closing, number, title_of
 
 STATES_LISTED = 25
 
 
-def write_report(result: Check, path: str | PathLike[str]) -> None:
-    with figures.style():
-        page = html.page(title_of(result), _document(result))
-    with replacing(str(path)) as draft:
+def write_report(result: Findings, path: FilePath) -> None:
+    with style():
+        page = html.page(result.title, _document(result))
+    with replacing(path) as draft:
         draft.write_text(page, encoding="utf-8")
 
 
-def _document(result: Check) -> Document:
+def _document(result: Findings) -> Document:
     paper = result.study.method.paper
-    blocks = check.summary_of(result)
+    blocks = screen.summary(result)
     if result.ladder:
-        blocks += [Picture(check.figure(result, titled=False), "The error curves, and the slack ladder.")]
+        blocks += [Picture(curves_and_ladder(result, ""), "The error curves, and the slack ladder.")]
     blocks += [
-        *check.ladder(result),
-        *check.remarks(result),
+        *screen.ladder(result),
+        *screen.account(result),
         *_theorem(result),
         *bound.assumptions(result.bound),
-        *closing(result),
+        *result.closing(),
     ]
     if result.run:
         blocks += _details(result)
@@ -53,11 +56,14 @@ def _document(result: Check) -> Document:
     ]
 
 
-def _details(result: Check) -> Document:
-    found, mixing = result.constants, _mixing(result.mixing)
-    if isinstance(found, str):
-        return [*mixing, Heading("Constants"), Paragraph(found)]
-    lemmas = [Heading("Audit of the lemmas"), *audit.findings(result.audit)] if result.audit.lemmas else []
+def _details(result: Findings) -> Document:
+    mixing = [Heading("Mixing"), *_mixing(result.study.method.analysis(result.run).mixing)]
+    try:
+        found = constants.constants_of(result.study)
+    except InputError as reason:  # a theorem may allow a radius that the lemmas do not
+        return [*mixing, Heading("Constants"), Paragraph(str(reason))]
+    audited = audit.audit_of(result.study)
+    lemmas = [Heading("Audit of the lemmas"), *audit.findings(audited)] if audited.lemmas else []
     return [
         *(_values(found.approximation) if found.approximation else []),
         *mixing,
@@ -67,7 +73,7 @@ def _details(result: Check) -> Document:
     ]
 
 
-def _theorem(result: Check) -> Document:
+def _theorem(result: Findings) -> Document:
     blocks, claim = bound.terms(result.bound), result.bound.claim
     if blocks and claim:
         statement = claim_statement(claim, result.study.method.theorem, result.study.method.paper)
@@ -102,26 +108,21 @@ def _values(found: Approximation) -> Document:
     ]
 
 
-def _mixing(curve: MixingCurve | str) -> Document:
-    if isinstance(curve, str):
-        return [Heading("Mixing"), Paragraph(curve)]
+def _mixing(mixing: Mixing) -> Document:
+    try:
+        envelope = mixing.envelope
+    except NotApplicableError as reason:
+        return [Paragraph(str(reason))]
+    rho = above(envelope.rho, 15 if envelope.rho > 0.999 else 6)
     sentence = (
         f"From any state, the chain is within m·ρ^t of its stationary law after t steps, in total variation, "
-        f"with m = {text(curve.m)} and ρ = {constant_text(curve.rho, 6)}."
+        f"with m = {above(envelope.m)} and ρ = {rho}."
     )
-    return [
-        Heading("Mixing"),
-        Paragraph(Notation(sentence)),
-        Picture(_mixing_figure(curve), "The mixing curve under its envelope."),
-    ]
-
-
-def _mixing_figure(curve: MixingCurve) -> Figure:
-    lags, distances = curve.lags, curve.distances
+    lags, distances = np.array([(point.lag, point.to_stationary) for point in mixing.curve], dtype=float).T
     drawing, (axes,) = figures.new_figure("", height=3.4)
     axes.plot(
         lags,
-        figures.drawable(curve.envelope),
+        figures.drawable(envelope(lags)),
         color=figures.COLOURS["corrected"],
         label=r"envelope $m\rho^t$",
     )
@@ -133,6 +134,6 @@ def _mixing_figure(curve: MixingCurve) -> Figure:
         label="from the worst state",
     )
     axes.set(yscale="log", xlabel="steps", ylabel="distance to the stationary law")
-    axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    axes.locator_params("x", integer=True)
     axes.legend()
-    return drawing
+    return [Paragraph(Notation(sentence)), Picture(drawing, "The mixing curve under its envelope.")]

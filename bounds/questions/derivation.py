@@ -5,16 +5,13 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from algorithms.base.numbers import constant_text
 from bounds.calculator.derivation import Node
-from bounds.questions.request import Panels
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from bounds.media.figures import Figure, Panels, new_figure
 
 WIDTH = 79
 FEW = 14  # nodes: up to this many, the inputs have boxes of their own
@@ -73,11 +70,11 @@ def typeset(latex: str, letter: str) -> str:
     return f"${latex}$"
 
 
-def draw(nodes: Sequence[Node], title: str, ax: Panels = None) -> "Figure":
+def draw(nodes: Sequence[Node], title: str, ax: Panels = None) -> Figure:
     from matplotlib.patches import FancyBboxPatch, PathPatch
     from matplotlib.path import Path
 
-    from bounds.media.figures import CYCLE, new_figure
+    from bounds.media.canvas import CYCLE
 
     by_name = {node.name: node for node in nodes}
     is_leaf = {node.name: node.kind in ("input", "worst case") and len(nodes) > FEW for node in nodes}

@@ -1,1 +1,0 @@
-"""One function for each command, with its options as keywords. Nothing heavy is imported until it runs."""

@@ -1,0 +1,48 @@
+"""Records as strict JSON. The keys are the `Key`s, and the fields that are not marked `repr=False`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import fields, is_dataclass
+from operator import attrgetter
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from algorithms.base.numbers import mp, plain
+
+T = TypeVar("T")
+
+
+class Key(Generic[T]):
+    """A property that is in the JSON too. With no function, it is read off `found`, the engine's record."""
+
+    def __init__(self, read: Callable[[Any], T] | None = None) -> None:
+        self.read, self.__doc__ = read, read and read.__doc__
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.read = self.read or attrgetter(f"found.{name}")
+
+    def __get__(self, record: Any, owner: type | None = None) -> T:
+        return self if record is None else self.read(record)  # type: ignore[return-value, misc]
+
+
+def keys_of(record: Any) -> dict[str, Any]:
+    members = (each for owner in reversed(type(record).__mro__) for each in vars(owner).items())
+    names = [each.name for each in fields(record) if each.repr]
+    names += [name for name, member in members if isinstance(member, Key)]
+    return {name: to_json(getattr(record, name)) for name in names}
+
+
+def to_json(value: Any) -> Any:
+    if is_dataclass(value) and not isinstance(value, type):
+        return value.to_json() if hasattr(value, "to_json") else keys_of(value)
+    if isinstance(value, Mapping):
+        return {str(key): to_json(each) for key, each in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return to_json(value.tolist())
+    if isinstance(value, list | tuple):
+        return [to_json(each) for each in value]
+    if isinstance(value, mp.mpf):
+        return plain(value) if isinstance(plain(value), float) else mp.nstr(value, 12)
+    if isinstance(value, float) and not np.isfinite(value):
+        return None
+    return value if value is None or isinstance(value, str | int | float) else str(value)

@@ -1,0 +1,392 @@
+"""Every option, once. The keywords, the flags, their help, the manual's table and `settings` come from here.
+
+To add one, declare it in a group, and read it from `study.settings`. This module loads nothing heavy.
+"""
+
+import difflib
+import inspect
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
+from types import SimpleNamespace
+from typing import Annotated, Any, ParamSpec, TypeAlias, TypedDict, TypeVar
+
+from algorithms.base import options
+from algorithms.base.errors import InputError
+from algorithms.base.options import Option, declared, group_of, listing_options, one_of, real, whole
+
+P = ParamSpec("P")
+R = TypeVar("R")
+Numeric: TypeAlias = float | str | None  # text such as "2/3" or "1e30" will do
+Swept: TypeAlias = Numeric | Sequence[Numeric]  # `compare` takes several
+Words: TypeAlias = str | Sequence[str] | None
+
+MAX_STEPS = 10**300
+EDITIONS = ("printed", "corrected", "sharp")  # those of `Edition`, which --help cannot wait to import
+
+step_count = whole(0, MAX_STEPS)
+_stepsize, _radius, _power = real(1e-300, 1e100), real(1e-100, 1e100), real(0, 10)
+
+
+def _name(given: Any) -> Any:
+    """Python may give the object itself."""
+    return given.lower() if isinstance(given, str) else given
+
+
+def _flag(given: Any) -> bool:
+    if given not in (True, False):
+        raise ValueError("True or False")
+    return bool(given)
+
+
+def _envelope(given: Any) -> tuple[float, float]:
+    try:
+        m, rho = given
+        return real(1e-100, 1e100)(m), real(1e-300, math.nextafter(1, 0))(rho)
+    except (TypeError, ValueError):
+        raise ValueError("two numbers, m > 0 and 0 < rho < 1") from None
+
+
+def _assignments(given: Any) -> dict[str, Any] | None:
+    if isinstance(given, Mapping):
+        return dict(given) or None
+    pairs = [str(each).partition("=") for each in (given if isinstance(given, list | tuple) else [given])]
+    found = {name.strip(): value for name, _, value in pairs if value}
+    if len(found) < len(pairs):
+        raise ValueError("NAME=VALUE, once for each name")
+    return found or None
+
+
+class ProblemOptions(TypedDict, total=False):
+    """Each takes the place of the problem's own value, in the words of the problem file."""
+
+    gamma: Annotated[Numeric, Option("The discount factor. A table or a log needs it.")]
+    start: Annotated[Any, Option("The first state: a name, uniform, stationary, or a law.", metavar="START")]
+    terminal: Annotated[
+        Any, Option("The states that end an episode: a name, a list or a mask.", metavar="STATES")
+    ]
+    terminal_reward: Annotated[
+        str | None, Option("How often a terminal state pays its own reward.", metavar="once|forever|ignored")
+    ]
+    behaviour: Annotated[
+        Any,
+        Option(
+            "The behaviour policy: uniform, a table [s][a], an action for each state, or an object by state.",
+            metavar="POLICY",
+        ),
+    ]
+    target: Annotated[
+        Any, Option("The target policy: behaviour, greedy:EPS, or as for the behaviour.", metavar="POLICY")
+    ]
+    features: Annotated[
+        Any, Option("The features: tabular, random:D, a table, or an object by state.", metavar="FEATURES")
+    ]
+
+
+class _Parameters(TypedDict, total=False):
+    """Each is short for the parameter of its name, which the algorithm declares and checks."""
+
+    softmax: Annotated[
+        Swept, Option("Greedy-GQ's inverse temperature σ.", real(0, 1e300), usual="1", swept=True)
+    ]
+    regularisation: Annotated[Swept, Option("TDRC's κ.", real(0, 1e300), usual="1", swept=True)]
+
+
+class _Algorithm(TypedDict, total=False):
+    algorithm: Annotated[
+        Any,
+        Option(
+            "tdc, td, tdc-weighted, gtd2, tdrc, greedy-gq, or your own.", _name, "NAME", "tdc", swept=True
+        ),
+    ]
+
+
+class _Model(_Algorithm, ProblemOptions, _Parameters, total=False):
+    parameters: Annotated[
+        Mapping[str, Swept] | None,
+        Option(
+            "Values for the parameters that the algorithm declares.",
+            _assignments,
+            "NAME=VALUE",
+            swept=True,
+            flag="--parameter",
+            repeats=True,
+        ),
+    ]
+
+
+class _Steps(TypedDict, total=False):
+    steps: Annotated[Numeric, Option("The number of steps, such as 1e5 or 1e30.", step_count, "N", 100_000)]
+
+
+class _Stepsizes(TypedDict, total=False):
+    alpha: Annotated[
+        Swept,
+        Option(
+            "The stepsize of θ, or its first one.",
+            _stepsize,
+            usual="0.01; for Greedy-GQ T^(-2/3), or 1 if it decays",
+            swept=True,
+        ),
+    ]
+    beta: Annotated[
+        Swept,
+        Option(
+            "The stepsize of w, or its first one.",
+            _stepsize,
+            usual="0.1; for Greedy-GQ T^(-1/3), or 1 if it decays",
+            swept=True,
+        ),
+    ]
+
+
+class _Schedule(TypedDict, total=False):
+    schedule: Annotated[
+        Any, Option("A Polynomial or a Blockwise, in place of the options that set the stepsizes.", flag=None)
+    ]
+
+
+class _Decay(TypedDict, total=False):
+    alpha_decay: Annotated[
+        Swept, Option("The power in α_t = alpha/(1+t)^power.", _power, default=0.0, swept=True)
+    ]
+    beta_decay: Annotated[
+        Swept, Option("The power in β_t = beta/(1+t)^power.", _power, default=0.0, swept=True)
+    ]
+
+
+class _Blocks(TypedDict, total=False):
+    blocks: Annotated[
+        Swept,
+        Option(
+            "Run in N blocks. Each halves the stepsizes and is twice as long.", whole(1, 900), "N", swept=True
+        ),
+    ]
+
+
+class _Radii(TypedDict, total=False):
+    r_theta: Annotated[Numeric, Option("The radius of the ball for θ.", _radius, "R")]
+    r_w: Annotated[Numeric, Option("The radius of the ball for w.", _radius, "R")]
+
+
+class _Run(_Model, _Steps, _Stepsizes, _Decay, _Blocks, _Radii, total=False): ...
+
+
+class _Quantity(TypedDict, total=False):
+    quantity: Annotated[
+        Words,
+        Option(
+            "error, tracking, msve or mspbe. Greedy-GQ has no msve, and has gradient and pointwise-tracking.",
+            str,
+            "NAME",
+            "error",
+            swept=True,
+        ),
+    ]
+
+
+class _Reading(_Quantity, total=False):
+    average_from: Annotated[
+        Numeric, Option("Report the mean of the iterates from step N on.", step_count, "N")
+    ]
+
+
+class _Paper(TypedDict, total=False):
+    paper: Annotated[
+        Any,
+        Option(
+            "xu-zou-liang, wang-zou, bhandari-russo-singal, srikant-ying, or your own.",
+            _name,
+            "NAME",
+            usual="the first for tdc, the second for greedy-gq, and otherwise the last",
+        ),
+    ]
+    edition: Annotated[
+        Words,
+        Option(
+            "Which constants to use. Printed ones guarantee nothing.",
+            one_of(EDITIONS),
+            "|".join(EDITIONS),
+            usual="corrected",
+            swept=True,
+        ),
+    ]
+
+
+class _Analysis(_Paper, total=False):
+    mixing: Annotated[
+        tuple[float, float] | None,
+        Option("A mixing envelope, which is refused unless it holds.", _envelope, "M RHO", usual="computed"),
+    ]
+
+
+class _Goal(TypedDict, total=False):
+    error: Annotated[
+        Numeric, Option("The error to reach, for plan and Theorem 3.", real(1e-200, 1e200), "EPS")
+    ]
+
+
+class _Theorem(_Analysis, _Goal, total=False):
+    theorem: Annotated[
+        str | None,
+        Option(
+            "1, 1-displays, 2, 3 or recursion for xu-zou-liang, 1 or recursion for wang-zou, and 3a, 3b or "
+            "3c for bhandari-russo-singal.",
+            str,
+            "NAME",
+            usual="the one that suits the stepsizes",
+        ),
+    ]
+
+
+class _Seed(TypedDict, total=False):
+    seed: Annotated[Numeric, Option("The seed of the simulation or the search.", whole(0, 2**63 - 1), "N", 0)]
+
+
+class _Search(_Seed, total=False):
+    jobs: Annotated[
+        Numeric, Option("The cores to use, counted as joblib does.", whole(-4096, 4096), "N", usual="all")
+    ]
+
+
+class _Sampling(_Search, total=False):
+    runs: Annotated[Numeric, Option("The number of simulated runs.", whole(1, 10**6), "N", 64)]
+
+
+# What each command takes
+
+
+class ConstantsOptions(_Run, _Schedule, _Analysis, total=False): ...
+
+
+class AuditOptions(ConstantsOptions, _Seed, total=False): ...
+
+
+class BoundOptions(_Run, _Schedule, _Reading, _Theorem, total=False): ...
+
+
+class SimulateOptions(BoundOptions, _Sampling, total=False):
+    projection: Annotated[
+        bool | None,
+        Option(
+            "Simulate within the theorem's radii, or with no balls.",
+            _flag,
+            usual="check runs what the theorem is about, and simulate applies only the radii that you give",
+            flag="--projection/--no-projection",
+        ),
+    ]
+
+
+class CertifyOptions(_Run, _Schedule, _Reading, total=False):
+    slack: Annotated[
+        Numeric,
+        Option("The share by which the bound may exceed the exact error.", real(1e-9, 1e9), default=0.1),
+    ]
+
+
+class PlanOptions(_Model, _Stepsizes, _Decay, _Schedule, _Radii, _Reading, _Theorem, _Search, total=False):
+    confidence: Annotated[
+        Numeric,
+        Option(
+            "The share of the runs that must reach the error.", real(0.01, 0.999), "P", usual="their mean"
+        ),
+    ]
+    budget: Annotated[
+        Numeric, Option("Roughly the most seconds of one core for a search.", real(0.1, 1e6), "S", 30)
+    ]
+
+
+class MapOptions(_Model, _Steps, _Stepsizes, _Schedule, _Reading, _Sampling, total=False): ...
+
+
+class CompareOptions(_Run, _Schedule, _Reading, _Paper, _Sampling, total=False): ...
+
+
+class CalculatorOptions(_Run, _Quantity, _Analysis, _Goal, total=False):
+    """Here an option that is left out has no default: the calculator asks for it, or measures it."""
+
+
+class StudyOptions(SimulateOptions, CertifyOptions, PlanOptions, total=False): ...
+
+
+OPTIONS = declared(StudyOptions)
+SHORTHANDS = tuple(declared(_Parameters))
+TAKEN_BY: dict[str, dict[str, Option]] = {
+    "check": declared(SimulateOptions),
+    "certify": declared(CertifyOptions),
+    "constants": declared(ConstantsOptions),
+    "bound": declared(BoundOptions),
+    "simulate": declared(SimulateOptions),
+    "exact": declared(BoundOptions),
+    "audit": declared(AuditOptions),
+    "plan": declared(PlanOptions),
+    "map": declared(MapOptions),
+    "compare": declared(CompareOptions),
+    "evaluate": declared(CalculatorOptions),
+    "sensitivity": declared(CalculatorOptions),
+}
+
+
+def flag_of(name: str) -> str:
+    own = OPTIONS[name].flag if name in OPTIONS else None
+    return own.partition("/")[0] if own else "--" + name.replace("_", "-")
+
+
+def read(name: str, value: Any, reader: Callable[[Any], Any]) -> Any:
+    """The value, or an error that names the option."""
+    return options.read(flag_of(name), value, reader)
+
+
+class Settings(SimpleNamespace):
+    """Every option by name, read and checked. None leaves the choice to the problem, algorithm or paper."""
+
+    def __init__(self, **given: Any) -> None:
+        for name in given.keys() - OPTIONS.keys():
+            nearest = difflib.get_close_matches(name, OPTIONS, n=1, cutoff=0)[0]
+            raise InputError(
+                f"There is no option {name}. Did you mean {nearest}? An algorithm's own go in `parameters`."
+            )
+        for name, option in OPTIONS.items():
+            value = given.get(name)
+            setattr(self, name, option.default if value is None else read(name, value, option.read))
+        if self.blocks and (self.alpha_decay or self.beta_decay):
+            raise InputError(
+                "--blocks keeps the stepsizes constant within each block, so they cannot decay too."
+            )
+
+    def chosen(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if value is not None and (OPTIONS[name].default is None or value != OPTIONS[name].default)
+        }
+
+    def given_parameters(self) -> dict[str, Any]:
+        """Those in `parameters`, and those that have an option of their own."""
+        return with_shorthands(self.parameters, {name: getattr(self, name) for name in SHORTHANDS})
+
+
+def with_shorthands(parameters: Mapping[str, Any] | None, shorthands: Mapping[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in shorthands.items() if value is not None}
+    if twice := given.keys() & (parameters or {}):
+        raise InputError(f"{min(twice)} is given twice: by its own option, and as a parameter.")
+    return given | dict(parameters or {})
+
+
+def command(function: Callable[P, R]) -> Callable[P, R]:
+    """List a function's `**options` for `help`, and refuse any other.
+
+    Another command's option may pass at its default, so that a result's `settings` can be given back.
+    """
+    listing_options(function, defaults=group_of(function) is not CalculatorOptions)
+    own = inspect.signature(function).parameters
+
+    @wraps(function)
+    def checked(*args: P.args, **keywords: P.kwargs) -> R:
+        others = {name: keywords.pop(name) for name in list(keywords) if name not in own}
+        if chosen := Settings(**others).chosen():
+            raise InputError(f"{function.__name__} does not use the option {min(chosen)}.")
+        return function(*args, **keywords)
+
+    return checked

@@ -1,0 +1,206 @@
+"""A check in words: one small table that needs no manual, and the details behind it."""
+
+from algorithms.base.numbers import above, counted, precise, text
+from bounds.core.editions import Credit, Edition, Origin
+from bounds.media.document import (
+    Block,
+    Document,
+    Heading,
+    Notation,
+    Paragraph,
+    Table,
+    aside,
+    changes_made,
+    number,
+)
+from bounds.methods.method import About, Cause
+from bounds.questions import bound, simulate
+from bounds.questions.bound import TONES, Verdict
+from bounds.questions.check.findings import Findings, Rung
+from bounds.questions.simulate import Simulation
+
+EDITIONS = {
+    Edition.PRINTED: "as printed: no guarantee",
+    Edition.CORRECTED: "with our repaired constants",
+    Edition.SHARP: "with our sharper constants",
+}
+RUNGS: dict[str, str] = {**EDITIONS, "recursion": "by iterating the proof's steps"}  # type: ignore[dict-item]
+# For each part that may be missing: its row, and the command that takes the time for it.
+PARTS = {
+    "simulation": ("Simulated", "simulate"),
+    "exact error": ("Exact, without projection", "exact"),
+    "certificate": ("Proved by our certificate", "certify"),
+}
+
+
+def first_screen(result: Findings) -> Document:
+    pointer = "--details shows the other editions, the terms, and who proved what."
+    # What reading did to the problem may surprise its author. What the model does to it is routine.
+    return [*summary(result, pointer), *changes_made(result.study.problem.changes)]
+
+
+def in_full(result: Findings) -> Document:
+    parts = bound.terms(result.bound), bound.assumptions(result.bound), result.closing()
+    return [*summary(result), *ladder(result), *account(result), *(block for part in parts for block in part)]
+
+
+def summary(result: Findings, *more: str) -> Document:
+    title = f"{result.title}: {result.settings_in_words(radii=False)}, {counted(result.bound.steps, 'step')}"
+    sentences = [*_scope(result), _verdict(result), *_gaps(result), *result.remarks, *more]
+    return [
+        Heading(title, 1),
+        Paragraph(str(result.problem), "quiet"),
+        *([_table(result)] if result.run else []),
+        Paragraph("\n".join(sentences), "bad" if result.contradicts_paper else "plain"),
+    ]
+
+
+# The table
+
+
+def _table(result: Findings) -> Table:
+    rows = [_simulated(each, result) for each in (result.plain_simulation, result.simulation) if each]
+    if exact := result.exact:
+        value = "∞" if exact.diverged_at is not None else text(exact.mean[-1])
+        rows.append(
+            [PARTS["exact error"][0], f"  {value}", "unstable in mean square" * (exact.stable is False)]
+        )
+    if found := result.certificate:
+        cells = ["  –", "none was found"] if found.bound is None else [f"≤ {above(found.bound)}", ""]
+        rows.append([PARTS["certificate"][0], *cells])
+    for part, why in result.missing.items():
+        if why.cause is Cause.TOO_COSTLY:
+            rows.append([PARTS[part][0], "  –", f"slow, so left to `{PARTS[part][1]}`"])
+    meaning = result.study.quantity.meaning
+    caption = f"{meaning[0].upper()}{meaning[1:]} ({number(result.bound.starting_error)} at the start)"
+    return Table(["", "", ""], "kkl", [*rows, _theorem(result)], caption)
+
+
+def _simulated(simulation: Simulation, result: Findings) -> list[str]:
+    runs = counted(simulation.runs, f"{simulation.about} run" if result.plain_simulation else "run")
+    if simulation.diverged_at is not None:
+        return [f"Simulated, {runs}", "  ∞", f"diverged at step {simulation.diverged_at:,}"]
+    notes = [] if simulation.stderr is None else [f"± {text(simulation.stderr[-1], 2)}"]
+    if simulation.edge_share:
+        notes.append(f"{round(simulation.edge_share * simulation.runs):,} met an edge")
+    return [f"Simulated, {runs}", f"  {text(simulation.mean[-1])}", "; ".join(notes)]
+
+
+def _theorem(result: Findings) -> list[str]:
+    method, value = result.study.method, result.bound.bound
+    name, note = f"{method.paper.surnames}, {method.theorem.title}", "as published"
+    if method.paper.has_editions:
+        note = EDITIONS[method.edition]
+    if method.theorem.origin is Origin.OURS:
+        name = f"{method.theorem.title}, after {method.paper.surnames}"
+        note = "in our own form" if method.is_guarantee else note
+    return [name, "  –", "does not apply"] if value is None else [name, f"≤ {above(value)}", note]
+
+
+# The sentences under it
+
+
+def _whose(result: Findings) -> str:
+    theorem = result.study.method.theorem
+    return theorem.title if theorem.origin is Origin.OURS else "The paper's bound"
+
+
+def _scope(result: Findings) -> list[str]:
+    """Which algorithm each bound is about."""
+    found, sentences = result.certificate, []
+    proved = found.balls if found and found.certified else ""
+    if result.bound.bound is not None:
+        balls, about = result.run.model.balls(result.radii), About.of(result.run)
+        if about is About.STOPPED:
+            sentences += [f"{_whose(result)} counts as zero the steps outside {balls}.", _leaving(result)]
+        elif balls and balls == proved and result.bound.guaranteed:
+            return [f"Both bounds hold for projection on {balls}."]
+        else:
+            sentences.append(
+                f"{_whose(result)} is for {f'projection on {balls}' if balls else 'no projection'}."
+            )
+    return [f"The certificate holds for projection on {proved}."] * bool(proved) + sentences
+
+
+def _leaving(result: Findings) -> str:
+    sentence, simulation = "It does not bound the chance of leaving them", result.simulation
+    if simulation is None or simulation.radii != result.radii:
+        return f"{sentence}."
+    return f"{sentence}. Here {simulate.met_an_edge(simulation)} left."
+
+
+def _verdict(result: Findings) -> str:
+    found = result.bound
+    if result.verdict not in (Verdict.VACUOUS, Verdict.INFORMATIVE) or precise(found.bound) < 0:
+        return result.reason
+    if result.verdict == Verdict.VACUOUS:
+        return f"{_whose(result)} is vacuous here, and no better than {found.to_beat()}."
+    but = ", but not below the starting error" * (precise(found.bound) >= found.starting_error)
+    return f"{_whose(result)} is informative here, and below {found.to_beat()}{but}."
+
+
+def _gaps(result: Findings) -> list[str]:
+    """Why a row is missing or empty, unless the row says so itself."""
+    if result.run and not result.run.model.is_linear:
+        sentences, parts = (
+            [f"{result.run.model.title} is not linear, so it has no exact error and no certificate."],
+            ["simulation"],
+        )
+    else:
+        found = result.certificate
+        sentences, parts = [found.reason] if found and not found.certified else [], list(PARTS)
+    reasons = (
+        why.reason
+        for part, why in result.missing.items()
+        if part in parts and why.cause is not Cause.TOO_COSTLY
+    )
+    return sentences + list(dict.fromkeys(reasons))
+
+
+# The details
+
+
+def ladder(result: Findings) -> Document:
+    if not result.ladder:
+        return []
+    values = {rung.name: rung.value for rung in result.ladder}
+    measure = "plain" if "plain" in values else "simulated"
+    truth = values.get(measure)
+    rows = [
+        [
+            rung.name,
+            rung.shown(),
+            *([number(rung.value and precise(rung.value) / truth, 2)] if truth else []),
+            _explained(rung, result),
+        ]
+        for rung in result.ladder
+    ]
+    columns = ["", "Value", *([f"× {measure}"] if truth else []), ""]
+    return [
+        Heading(Notation(f"{result.study.quantity.label} after {counted(result.bound.steps, 'step')}")),
+        Table(columns, "krrl" if truth else "krl", rows),
+    ]
+
+
+def _explained(rung: Rung, result: Findings) -> str:
+    if rung.name not in RUNGS or rung.value is None:
+        return rung.note
+    return RUNGS[rung.name] + ": only the trivial bound" * result.bound.is_capped(rung.value)
+
+
+def account(result: Findings) -> Document:
+    """Each bound in full sentences, and who proved it."""
+    found, blocks = result.certificate, list[Block]()
+    if found and found.certified:
+        blocks.append(Paragraph(Notation(found.reason), "good", "The certificate."))
+    if (
+        result.bound.bound is not None
+        and result.verdict != Verdict.VIOLATED
+        and precise(result.bound.bound) >= 0
+    ):
+        blocks.append(Paragraph(Notation(result.bound.reason), TONES[result.verdict], "The theorem."))
+    if not (result.simulation and result.simulation.caveat):
+        blocks += result.warning("No simulation estimates q here.")
+    if result.simulation:
+        blocks += simulate.remarks(result.simulation)
+    return blocks + aside(Credit.joined([found.credit if found else None, result.bound.credit]))
