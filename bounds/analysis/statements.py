@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import sympy
 
+from algorithms.base.numbers import Number, above, constant_text, premise
 from bounds.analysis.paper import Paper
 from bounds.core.constant import Absent, Constant, Formula, Iterated, dependencies
 from bounds.core.editions import Edition, Source
@@ -73,6 +74,13 @@ def latex(expression: sympy.Basic) -> str:
     'K = K_{f_1} + K_{g_1}'
     """
     return as_latex(expression)
+
+
+def value_text(value: Number, digits: int, is_bound: bool) -> str:
+    """An upper bound stays one in print, and a count is written in full."""
+    if isinstance(value, int):
+        return premise(value)
+    return above(value, digits) if is_bound else constant_text(value, digits)
 
 
 def statements_of(subject: Constant | Theorem, paper: Paper) -> list[Statement]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from sympy import Expr
 
 from algorithms.base.numbers import Number
-from bounds.analysis.statements import right_side
+from bounds.analysis.statements import right_side, value_text
 from bounds.calculator.calculation import Calculation
 from bounds.core.assumption import NotApplicableError
 from bounds.core.constant import Absent, Constant
@@ -32,6 +32,15 @@ class Node:
     latex: str = field(repr=False)
     flowing: str | None = field(repr=False)
     cited: Source = field(repr=False)
+    is_bound: bool = field(repr=False)
+
+    @property
+    def relation(self) -> str:
+        """To its formula, and to its value."""
+        return "≤" if self.kind == "theorem" else "="
+
+    def shown(self, digits: int) -> str | None:
+        return None if self.value is None else value_text(self.value, digits, self.is_bound)
 
     @property
     def note(self) -> str:
@@ -63,7 +72,7 @@ def _theorem_node(calculation: Calculation, theorem: Theorem) -> Node:
     words, flowing = (" + ".join(map(write, claim.terms.values())) for write in (as_text, as_flowing))
     parts = [each.name for each in calculation.roots]
     left, source = calculation.paper.quantity_of(theorem, claim.quantity).latex, Source(claim.source)
-    return Node(title, title, "theorem", claim.source, words, value, parts, left, flowing, source)
+    return Node(title, title, "theorem", claim.source, words, value, parts, left, flowing, source, True)
 
 
 def _constant_node(calculation: Calculation, constant: Constant) -> tuple[Node, list[Constant]]:
@@ -88,4 +97,4 @@ def _constant_node(calculation: Calculation, constant: Constant) -> tuple[Node, 
             parts = sorted(formula.free_symbols, key=lambda each: each.definition.rank)
     source, names = about.source_in(calculation.edition), [each.name for each in parts]
     heading = constant.name, letter(constant), kind, str(source)
-    return Node(*heading, words, value, names, about.latex, flowing, source), parts
+    return Node(*heading, words, value, names, about.latex, flowing, source, about.is_bound), parts

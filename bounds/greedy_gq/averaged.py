@@ -61,6 +61,7 @@ N = weights.constant(
     "Effective number of steps: Σ α_t/α_0, which is T + 1 for constant stepsizes.",
     "(99)",
     formula=PowerSum(T + 1, alpha_decay),
+    is_bound=False,
 )
 
 

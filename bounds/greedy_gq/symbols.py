@@ -79,12 +79,19 @@ flow_theta, flow_w = (
 
 balls = sheet.section("The largest values on the balls", listed=False, origin=Origin.OURS)
 trivial_error, found_error, max_w_star, found_w_star = (
-    balls.given(name, latex, meaning, place, degree=degree, measured_at=(R,))
-    for name, latex, meaning, place, degree in (
-        ("trivial_error", r"\bar X", "Upper bound on ‖∇J‖² over the θ-ball.", "(40)", -2),
-        ("found_error", r"X_{\mathrm{found}}", "Largest ‖∇J‖² that a search finds there.", "(40)", -2),
-        ("max_w_star", r"\bar W", "Upper bound on ‖ω*(θ)‖ over the θ-ball.", "(55)", 1),
-        ("found_w_star", r"W_{\mathrm{found}}", "Largest ‖ω*(θ)‖ that a search finds there.", "(55)", 1),
+    balls.given(name, latex, meaning, place, degree=degree, measured_at=(R,), is_bound=is_bound)
+    for name, latex, meaning, place, degree, is_bound in (
+        ("trivial_error", r"\bar X", "Upper bound on ‖∇J‖² over the θ-ball.", "(40)", -2, True),
+        ("found_error", r"X_{\mathrm{found}}", "Largest ‖∇J‖² that a search finds there.", "(40)", -2, False),
+        ("max_w_star", r"\bar W", "Upper bound on ‖ω*(θ)‖ over the θ-ball.", "(55)", 1, True),
+        (
+            "found_w_star",
+            r"W_{\mathrm{found}}",
+            "Largest ‖ω*(θ)‖ that a search finds there.",
+            "(55)",
+            1,
+            False,
+        ),
     )
 )
 trivial_tracking, found_tracking = (

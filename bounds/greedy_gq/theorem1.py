@@ -117,7 +117,14 @@ def _best(part: str, meaning: str) -> Constant:
         getattr(BEST[edition], part) for edition in (Edition.CORRECTED, Edition.PRINTED, Edition.SHARP)
     )
     return corollary.constant(
-        f"{part}_best", rf"\mathrm{{{part}}}_{{*}}", meaning, "Corollary 1", formula, printed, sharp
+        f"{part}_best",
+        rf"\mathrm{{{part}}}_{{*}}",
+        meaning,
+        "Corollary 1",
+        formula,
+        printed,
+        sharp,
+        is_bound=False,
     )
 
 

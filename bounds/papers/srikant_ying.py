@@ -36,7 +36,9 @@ k = run.given("k", "k", "Number of steps.", PLACE, role="steps")
 
 fitting = sheet.section("From the algorithm to the paper's recursion", listed=False, origin=Origin.OURS)
 beta, norm_e0, norm_w0 = fitting.standard("beta norm_e0 norm_w0", PLACE)
-xi = fitting.constant("xi", r"\xi", "Ratio β/α, which multiplies the rows that move w.", PLACE, beta / alpha)
+xi = fitting.constant(
+    "xi", r"\xi", "Ratio β/α, which multiplies the rows that move w.", PLACE, beta / alpha, is_bound=False
+)
 largest_H, largest_h, abscissa, largest_P, smallest_P = (
     fitting.given(name, latex, f"{meaning}, before H and h are divided.", PLACE, sign=sign, measured_at=(xi,))
     for name, latex, meaning, sign in (
@@ -66,10 +68,19 @@ epsilon = section.constant(
     alpha * divisor,
     origin=Origin.OURS,
     restates=True,
+    is_bound=False,
 )
 h_max, p_max, p_min = (
     section.constant(
-        name, latex, meaning, PLACE, formula, requires=requires, origin=Origin.NAMED, restates=True
+        name,
+        latex,
+        meaning,
+        PLACE,
+        formula,
+        requires=requires,
+        origin=Origin.NAMED,
+        restates=True,
+        is_bound=name != "p_min",
     )
     for name, latex, meaning, formula, requires in (
         ("h_max", r"h_{\max}", "Largest ‖h‖.", largest_h / divisor, ()),

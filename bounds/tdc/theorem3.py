@@ -38,8 +38,14 @@ section = sheet.section("Theorem 3", requires=(constant_stepsizes,))
 working = sheet.section("Theorem 3: the schedule", requires=(constant_stepsizes,), listed=False)
 
 xi = section.constant(
-    "xi", r"\xi", "Ratio β/α, which Appendix C calls η.", "(71)", formula=beta / alpha, origin=Origin.NAMED
-is_bound=False)
+    "xi",
+    r"\xi",
+    "Ratio β/α, which Appendix C calls η.",
+    "(71)",
+    formula=beta / alpha,
+    origin=Origin.NAMED,
+    is_bound=False,
+)
 lambda_G = working.given(
     "lambda_G",
     r"\lambda_{\max}(G + G^\top)",
@@ -69,6 +75,7 @@ lambda_x = section.constant(
     printed=lambda_G_printed,
     restates=True,
     sign="real",
+    is_bound=False,
 )
 
 
@@ -184,6 +191,7 @@ alpha_n = working.constant(
     formula=InverseEll(epsilon_0 / 2 ** (n - 1) / (4 * C7)),
     degree=2,
     origin=Origin.NAMED,
+    is_bound=False,
 )
 T_n = working.constant(
     "T_n",
