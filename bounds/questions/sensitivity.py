@@ -9,7 +9,7 @@ from bounds.calculator.drivers import EFFECTIVE_HORIZON, Drivers
 from bounds.calculator.inputs import MIXING_TIME
 from bounds.media import latex as latex_writers
 from bounds.media.document import Document, Heading, Paragraph, Table
-from bounds.media.figures import CYCLE, Figure, Panels, new_figure
+from bounds.media.figures import Figure, Panels, new_figure
 from bounds.questions.derivation import typeset
 from bounds.questions.evaluate import Evaluation, Label, headline, title_of
 from bounds.questions.result import Result
@@ -95,6 +95,8 @@ class Sensitivity(Result):
 
     def figure(self, ax: Panels = None) -> Figure:
         from matplotlib.axes import Axes
+
+        from bounds.media.canvas import CYCLE
 
         if not self.elasticities:
             raise InputError(f"There are no elasticities to draw. {self.reason or ''}".rstrip())
