@@ -107,6 +107,10 @@ class Model:
         """Whether θ_0 or w_0 has a part that no feature sees, which no radius then counts."""
         return self.outside_span > 0
 
+    def balls(self, radii: Radii) -> str:
+        """The balls that a claim about this model supposes, in words. The radii are the user's."""
+        return radii.words + ", within the features' span" * bool(radii.words and self.starts_outside_span)
+
     @cached_property
     def r_max(self) -> float:
         return float(np.abs(self.chain.reward).max())
