@@ -16,7 +16,7 @@ from jax import Array, lax
 
 from algorithms.base.arrays import Floats
 from algorithms.model.model import Radii
-from algorithms.simulation.generator import mix, run_keys
+from algorithms.simulation.sampling import mix, run_keys
 from algorithms.stepsizes import Polynomial, log_spaced
 
 jax.config.update("jax_enable_x64", True)

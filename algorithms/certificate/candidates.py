@@ -16,8 +16,8 @@ import numpy as np
 from algorithms.base.arrays import Floats
 from algorithms.certificate.dynamics import Dynamics, units_of
 from algorithms.certificate.verify import Block, Certificate, drift
-from algorithms.moments.request import Segment
 from algorithms.moments.solver import Solver
+from algorithms.stepsizes import Segment
 from algorithms.updates.run import Run
 
 

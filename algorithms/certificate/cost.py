@@ -12,9 +12,8 @@ from algorithms import moments
 from algorithms.base.errors import InputError, LimitError
 from algorithms.base.limits import require_at_most
 from algorithms.certificate.dynamics import count_transitions
-from algorithms.moments.cost import MAX_SECONDS, Size
-from algorithms.moments.request import Segment, segments
-from algorithms.stepsizes import Polynomial
+from algorithms.moments.cost import MAX_SECONDS, Size, instead
+from algorithms.stepsizes import Segment
 from algorithms.updates.run import Run
 
 MAX_ENTRIES = 5_000_000  # blocks·states·n², where n is the length of e
@@ -55,10 +54,11 @@ def estimated_seconds(run: Run) -> float:
 
 def require_within_reach(run: Run) -> None:
     system = run.system
-    if isinstance(run.schedule, Polynomial) and not run.schedule.is_constant:
+    if run.schedule.decays:
         raise InputError(
             "There is no certificate for decaying stepsizes. Use constant ones, or blocks that halve them."
         )
+    moments.require_within_reach(run)
     entries = len(blocks_of(run)) * system.chain.n_states * system.size**2
     require_at_most(entries, MAX_ENTRIES, "entries in a certificate (blocks·states·n², for n − 1 weights)")
     vectors = Size.of(system).pairs * system.size  # no more than the true count, and quicker to find
@@ -66,17 +66,19 @@ def require_within_reach(run: Run) -> None:
     require_at_most(
         vectors, MAX_VECTORS, "numbers to check a certificate on (transitions·n, for n − 1 weights)"
     )
-    if not Size.of(system).can_solve or _search_seconds(run) > MAX_SECONDS:
+    for count, limit, what in Size.of(system).solver_limits:
+        require_at_most(count, limit, f"{what} for a certificate")
+    if _search_seconds(run) > MAX_SECONDS:
         raise LimitError(
             f"A certificate is out of reach: {Size.of(system)}, in {count_transitions(system):,} transitions "
-            f"and {len(blocks_of(run)):,} block(s) of stepsizes. The limit is {MAX_SECONDS // 60} minutes. "
-            "`simulate` estimates the same error."
+            f"and {len(blocks_of(run)):,} block(s) of stepsizes. The limit is {MAX_SECONDS // 60} minutes."
+            + instead(run.steps)
         )
 
 
 def blocks_of(run: Run) -> list[Segment]:
     """The stretches of constant stepsizes. A run of no steps has one, of length 0."""
-    blocks = segments(run.schedule, max(run.steps, 1), None)
+    blocks = run.schedule.segments(max(run.steps, 1))
     return blocks if run.steps else [blocks[0]._replace(length=0)]
 
 

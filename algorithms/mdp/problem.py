@@ -76,14 +76,20 @@ class MDP:
         return available
 
     @property
-    def counting_advice(self) -> str:
-        """If no outcome has a state or an action 0, how to say that they count from 1."""
+    def _counted_from_one(self) -> dict[str, int]:
+        """The number of the states, and of the actions, if no outcome has the one numbered 0."""
         rows = self.terminal.outcomes if self.terminal else self.outcomes()
         counts = {}
         if not self.state_labels and rows[:, [0, 2]].all():
             counts["states"] = self.n_states
         if not self.action_labels and rows[:, 1].all():
             counts["actions"] = self.n_actions
+        return counts
+
+    @property
+    def counting_advice(self) -> str:
+        """How to say that the states or the actions count from 1, if they seem to."""
+        counts = self._counted_from_one
         lists = [
             f"{key} = {list(range(1, n)) if n <= NAMES_LISTED else f'[1, 2, …, {n - 1}]'}"
             for key, n in counts.items()
@@ -98,7 +104,7 @@ class MDP:
         is_terminal = self.terminal is not None and np.isin(states, self.terminal.states).all()
         cause = "which is listed in terminal" if is_terminal else "where no action is available"
         fix = 'Give start: a state where episodes begin, a distribution over such states, or "uniform".'
-        if not is_terminal and 0 in states and self.counting_advice.startswith("The states"):
+        if not is_terminal and 0 in states and "states" in self._counted_from_one:
             fix = f"{self.counting_advice} Otherwise give another start."
         return f"{subject} puts an episode in {self.name_states(states)}, {cause}. {fix}"
 

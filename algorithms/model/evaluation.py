@@ -32,7 +32,7 @@ REFINED = 1e4  # true values of more than this many rewards are refined too
 LARGEST_RATIO = 1e100  # its square must stay inside float64
 
 
-class Origin(NamedTuple):
+class Anchor(NamedTuple):
     """A point from which θ is measured: its values by state, its TD errors, and θ_0 less the point.
 
     With those TD errors as its rewards, the problem is the same one, moved by the point.
@@ -96,7 +96,7 @@ class Evaluation(Model):
         return theta
 
     @cached_property
-    def origin(self) -> Origin:
+    def origin(self) -> Anchor:
         """At θ* as it was rounded. The sums are in twice the precision, and on the user's own features."""
         chain, phi, theta = self.chain, self.features, self.theta_star
         start = self.theta0 - theta
@@ -110,7 +110,7 @@ class Evaluation(Model):
         change = onward - here
         lost += (onward - (change - (change - onward))) - (here + (change - onward))  # Knuth's exact sum
         lost += chain.discount * rest[chain.next_state] - rest[chain.state]
-        return Origin(values, (chain.reward + change) + lost, start)
+        return Anchor(values, (chain.reward + change) + lost, start)
 
     def w_star(self, theta: Floats) -> Floats:
         return -(theta @ self._C_inv_A_transposed + self.C_inv_b)

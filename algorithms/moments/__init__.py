@@ -9,10 +9,10 @@ and a quantity ‖M·e‖² has the mean Σ_s trace(M Q_t(s) Mᵀ). This is the 
 linear system (Hu and Syed, 2019). Stepsizes and errors are in the user's coordinates.
 """
 
+from algorithms.moments.cost import require_within_limits, require_within_reach
 from algorithms.moments.curve import Envelope, Moments, estimated_seconds, exact_error
 from algorithms.moments.grid import MapPoint, StepsizeMap, stepsize_map
 from algorithms.moments.planner import StepsizePlan, best_plan
-from algorithms.moments.refusals import require_within_limits
 
 __all__ = [
     "Envelope",
@@ -24,5 +24,6 @@ __all__ = [
     "estimated_seconds",
     "exact_error",
     "require_within_limits",
+    "require_within_reach",
     "stepsize_map",
 ]

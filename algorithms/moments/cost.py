@@ -1,17 +1,27 @@
-"""What the exact error costs, and where it stops.
+"""What the exact error, the planner and the map cost, and where they stop.
 
 The times are a formula in the problem's size, fitted on one core of a recent x86 server. No clock is read,
 so a request is taken or refused alike on every machine.
 """
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
+from algorithms.base.errors import InputError, LimitError
 from algorithms.mdp.chain import Chain
-from algorithms.moments.request import segments
-from algorithms.stepsizes import Blockwise, Schedule
+from algorithms.mdp.policies import behaviour_policy
+from algorithms.mdp.problem import Problem
+from algorithms.model.features import least_dimension
+from algorithms.moments.formulation import segments
+from algorithms.simulation.cost import MAX_STEPS as MAX_SIMULATED_STEPS
+from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.run import Run
 from algorithms.updates.system import LinearSystem
 
 MAX_SECONDS = 900
@@ -21,12 +31,16 @@ MAX_UNKNOWNS = 5_000  # the side of the matrix L
 # For the solves that do without L, and so for long jumps.
 MAX_SOLVED_STATES, MAX_SOLVED_ENTRIES, MAX_SOLVED_VECTORS = 2_000, 10_000_000, 20_000_000
 MAX_JUMPED_STEPS = 10**14
+MAX_SEARCH_UNKNOWNS = 1_500
+MAX_GIVEN_UNKNOWNS = 3_200  # with every stepsize given; some thirty powers of L are held at once
+MAX_MAP_SECONDS = 300
 
 SHORT_SECONDS = 5.0  # a route that is exact but for rounding is always taken if it is this quick
 MOST_REPEATS = 32  # a power of L is applied up to this often, which is cheaper than squaring it further
 CANCELLATION = 1e-6  # a variance below this share of the squared bias is left to the centred squaring
 CENTRED_SLOWER = 6
 LOADING_SECONDS = 0.5  # numba and the cached kernel
+FEWEST_FOR_THREADS = 1_500  # moments; with fewer, BLAS threads spend longer waiting than working
 
 
 def squarings(steps: int) -> int:
@@ -79,12 +93,17 @@ class Size(NamedTuple):
         return self.unknowns <= MAX_UNKNOWNS
 
     @property
+    def solver_limits(self) -> list[tuple[int, int, str]]:
+        """Each count that the solves without L are limited in, with its limit and its name."""
+        return [
+            (self.states, MAX_SOLVED_STATES, "states"),
+            (self.entries, MAX_SOLVED_ENTRIES, "moments (states·n², for n − 1 weights)"),
+            (self.pairs * self.side, MAX_SOLVED_VECTORS, "pairs of states times weights"),
+        ]
+
+    @property
     def can_solve(self) -> bool:
-        return (
-            self.states <= MAX_SOLVED_STATES
-            and self.entries <= MAX_SOLVED_ENTRIES
-            and self.pairs * self.side <= MAX_SOLVED_VECTORS
-        )
+        return all(count <= limit for count, limit, _ in self.solver_limits)
 
     @property
     def seconds_per_step(self) -> float:
@@ -115,12 +134,11 @@ class Size(NamedTuple):
     def stepping_seconds(self, steps: int) -> float:
         return LOADING_SECONDS + steps * self.seconds_per_step if self.entries <= MAX_ENTRIES else math.inf
 
-    def squaring_seconds(self, schedule: Schedule, steps: int, average_from: int | None) -> float:
-        """The schedule is in the model's coordinates."""
-        if not self.has_matrix or not (schedule.is_constant or isinstance(schedule, Blockwise)):
+    def squaring_seconds(self, run: Run) -> float:
+        if not self.has_matrix or run.schedule.decays:
             return math.inf
         seconds = 0.0
-        for segment in segments(schedule, steps, average_from):
+        for segment in segments(run, run.steps):
             # The variance grows as α²t, and the centred squaring takes the steps at which it is still tiny.
             centred = int(min(segment.length, CANCELLATION / np.clip(segment.alpha, 1e-30, 1) ** 2))
             products = squarings(segment.length) + CENTRED_SLOWER * squarings(centred)
@@ -140,14 +158,146 @@ class Size(NamedTuple):
         )
 
 
-def choose_route(size: Size, schedule: Schedule, steps: int, average_from: int | None) -> tuple[str, float]:
-    """The route to a curve, and its seconds. The schedule is in the model's coordinates."""
-    seconds = {
-        "stepping": size.stepping_seconds(steps),
-        "squaring": size.squaring_seconds(schedule, steps, average_from),
-    }
-    if min(seconds.values()) > SHORT_SECONDS:
-        seconds["jumping"] = size.jumping_seconds(
-            [each.length for each in segments(schedule, steps, average_from)]
+def choose_route(run: Run) -> tuple[str, float]:
+    """The route to a curve, and its seconds with those of the limit. It raises `LimitError` past a limit."""
+    require_steps(run.steps)
+    size = Size.of(run.system, run.average_from is not None)
+    routes = {"stepping": size.stepping_seconds(run.steps), "squaring": size.squaring_seconds(run)}
+    if min(routes.values()) > SHORT_SECONDS:
+        routes["jumping"] = size.jumping_seconds([each.length for each in segments(run, run.steps)])
+    route = min(routes, key=routes.__getitem__)
+    seconds = routes[route] + Size.of(run.system).limit_seconds * run.schedule.is_constant
+    _require_curve(size, run.steps, seconds)
+    return route, seconds
+
+
+def require_within_reach(run: Run) -> None:
+    """Raise at once the refusal that `exact_error` would give for the size or the length of a run.
+
+    Parameters
+    ----------
+    run : Run
+        Its radii play no part.
+
+    Returns
+    -------
+    None
+        It raises `LimitError` past a limit, and `InputError` if the algorithm is not linear.
+
+    Examples
+    --------
+    >>> from algorithms import TDC, Polynomial, Run, load
+    >>> require_within_reach(Run(TDC(load("coin")), Polynomial(0.01, 0.1), 10**30))
+    """
+    choose_route(run)
+
+
+def require_within_limits(
+    algorithm: type[LinearAlgorithm], problem: Problem, job: str, *, steps: int = 0
+) -> None:
+    """Refuse a problem that is too large, before its model is built.
+
+    What passes can still be refused later, for its stepsizes or its averaging.
+
+    Parameters
+    ----------
+    algorithm : type
+        A linear algorithm, such as `TDC`.
+    problem : Problem
+        It is not solved, and its chain's stationary law is not found.
+    job : {"exact", "plan", "map"}
+        `exact_error`, `best_plan` or `stepsize_map`.
+    steps : int
+        The horizon of the curve or the map, if it is known.
+
+    Returns
+    -------
+    None
+        It raises `LimitError` where no request of this kind would be taken.
+
+    Examples
+    --------
+    >>> from algorithms import TDC, load
+    >>> require_within_limits(TDC, load("garnet:40,4,5,12"), "exact", steps=10**5)
+    """
+    if job not in ("exact", "plan", "map"):
+        raise InputError(f"The job must be exact, plan or map, not {job!r}.")
+    size = _least_size(algorithm, problem)
+    if job == "plan":
+        require_plan(size, searching=False)
+    elif job == "map":
+        require_map(size, steps, visits=1)
+    else:
+        require_steps(steps)
+        seconds = min(size.stepping_seconds(steps), size.jumping_seconds([steps]))
+        _require_curve(size, steps, 0 if size.has_matrix else seconds)
+
+
+def instead(steps: int = 0) -> str:
+    """The end of a refusal: what will work, if anything."""
+    return " `simulate` estimates the same error." if steps <= MAX_SIMULATED_STEPS else ""
+
+
+def require_steps(steps: int) -> None:
+    if steps > MAX_STEPS:
+        raise LimitError(f"The exact error is computed for up to {MAX_STEPS:.0e} steps.{instead(steps)}")
+
+
+def _require_curve(size: Size, steps: int, seconds: float) -> None:
+    if size.entries > MAX_ENTRIES:
+        raise LimitError(f"The exact error needs too much memory: {size}.{instead(steps)}")
+    if seconds <= MAX_SECONDS:
+        return
+    if size.can_solve and steps > MAX_JUMPED_STEPS:
+        raise LimitError(
+            f"Beyond {MAX_JUMPED_STEPS:.0e} steps the exact error needs stepsizes that do not decay, "
+            f"few blocks, and at most {MAX_UNKNOWNS:,} moments; {size}.{instead(steps)}"
         )
-    return min(seconds.items(), key=lambda route: route[1])
+    within_reach = (MAX_SECONDS - LOADING_SECONDS) / size.seconds_per_step
+    raise LimitError(
+        f"The exact error at {steps:.3g} steps would take more than the limit of {MAX_SECONDS // 60} "
+        f"minutes: {size}. About {within_reach:.2g} steps are within reach.{instead(steps)}"
+    )
+
+
+def require_plan(size: Size, searching: bool) -> None:
+    if size.unknowns > (MAX_SEARCH_UNKNOWNS if searching else MAX_GIVEN_UNKNOWNS):
+        raise LimitError(
+            f"Planning by the exact error is too costly: {size}, where the limit is {MAX_SEARCH_UNKNOWNS:,}, "
+            f"or {MAX_GIVEN_UNKNOWNS:,} with the stepsizes given.{instead()}"
+        )
+
+
+def seconds_per_visit(size: Size, steps: int) -> float:
+    """For one point of a map."""
+    seconds = 1.5 * size.seconds_per_matrix + squarings(steps) * size.seconds_per_squaring
+    return seconds if size.has_matrix else math.inf
+
+
+def require_map(size: Size, steps: int, visits: int) -> None:
+    require_steps(steps)
+    if visits * seconds_per_visit(size, steps) > MAX_MAP_SECONDS:
+        limit = f"the limit of {MAX_MAP_SECONDS // 60} minutes"
+        raise LimitError(f"The map would take more than {limit}: {size}.{instead(steps)}")
+
+
+def _least_size(algorithm: type[LinearAlgorithm], problem: Problem) -> Size:
+    """No larger than the model's, and the same unless the features are many and dependent."""
+    # A behaviour that explores reaches what the uniform one does, and finding it could take long.
+    if isinstance(problem.behaviour, str) and float(problem.behaviour.partition(":")[2] or 0) > 0:
+        problem = replace(problem, behaviour="uniform")
+    chain = Chain.of(problem.mdp, behaviour_policy(problem))
+    features, tabular = problem.features, isinstance(problem.features, str) and problem.features == "tabular"
+    dimension = least_dimension(features, chain.states)
+    active = 1.0 if tabular else float(dimension)
+    if not isinstance(features, str):
+        active = min(active, np.count_nonzero(features[chain.states]) / chain.n_states)
+    return Size(chain.n_states, dimension, len(algorithm.blocks), count_pairs(chain), active)
+
+
+@contextmanager
+def arithmetic_for(size: Size) -> Iterator[None]:
+    """Overflow passes in silence, since unstable stepsizes cause it and the results report it."""
+    threads = None if size.unknowns >= FEWEST_FOR_THREADS else 1
+    with np.errstate(all="ignore"), threadpool_limits(threads, user_api="blas"):
+        yield

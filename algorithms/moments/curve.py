@@ -11,13 +11,9 @@ import numpy as np
 from algorithms.base.arrays import Bools, Floats
 from algorithms.base.errors import InputError, LimitError
 from algorithms.base.progress import Progress, silent
-from algorithms.moments import cost
-from algorithms.moments.arithmetic import arithmetic_for
-from algorithms.moments.cost import Size
-from algorithms.moments.formulation import DOUBTFUL, PROMISED, ROUNDINGS, SENSITIVE, Formulation
+from algorithms.moments.cost import Size, arithmetic_for, choose_route, require_steps
+from algorithms.moments.formulation import DOUBTFUL, PROMISED, ROUNDINGS, SENSITIVE, Formulation, Query
 from algorithms.moments.limit import LongRun, checked_long_run
-from algorithms.moments.refusals import require_curve, require_steps
-from algorithms.moments.request import Request
 from algorithms.moments.squaring import by_squaring
 from algorithms.stepsizes import Schedule, marks_up_to
 from algorithms.updates.linear import LinearAlgorithm
@@ -136,14 +132,14 @@ def exact_error(
     """
     require_steps(steps)
     marks, run = marks_up_to(steps, marks), Run(model, schedule, steps, average_from=average_from)
-    route, size = _route(run)[0], Size.of(run.system)
+    route, size = choose_route(run)[0], Size.of(run.system)
     with arithmetic_for(size):
         formulation = Formulation.of(model, _defined_quantities(model))
-        request = Request(formulation, run.scaled_schedule, marks, average_from)
-        final, limit_error = _long_run(request) if schedule.is_constant else (None, 0.0)
+        query = Query(formulation, run, marks)
+        final, limit_error = _long_run(query) if schedule.is_constant else (None, 0.0)
         # A jump checks its own residual, and a repeat would double the longest requests.
         in_doubt = limit_error > (PROMISED if route == "jumping" else SENSITIVE)
-        parts, accuracy, floors = _checked_curve(request, route, in_doubt, progress or silent)
+        parts, accuracy, floors = _checked_curve(query, route, in_doubt, progress or silent)
         values = parts.sum(axis=2)
 
     stable = final.stable if final and limit_error < math.inf else None
@@ -201,16 +197,8 @@ def estimated_seconds(
     """
     with suppress(LimitError):
         require_steps(steps)
-        return _route(Run(model, schedule, steps, average_from=average_from))[1]
+        return choose_route(Run(model, schedule, steps, average_from=average_from))[1]
     return math.inf
-
-
-def _route(run: Run[LinearAlgorithm]) -> tuple[str, float]:
-    size = Size.of(run.system, run.average_from is not None)
-    route, seconds = cost.choose_route(size, run.scaled_schedule, run.steps, run.average_from)
-    seconds += Size.of(run.system).limit_seconds if run.schedule.is_constant else 0
-    require_curve(size, run.steps, seconds)
-    return route, seconds
 
 
 def _defined_quantities(model: LinearAlgorithm) -> Iterable[str]:
@@ -220,27 +208,26 @@ def _defined_quantities(model: LinearAlgorithm) -> Iterable[str]:
             yield quantity
 
 
-def _long_run(request: Request) -> tuple[LongRun | None, float]:
+def _long_run(query: Query) -> tuple[LongRun | None, float]:
     """With its relative error. Only a problem that is well conditioned gets past with a large one."""
-    formulation, averaged = request.formulation, request.average_from is not None
-    (alpha,), (beta,) = request.schedule.at(np.zeros(1, dtype=np.int64))
-    found, error = checked_long_run(formulation, alpha, beta, averaged)
+    formulation, averaged = query.formulation, query.run.average_from is not None
+    found, error = checked_long_run(formulation, *query.run.scaled_schedule.first, averaged)
     if formulation.is_ill_conditioned:
         formulation.require_accurate(error, "the limit of the error")
     return found, error
 
 
 def _checked_curve(
-    request: Request, route: str, in_doubt: bool, progress: Progress
+    query: Query, route: str, in_doubt: bool, progress: Progress
 ) -> tuple[Floats, float, Floats]:
     """[mark, quantity, part], its relative error, and the absolute one as [mark, quantity]."""
-    formulation, repeats = request.formulation, request.formulation.is_ill_conditioned or in_doubt
-    parts, jumps_error = _curve(request, route, lambda done, total: progress(done, total * (1 + repeats)))
+    formulation, repeats = query.formulation, query.formulation.is_ill_conditioned or in_doubt
+    parts, jumps_error = _curve(query, route, lambda done, total: progress(done, total * (1 + repeats)))
     values = parts.sum(axis=2)
-    rounding, floors = formulation.expected_error(values, request.travel), _floors(request, route, values)
+    rounding, floors = formulation.expected_error(values, query.travel), _floors(query, route, values)
     if repeats or rounding > DOUBTFUL:
         second_half: Progress = (lambda done, total: progress(total + done, 2 * total)) if repeats else silent
-        repeated = _curve(replace(request, formulation=formulation.perturbed), route, second_half)[0]
+        repeated = _curve(replace(query, formulation=formulation.perturbed), route, second_half)[0]
         both = min(len(parts), len(repeated))
         measured = formulation.measured_error(values[:both], repeated[:both].sum(axis=2), floors[:both])
         rounding = max(measured, SENSITIVE) if abs(len(parts) - len(repeated)) <= 1 else math.inf
@@ -251,18 +238,18 @@ def _checked_curve(
     return parts, rounding + jumps_error, floors + unheld * formulation.floors
 
 
-def _floors(request: Request, route: str, values: Floats) -> Floats:
+def _floors(query: Query, route: str, values: Floats) -> Floats:
     """[mark, quantity]: the absolute error that rounding may leave, as `formulation` derives it."""
-    formulation = request.formulation
+    formulation = query.formulation
     values = np.vstack([formulation.starting_terms, values])
-    drift, leak = formulation.drift(request.travel), ROUNDINGS * np.maximum.accumulate(values)
+    drift, leak = formulation.drift(query.travel), ROUNDINGS * np.maximum.accumulate(values)
     floors = _drifted(values, drift) + leak
     if (floors <= FELT * values).all():
         return floors[1:]
-    probe = replace(request, formulation=formulation.probe, marks=sorted({0, *request.marks}))
+    probe = replace(query, formulation=formulation.probe, marks=sorted({0, *query.marks}))
     sizes, left = np.full(len(probe.marks), np.inf), _curve(probe, route, silent)[0].sum(axis=(1, 2))
     sizes[: len(left)] = left / left[0]
-    kept = sizes[-len(request.marks) :][: len(values) - 1, None]
+    kept = sizes[-len(query.marks) :][: len(values) - 1, None]
     floors = _drifted(values[1:], drift * np.sqrt(np.maximum(kept, 1)))
     floors += leak[1:] * np.minimum(UNLUCKY * kept, np.maximum(kept, 1)) + SMALLEST
     return np.nan_to_num(floors, nan=np.inf, posinf=np.inf)
@@ -280,22 +267,22 @@ def _envelopes(
     return {quantity: Envelope.about(curve, accuracy, floor) for quantity, curve, floor in each}
 
 
-def _curve(request: Request, route: str, progress: Progress) -> tuple[Floats, float]:
+def _curve(query: Query, route: str, progress: Progress) -> tuple[Floats, float]:
     """[mark, quantity, part], and the relative error that the route adds to rounding."""
-    transitions, error = request.transitions, 0.0
+    transitions, error = query.transitions, 0.0
     if transitions.at_rest:
-        at_rest = request.errors(0, transitions.first[:-1], np.zeros((transitions.size - 1,) * 2))
-        curve = [at_rest] * len(request.marks)
+        at_rest = query.errors(0, transitions.first[:-1], np.zeros((transitions.size - 1,) * 2))
+        curve = [at_rest] * len(query.marks)
     elif route == "squaring":
-        curve = by_squaring(request, progress)
+        curve = by_squaring(query, progress)
     else:
         from algorithms.moments import jumping, stepping  # they load numba
 
         if route == "jumping":
-            curve, error = jumping.by_jumping(request, progress)
+            curve, error = jumping.by_jumping(query, progress)
         else:
-            curve = stepping.by_stepping(request, progress)
-    return np.reshape(curve, (-1, len(request.formulation.quantities), 2)), error
+            curve = stepping.by_stepping(query, progress)
+    return np.reshape(curve, (-1, len(query.formulation.quantities), 2)), error
 
 
 def _notes(found: Moments, run: Run[LinearAlgorithm], size: Size) -> Iterable[str]:

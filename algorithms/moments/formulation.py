@@ -27,11 +27,13 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg
 
-from algorithms.base.arrays import Floats
+from algorithms.base.arrays import Floats, Ints
 from algorithms.base.errors import ConditioningError
-from algorithms.model.evaluation import Origin
+from algorithms.model.evaluation import Anchor
 from algorithms.moments.transitions import Frame, Transitions
+from algorithms.stepsizes import Segment
 from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.run import Run
 from algorithms.updates.system import LinearSystem
 
 EPSILON = float(np.finfo(float).eps)
@@ -56,7 +58,7 @@ class Formulation:
     quantities: tuple[str, ...]
     bases: Floats | None
     condition: float
-    origin: Origin
+    origin: Anchor
     slip: float = 0.0  # the relative error that is put into the true values
 
     @classmethod
@@ -67,7 +69,7 @@ class Formulation:
         is_dear = 4 * np.count_nonzero(system.features) < system.features.size > MANY_FEATURE_ENTRIES
         turns = condition > VERY_ILL_CONDITIONED if is_dear else _felt(condition, system) > ILL_CONDITIONED
         # In turned coordinates, a start that is measured from afar would lose its fast directions.
-        zero = Origin(np.zeros(system.chain.n_states), system.chain.reward, system.initial[0])
+        zero = Anchor(np.zeros(system.chain.n_states), system.chain.reward, system.initial[0])
         origin = model.origin if system.reads_td_errors and not turns else zero
         return cls(
             model, system, tuple(quantities), _aligned_bases(system) if turns else None, condition, origin
@@ -100,7 +102,7 @@ class Formulation:
     def probe(self) -> "Formulation":
         """With no rewards and a random start. Its quantities are the lengths of θ and w."""
         start = np.random.default_rng(0).standard_normal(self.system.initial.shape)
-        origin = Origin(0 * self.origin.values, 0 * self.origin.rewards, start[0])
+        origin = Anchor(0 * self.origin.values, 0 * self.origin.rewards, start[0])
         quantities = tuple(each for each in self.quantities if each in ("error", "tracking")) or ("error",)
         return replace(self, system=replace(self.system, initial=start), quantities=quantities, origin=origin)
 
@@ -289,3 +291,53 @@ def _aligned_bases(system: LinearSystem) -> Floats:
     whitened = on_theta / np.tile(np.maximum(spread, EPSILON * spread[0]), system.blocks)[:, None]
     bases[0] = bases[0] @ linalg.svd(whitened, full_matrices=False, lapack_driver="gesvd")[2].T
     return bases
+
+
+def segments(run: Run, steps: int) -> list[Segment]:
+    """The first steps in the model's coordinates, cut where stepsizes jump and where averaging begins."""
+    found = []
+    for each in run.scaled_schedule.segments(steps):
+        before = min(max((run.average_from or 0) - each.start, 0), each.length)
+        found.append(each._replace(length=before))
+        found.append(each._replace(start=each.start + before, length=each.length - before))
+    return [each for each in found if each.length]
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """What a route is asked for: `errors` at each mark of a run."""
+
+    formulation: Formulation
+    run: Run
+    marks: list[int]
+
+    @property
+    def transitions(self) -> Transitions:
+        return self.formulation.transitions if self.run.average_from is None else self.formulation.with_sum
+
+    @cached_property
+    def segments(self) -> list[Segment]:
+        return segments(self.run, self.marks[-1])
+
+    @property
+    def travel(self) -> float:
+        """At least the sum of the stepsizes."""
+        return sum(each.length * max(each.alpha, each.beta) for each in self.segments)
+
+    def stepsizes(self, steps: Ints) -> Floats:
+        """[step, block]"""
+        summing = self.run.average_from is not None and steps >= self.run.average_from
+        return self.transitions.per_block(*self.run.scaled_schedule.at(steps), summing)
+
+    def continued(self, segment: Segment, step: int = 0) -> Floats:
+        """The stepsize of each block, as if the segment went on past its end."""
+        own = self.run.scaled_schedule.at(np.array(step)) if self.run.schedule.decays else segment[2:]
+        return self.transitions.per_block(own[0], own[1], self.summed(segment.start + 1) > 0)
+
+    def summed(self, step: int) -> int:
+        """How many iterates the average holds."""
+        return 0 if self.run.average_from is None else max(0, step - self.run.average_from)
+
+    def errors(self, step: int, mean: Floats, covariance: Floats) -> Floats:
+        """[quantity, 2]: the squared bias and the variance, from the moments of e without its 1."""
+        return self.formulation.errors(mean, covariance, self.summed(step))

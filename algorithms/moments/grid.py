@@ -11,10 +11,8 @@ from scipy import optimize
 from algorithms.base.arrays import Bools, Floats
 from algorithms.base.errors import InputError
 from algorithms.base.progress import Progress, silent
-from algorithms.moments.arithmetic import arithmetic_for
-from algorithms.moments.cost import Size
+from algorithms.moments.cost import Size, arithmetic_for, require_map, seconds_per_visit
 from algorithms.moments.formulation import Formulation
-from algorithms.moments.refusals import require_map, seconds_per_visit
 from algorithms.moments.trials import Trials
 from algorithms.stepsizes import Polynomial, rounded
 from algorithms.updates.linear import LinearAlgorithm

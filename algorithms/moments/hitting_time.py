@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from algorithms.base.arrays import Floats
-from algorithms.moments.powers import UNDERFLOW, Power
+from algorithms.moments.matrix import UNDERFLOW, Power
 
 MOST_OCTAVES = 100  # 2¹⁰⁰ is 1e30
 SURVEY_BITS = 12  # an octave that is far below the level is read at only so many points

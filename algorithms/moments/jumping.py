@@ -22,11 +22,12 @@ from algorithms.base.arrays import Floats
 from algorithms.base.errors import LimitError
 from algorithms.base.progress import Progress, silent
 from algorithms.moments import cost
-from algorithms.moments.krylov import Gmres, NotConvergedError, TwoLevel, schur_form
+from algorithms.moments.cost import instead
+from algorithms.moments.formulation import Query
 from algorithms.moments.matrix import phases
-from algorithms.moments.refusals import INSTEAD
-from algorithms.moments.request import Request, Segment
+from algorithms.moments.solver import Gmres, NotConvergedError, TwoLevel, schur_form
 from algorithms.moments.stepping import Centred, Stepper
+from algorithms.stepsizes import Segment
 
 ORDER = 5
 GAP_PER_ERROR = 13.7  # 6·(1 + 1/2 + … + 1/5), for even jumps
@@ -40,14 +41,14 @@ REDUCTION = 1e-2  # of the guess's residual, since extrapolation magnifies what 
 History = Sequence[Centred]
 
 
-def by_jumping(request: Request, progress: Progress) -> tuple[list[Floats], float]:
+def by_jumping(query: Query, progress: Progress) -> tuple[list[Floats], float]:
     """The errors at the marks, up to the first that leaves float64, and their estimated relative error."""
-    size = cost.Size.of(request.formulation.system, request.average_from is not None)
-    allowance = VAST_ALLOWANCE if size.stepping_seconds(request.marks[-1]) > cost.MAX_SECONDS else ALLOWANCE
-    jumper = _Jumper(request, allowance, progress)
+    size = cost.Size.of(query.formulation.system, query.run.average_from is not None)
+    allowance = VAST_ALLOWANCE if size.stepping_seconds(query.marks[-1]) > cost.MAX_SECONDS else ALLOWANCE
+    jumper = _Jumper(query, allowance, progress)
     curve = jumper.curve()
     if jumper.inherited > min(2 * allowance, 1e-5):  # it is twice the likely error
-        jumper = _Jumper(request, allowance * max(allowance / jumper.inherited / 2, 1e-2), silent)
+        jumper = _Jumper(query, allowance * max(allowance / jumper.inherited / 2, 1e-2), silent)
         curve = jumper.curve()
     progress(1000, 1000)
     return curve, max(jumper.error, jumper.inherited)
@@ -60,12 +61,12 @@ class _Jumper:
     covariance are carried forward by the mean field, and `inherited` is their largest relative effect.
     """
 
-    def __init__(self, request: Request, allowance: float, progress: Progress) -> None:
-        self.request, self.progress, self.stepper = request, progress, Stepper(request)
-        self.chain, self.segments = request.transitions.chain, request.segments
-        self.phase, self.marks = phases(self.chain), deque(request.marks)
+    def __init__(self, query: Query, allowance: float, progress: Progress) -> None:
+        self.query, self.progress, self.stepper = query, progress, Stepper(query)
+        self.chain, self.segments = query.transitions.chain, query.segments
+        self.phase, self.marks = phases(self.chain), deque(query.marks)
         self.error, self.seconds, self.shortest = 0.0, 0.0, SHORTEST
-        self.allowance, self.inherited, n = allowance, 0.0, request.transitions.size - 1
+        self.allowance, self.inherited, n = allowance, 0.0, query.transitions.size - 1
         self.carried: tuple[Floats, Floats] = np.zeros(n), np.zeros((n, n))
         self.reduction = REDUCTION
         self.gmres = Gmres(self.stepper.start.Q.size)
@@ -114,7 +115,7 @@ class _Jumper:
         while step < end and length >= self.shortest / 2:
             # The last two jumps share what is left, since a sudden short one would be ill conditioned.
             stop = end if end - step <= length else step + round(min(length, (end - step) / 2))
-            stepsizes = self.request.continued(segment, stop)
+            stepsizes = self.query.continued(segment, stop)
             try:
                 landings = [self._land(track, stop, stepsizes) for track in tracks.values()]
                 gap = max(gap for _, gap in landings)
@@ -167,11 +168,11 @@ class _Jumper:
         for phase in range(self.chain.period if self.chain.period > 1 else 0):
             parts = (each._replace(Q=each.Q[self.phase == phase]).about_mean() for each in (guess, found))
             guessed, values = (self.stepper.errors(part).sum(axis=1) for part in parts)
-            gap = max(gap, np.max(np.abs(guessed - values) / (values + self.request.formulation.floors)))
+            gap = max(gap, np.max(np.abs(guessed - values) / (values + self.query.formulation.floors)))
         return gap
 
     def _carry(self, guess: Centred, found: Centred, length: int, stepsizes: Floats) -> None:
-        transitions, (mean, covariance) = self.request.transitions, self.carried
+        transitions, (mean, covariance) = self.query.transitions, self.carried
         field = (transitions.per_entry(stepsizes)[:, None] * transitions.mean_field)[:-1, :-1]
         onward = np.linalg.inv(np.eye(len(field)) - length * field)
         self.carried = (
@@ -181,13 +182,13 @@ class _Jumper:
 
     def _inherit(self, now: Centred) -> None:
         errors, (mean, covariance) = self.stepper.errors(now), self.carried
-        moved = self.request.errors(now.step, now.centre[:-1] + mean, now.covariance + covariance)
-        sizes = np.maximum(errors.sum(axis=1), self.request.formulation.floors)
+        moved = self.query.errors(now.step, now.centre[:-1] + mean, now.covariance + covariance)
+        sizes = np.maximum(errors.sum(axis=1), self.query.formulation.floors)
         self.inherited = max(self.inherited, np.max(np.abs(moved - errors).sum(axis=1) / sizes))
 
     def _form(self, stepsizes: Floats) -> tuple[Floats, Floats]:
         if (key := stepsizes.tobytes()) not in self.forms:
-            transitions = self.request.transitions
+            transitions = self.query.transitions
             drift = transitions.per_entry(stepsizes)[:, None] * transitions.mean_field
             drift[:, -1] = 0  # the centre moves with the mean
             self.forms = {key: schur_form(drift)}
@@ -199,9 +200,9 @@ class _Jumper:
 
     def _gap(self, guess: Centred, found: Centred) -> float:
         """The largest relative gap: in the law of the state, and in each quantity's two parts."""
-        formulation, covariance = self.request.formulation, found.covariance
+        formulation, covariance = self.query.formulation, found.covariance
         gaps, missed = [np.abs(found.Q[:, -1] - guess.Q[:, -1]).sum()], covariance - guess.covariance
-        for summed in {0, self.request.summed(found.step)}:
+        for summed in {0, self.query.summed(found.step)}:
             readouts = formulation.readouts(len(found.centre), summed)
             for M, floor in zip(readouts, formulation.floors, strict=True):
                 bias, M = np.linalg.norm(M @ found.centre + M[:, -1]), M[:, :-1]
@@ -242,7 +243,8 @@ class _Jumper:
         if self.seconds > 2 * cost.MAX_SECONDS:
             raise LimitError(
                 f"The exact error has reached only step {self.now.step:,} in twice the time allowed: it "
-                f"oscillates, grows or mixes too slowly for long jumps. Ask for fewer steps. {INSTEAD}"
+                f"oscillates, grows or mixes too slowly for long jumps. Ask for fewer steps."
+                f"{instead(self.query.run.steps)}"
             )
         done = sum(
             math.log1p(min(max(self.now.step - each.start, 0), each.length) / 100) for each in self.segments

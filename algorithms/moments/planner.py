@@ -19,11 +19,10 @@ from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from algorithms.base.progress import Progress, silent
 from algorithms.moments import cost
-from algorithms.moments.arithmetic import arithmetic_for
+from algorithms.moments.cost import arithmetic_for, require_plan
 from algorithms.moments.formulation import Formulation
 from algorithms.moments.hitting_guess import guessed_hitting_time
 from algorithms.moments.hitting_time import COARSE, FINE, MOST_OCTAVES, HittingTime
-from algorithms.moments.refusals import require_plan
 from algorithms.moments.trials import Pair, Trials
 from algorithms.stepsizes import Polynomial, rounded
 from algorithms.updates.linear import LinearAlgorithm

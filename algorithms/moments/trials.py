@@ -8,14 +8,13 @@ import numpy as np
 
 from algorithms.base.linalg import spectral_norm
 from algorithms.base.progress import silent
-from algorithms.moments.formulation import Formulation
+from algorithms.moments.formulation import Formulation, Query
 from algorithms.moments.hitting_time import HittingTime, Resolution, hitting_time
 from algorithms.moments.limit import LongRun, by_factorisation
-from algorithms.moments.matrix import MomentMatrix
-from algorithms.moments.powers import Power
-from algorithms.moments.request import Request
+from algorithms.moments.matrix import MomentMatrix, Power
 from algorithms.moments.squaring import by_squaring, uncentred_moments
 from algorithms.stepsizes import Polynomial
+from algorithms.updates.run import Run
 
 Pair = tuple[float, float]  # α and β. Without w, β plays no part
 
@@ -60,13 +59,14 @@ class Trials:
 
     def error_at(self, pair: Pair, steps: int) -> float:
         """inf where it has left float64."""
-        request = Request(self.formulation, Polynomial(*pair).times(self.factor), [steps], self.average_from)
-        if request.transitions.at_rest:
-            request = replace(request, marks=[0])
+        run = Run(self.formulation.model, Polynomial(*pair), steps, average_from=self.average_from)
+        query = Query(self.formulation, run, [steps])
+        if query.transitions.at_rest:
+            query = replace(query, marks=[0])
         if self.formulation.extended:
-            return float(np.sum(by_squaring(request, silent) or math.inf))
-        ((mark, moments),) = uncentred_moments(request, self._curve_matrix).items()
-        error = float(request.errors(mark, *moments).sum())
+            return float(np.sum(by_squaring(query, silent) or math.inf))
+        ((mark, moments),) = uncentred_moments(query, self._curve_matrix).items()
+        error = float(query.errors(mark, *moments).sum())
         return error if math.isfinite(error) else math.inf
 
     def hitting_time(self, pair: Pair, level: float, resolution: Resolution) -> HittingTime | None:

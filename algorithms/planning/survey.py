@@ -9,8 +9,8 @@ from algorithms import simulation
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError, LimitError
 from algorithms.base.progress import Progress
+from algorithms.moments.cost import MAX_MAP_SECONDS
 from algorithms.moments.grid import FEWEST_POINTS, MapPoint, StepsizeMap, log_axis
-from algorithms.moments.refusals import MAX_MAP_SECONDS
 from algorithms.planning.floors import overshooting_stepsize
 from algorithms.stepsizes import Polynomial
 from algorithms.updates.algorithm import Algorithm

@@ -9,7 +9,6 @@ from algorithms.base.limits import require_at_most
 from algorithms.simulation.span import row_width, sparsest_features
 from algorithms.stepsizes import log_spaced
 from algorithms.updates.algorithm import Algorithm
-from algorithms.updates.linear import LinearAlgorithm
 
 MAX_STEPS = 10**12
 MAX_RUNS = 10**6
@@ -52,8 +51,7 @@ def estimated_seconds(model: Algorithm, steps: int, runs: int) -> float:
     if steps > MAX_STEPS:
         return math.inf
     width = row_width(sparsest_features(model)[0])
-    if isinstance(model, LinearAlgorithm):
-        system = model.system
+    if system := model.system:
         passes = system.readings[:, :-1].any(axis=0).sum() + system.gains.any(axis=(0, 3)).sum()
         # Only a decay that shrinks each iterate by itself is spared a pass over all the features.
         in_full = (system.decay != np.diag(np.minimum(system.decay.diagonal(), 0))).any()

@@ -12,10 +12,8 @@ import numpy as np
 from algorithms.base.arrays import Floats
 from algorithms.base.compiling import Sparse, inlined
 from algorithms.model.model import Radii
-from algorithms.simulation._memory import aligned, load, store
-from algorithms.simulation._vectors import Vector, all_positive
-from algorithms.simulation.layout import Rows
-from algorithms.simulation.rows import norm
+from algorithms.simulation._vectors import Vector, aligned, all_positive, load, store
+from algorithms.simulation.layout import Rows, norm
 from algorithms.simulation.sampling import Fields, Group, Sampler
 from algorithms.simulation.span import sparsest_features
 from algorithms.simulation.sparse import times

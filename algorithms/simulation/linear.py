@@ -12,9 +12,19 @@ import numpy as np
 from algorithms.base.arrays import Floats
 from algorithms.base.compiling import Sparse, inlined, kernel
 from algorithms.model.model import Radii
-from algorithms.simulation._memory import aligned_empty, as_records, gather, load
-from algorithms.simulation._vectors import LANES, Vector, broadcast, contract, magnitude, without_zeros
-from algorithms.simulation.layout import Rows
+from algorithms.simulation._vectors import (
+    LANES,
+    Vector,
+    aligned_empty,
+    as_records,
+    broadcast,
+    contract,
+    gather,
+    load,
+    magnitude,
+    without_zeros,
+)
+from algorithms.simulation.layout import Rows, add_two, assign, combine, dot, select
 from algorithms.simulation.learner import (
     NEVER,
     THETA,
@@ -25,7 +35,6 @@ from algorithms.simulation.learner import (
     has_margin,
     has_margin_after,
 )
-from algorithms.simulation.rows import add_two, assign, combine, dot, select
 from algorithms.simulation.sampling import Group, Sampler, choose_slots, draw
 from algorithms.simulation.sparse import squared_lengths
 from algorithms.updates.run import Run

@@ -6,20 +6,77 @@ to 2⁻⁶⁴, and a draw is always one of the state's own transitions.
 
 Terminating transitions lead to one further state, the end, whose slots hold the start distribution. A run
 that is there draws a start state before its next transition, and every run begins there.
+
+The generator is counter-based: its 64 bits are a pure function of the seed, the run, the step and the use.
+
+    bits = mix(key(seed, run) xor mix(counter(step, use)))
+
+where mix is SplitMix64's bijection (Steele, Lea and Flood, 2014). Mixing the counter first keeps one run's
+stream from being a shifted copy of another's, and is done once a step for all runs.
 """
 
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.compiling import inlined, kernel
 from algorithms.base.limits import require_at_most
 from algorithms.mdp.chain import Chain
-from algorithms.simulation._memory import aligned, as_records, gather, load, prefetch, store, vectors_for
-from algorithms.simulation._vectors import LANES, Vector, all_positive, where_less
+from algorithms.simulation._vectors import (
+    LANES,
+    Vector,
+    aligned,
+    all_positive,
+    as_records,
+    gather,
+    load,
+    prefetch,
+    store,
+    vectors_for,
+    where_less,
+)
 from algorithms.simulation.cost import MAX_KEPT
-from algorithms.simulation.generator import Use, random_bits, run_keys
+
+Bits = Any  # a uint64, or an array or a Vector of them
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Use(IntEnum):
+    TRANSITION = 0
+    RESTART = 1
+    SAMPLED_STEP = 2
+    OUTPUT = 3
+
+
+_USES = len(Use)
+
+
+@inlined
+def mix(z: Bits) -> Bits:
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return z ^ (z >> np.uint64(31))
+
+
+def run_keys(seed: int, runs: range) -> NDArray[np.uint64]:
+    origin = np.random.SeedSequence(seed).generate_state(1, np.uint64)
+    return mix(origin + np.arange(runs.start, runs.stop, dtype=np.uint64) * _GOLDEN)
+
+
+@inlined
+def random_bits(key: Bits, step: Any, use: Use) -> Bits:
+    return mix(key ^ mix(np.uint64(step * _USES + use.value) * _GOLDEN))
+
+
+@inlined
+def uniform(bits: Bits) -> Any:
+    """On [0, 1)."""
+    return (bits >> np.uint64(11)) * 2.0**-53
+
 
 Fields = dict[str, str]
 Group = Any  # the record of eight runs, with one lane of each field for each run

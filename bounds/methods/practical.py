@@ -5,7 +5,7 @@ from dataclasses import replace
 from algorithms import moments, planning
 from algorithms.base.errors import ConditioningError
 from algorithms.moments.cost import Size
-from algorithms.moments.refusals import MAX_GIVEN_UNKNOWNS, MAX_SEARCH_UNKNOWNS
+from algorithms.moments.cost import MAX_GIVEN_UNKNOWNS, MAX_SEARCH_UNKNOWNS
 from algorithms.planning.floors import floor_above
 from algorithms.planning.goal import Goal
 from algorithms.planning.results import PracticalPlan

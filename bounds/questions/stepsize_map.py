@@ -11,7 +11,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.numbers import counted, text
 from algorithms.moments.cost import Size
 from algorithms.moments.grid import FEWEST_POINTS
-from algorithms.moments.refusals import seconds_per_visit
+from algorithms.moments.cost import seconds_per_visit
 from algorithms.updates.linear import LinearAlgorithm
 from algorithms.updates.run import Run
 from bounds.media.document import Document, Paragraph

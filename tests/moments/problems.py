@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from algorithms import GTD2, TD, TDC, TDRC, LinearAlgorithm, WeightedTDC
-from algorithms.moments.formulation import Formulation
-from algorithms.moments.request import Request
+from algorithms import GTD2, TD, TDC, TDRC, LinearAlgorithm, Run, WeightedTDC
+from algorithms.moments.formulation import Formulation, Query
 from algorithms.sources import from_arrays, from_outcomes, load
 from tests.support import random_problem
 
@@ -86,10 +85,10 @@ def problem_of(name):
     return OWN[name]() if name in OWN else load(name)
 
 
-def request_of(model, schedule, marks, average_from=None):
+def query_of(model, schedule, marks, average_from=None):
     """For calling one route directly."""
     formulation = Formulation.of(model, tuple(model.quantities))
-    return Request(formulation, schedule.times(model.scale**2), list(marks), average_from)
+    return Query(formulation, Run(model, schedule, marks[-1], average_from=average_from), list(marks))
 
 
 def model_of(name, algorithm="tdc"):

@@ -10,14 +10,15 @@ from numpy.testing import assert_allclose
 
 from algorithms.base.errors import InputError, LimitError
 from algorithms.base.progress import silent
-from algorithms.moments import estimated_seconds, exact_error, require_within_limits
+from algorithms.moments import estimated_seconds, exact_error, require_within_limits, require_within_reach
 from algorithms.moments.squaring import by_squaring
 from algorithms.moments.stepping import by_stepping
 from algorithms.simulation import simulate_tdc
 from algorithms.sources import from_outcomes, load
 from algorithms.stepsizes import Blockwise, Polynomial, log_spaced
 from algorithms.tdc import TDC
-from tests.moments.problems import ALGORITHMS, OWN, model_of, problem_of, request_of
+from algorithms.updates.run import Run
+from tests.moments.problems import ALGORITHMS, OWN, model_of, problem_of, query_of
 from tests.moments.reference import over_all_paths
 
 SCHEDULES = {
@@ -145,10 +146,10 @@ def test_dependent_and_scaled_features_are_in_the_users_coordinates():
 @pytest.mark.parametrize("schedule", [SCHEDULES["constant"], SCHEDULES["blockwise"], Polynomial(1e-9, 0.05)])
 @pytest.mark.parametrize("name", [*OWN, "random-walk-dependent", *range(8)])
 def test_stepping_and_squaring_agree(name, schedule):
-    request = request_of(model_of(name), schedule, [0, *log_spaced(3001, 2)])
-    stepped, squared = np.array(by_stepping(request, silent)), np.array(by_squaring(request, silent))
-    assert len(stepped) == len(request.marks)
-    rounding = 1e-14 * request.stepsizes(np.zeros(1))[0, 0] ** 2  # of a step's square
+    query = query_of(model_of(name), schedule, [0, *log_spaced(3001, 2)])
+    stepped, squared = np.array(by_stepping(query, silent)), np.array(by_squaring(query, silent))
+    assert len(stepped) == len(query.marks)
+    rounding = 1e-14 * query.stepsizes(np.zeros(1))[0, 0] ** 2  # of a step's square
     assert_allclose(squared[:, 0], stepped[:, 0], rtol=1e-6, atol=rounding)
     assert_allclose(squared.sum(axis=2), stepped.sum(axis=2), rtol=1e-6, atol=rounding)
 
@@ -243,8 +244,16 @@ def test_many_dependent_features_count_as_few():
 def test_costly_requests_are_refused(name, schedule, steps, cause):
     model = model_of(name)
     assert estimated_seconds(model, schedule, steps) == np.inf
-    with pytest.raises(LimitError, match=f"{cause}.*`simulate`"):
+    with pytest.raises(LimitError, match=cause) as refusal:
         exact_error(model, schedule, steps)
+    assert "simulate" not in str(refusal.value)  # which stops at 1e12 steps
+    with pytest.raises(LimitError, match=cause):
+        require_within_reach(Run(model, schedule, steps))
+
+
+def test_a_refusal_advises_a_simulation_that_is_within_its_limits():
+    with pytest.raises(LimitError, match="`simulate` estimates"):
+        require_within_limits(TDC, load("garnet:9000,4,3,20"), "exact", steps=10**5)
 
 
 @pytest.mark.parametrize("schedule", SCHEDULES.values(), ids=SCHEDULES)

@@ -15,7 +15,7 @@ from algorithms.moments.matrix import MomentMatrix
 from algorithms.moments.squaring import by_squaring
 from algorithms.moments.stepping import Stepper, by_stepping
 from algorithms.stepsizes import log_spaced
-from tests.moments.problems import ALGORITHMS, model_of, request_of
+from tests.moments.problems import ALGORITHMS, model_of, query_of
 
 RUNS = {
     "constant": ("tdc", Polynomial(0.01, 0.1), None),
@@ -27,13 +27,13 @@ RUNS = {
 }
 
 
-def assert_jumps_to(expected, request):
-    found, error = by_jumping(request, silent)
+def assert_jumps_to(expected, query):
+    found, error = by_jumping(query, silent)
     assert error < 1e-5
     assert_allclose(np.sum(found, axis=2), np.sum(expected, axis=2), rtol=max(error, 1e-6))
     (bias, variance), found_variance = np.array(expected)[:, 0].T, np.array(found)[:, 0, 1]
     # A deterministic cycle has next to no variance, which is then accurate only beside the whole error.
-    floor = 1e-6 * bias if request.transitions.chain.period == 3 else 1e-20
+    floor = 1e-6 * bias if query.transitions.chain.period == 3 else 1e-20
     assert np.all(np.abs(found_variance - variance) <= 1e-5 * variance + floor)
 
 
@@ -44,23 +44,23 @@ def assert_jumps_to(expected, request):
 def test_jumps_agree_with_every_step(name, run, monkeypatch):
     algorithm, schedule, average_from = RUNS[run]
     marks = sorted({0, *log_spaced(50_000), 23_000, 23_001, 49_999})
-    request = request_of(model_of(name, algorithm), schedule, marks, average_from)
-    expected, taken, advance = by_stepping(request, silent), [], Stepper.advance
+    query = query_of(model_of(name, algorithm), schedule, marks, average_from)
+    expected, taken, advance = by_stepping(query, silent), [], Stepper.advance
 
     def counted(self, now, end):
         taken.append(range(now.step, end))
         return advance(self, now, end)
 
     monkeypatch.setattr(Stepper, "advance", counted)
-    assert_jumps_to(expected, request)
+    assert_jumps_to(expected, query)
     assert len(set().union(*taken)) < 25_000  # most steps were jumped over
 
 
 @pytest.mark.parametrize("name", ["random-walk", "periodic"])
 @pytest.mark.parametrize("average_from", [None, 10**9])
 def test_jumps_reach_distant_steps(name, average_from):
-    request = request_of(model_of(name), Polynomial(1e-8, 0.1), log_spaced(10**14, 1), average_from)
-    assert_jumps_to(by_squaring(request, silent), request)
+    query = query_of(model_of(name), Polynomial(1e-8, 0.1), log_spaced(10**14, 1), average_from)
+    assert_jumps_to(by_squaring(query, silent), query)
 
 
 def test_a_late_event_is_not_jumped_over():
@@ -68,8 +68,8 @@ def test_a_late_event_is_not_jumped_over():
     transitions = np.eye(102, k=1)
     transitions[-2:, -2:] = 0.5
     problem = from_arrays(transitions, np.eye(102)[-1], gamma=0, features=np.ones((102, 1)))
-    request = request_of(ALGORITHMS["td"](problem), Polynomial(0.001, 0), log_spaced(10**4))
-    assert_jumps_to(by_stepping(request, silent), request)
+    query = query_of(ALGORITHMS["td"](problem), Polynomial(0.001, 0), log_spaced(10**4))
+    assert_jumps_to(by_stepping(query, silent), query)
 
 
 def test_the_running_mean_has_its_closed_form_at_1e10_steps():
@@ -92,7 +92,7 @@ def test_jumps_that_stay_short_are_given_up(monkeypatch):
     model = ALGORITHMS["td"](from_arrays([[1e-9, 1 - 1e-9], [1, 0]], [1, 0], gamma=0.5))
     monkeypatch.setattr(cost, "MAX_SECONDS", 0.002)
     with pytest.raises(LimitError, match="too slowly for long jumps"):
-        by_jumping(request_of(model, Polynomial(0.1, 0, 0.6), [10**9]), silent)
+        by_jumping(query_of(model, Polynomial(0.1, 0, 0.6), [10**9]), silent)
 
 
 @pytest.mark.parametrize("averaged", [False, True])

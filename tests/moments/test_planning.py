@@ -16,7 +16,7 @@ from algorithms.sources import from_arrays, from_outcomes, load
 from algorithms.stepsizes import Polynomial
 from algorithms.td import TD
 from algorithms.tdc import TDC
-from tests.moments.problems import ALGORITHMS, model_of, request_of
+from tests.moments.problems import ALGORITHMS, model_of, query_of
 
 TARGETS = [("coin", 0.02), ("two-state", 100), ("periodic", 0.01), ("transient", 0.5)]
 
@@ -29,7 +29,7 @@ def planned(name, error):
 
 def every_step(model, alpha, beta, steps, quantity="error"):
     """By the compiled step, which the planner does not use."""
-    curve = by_stepping(request_of(model, Polynomial(alpha, beta or 0), range(steps + 1)), silent)
+    curve = by_stepping(query_of(model, Polynomial(alpha, beta or 0), range(steps + 1)), silent)
     return np.sum(curve, axis=2)[:, list(model.quantities).index(quantity)]
 
 
@@ -176,7 +176,7 @@ def test_every_algorithm_has_a_map(algorithm, quantity, average_from):
     assert found.error.shape == found.stable.shape == (4,) * len(model.blocks)
     assert (found.betas is None) == (found.best.beta is None) == (algorithm == "td")
     at = found.error[found.alphas == 0.02][0]
-    curve = by_stepping(request_of(model, Polynomial(0.02, 0.05), [300], average_from), silent)
+    curve = by_stepping(query_of(model, Polynomial(0.02, 0.05), [300], average_from), silent)
     expected = curve[0][list(model.quantities).index(quantity)].sum()
     assert (at if found.betas is None else at[found.betas == 0.05][0]) == pytest.approx(expected, rel=1e-9)
 

@@ -5,9 +5,8 @@ import pytest
 from numba import njit
 from scipy import stats
 
-from algorithms.simulation._memory import load, store
-from algorithms.simulation._vectors import LANES, exp
-from algorithms.simulation.generator import Use, mix, random_bits, run_keys, uniform
+from algorithms.simulation._vectors import LANES, exp, load, store
+from algorithms.simulation.sampling import Use, mix, random_bits, run_keys, uniform
 
 UNLIKELY = 1e-6
 

@@ -41,8 +41,8 @@ def test_kernels_are_cached_until_a_callee_in_another_file_changes(package):
     assert hits == "0"
     assert python(PATH, package.parent) == [path, "1"]
 
-    generator = package / "simulation" / "generator.py"
-    generator.write_bytes(generator.read_bytes().replace(b"step * _USES", b"(step + 1) * _USES"))
+    callee = package / "simulation" / "_vectors.py"
+    callee.write_bytes(callee.read_bytes().replace(b'less("<", left', b'less(">", left'))
     assert python(PATH, package.parent)[0] != path
 
 

@@ -13,7 +13,7 @@ from joblib import cpu_count, parallel_config
 from algorithms.base.errors import InputError, LimitError
 from algorithms.greedy_gq import GreedyGQ
 from algorithms.model.model import Radii
-from algorithms.simulation import estimated_seconds, running, simulate_greedy_gq, simulate_td, simulate_tdc
+from algorithms.simulation import estimated_seconds, simulate_greedy_gq, simulate_td, simulate_tdc, simulator
 from algorithms.sources import load
 from algorithms.stepsizes import Polynomial, log_spaced
 from algorithms.td import TD
@@ -33,8 +33,8 @@ def algorithm(request):
 
 @pytest.fixture
 def short_turns(monkeypatch):
-    monkeypatch.setattr(running, "LOCAL_TURN", 0.001)
-    monkeypatch.setattr(running, "KERNEL_CALL", 0.0001)
+    monkeypatch.setattr(simulator, "LOCAL_TURN", 0.001)
+    monkeypatch.setattr(simulator, "KERNEL_CALL", 0.0001)
 
 
 @pytest.mark.parametrize("problem", ["garnet", "garnet:30,3,4,20", "gym:FrozenLake-v1"])
@@ -83,10 +83,10 @@ def test_a_backend_that_cannot_stream_its_results_gives_the_same_ones(algorithm)
 
 
 def test_jobs_mean_what_they_do_in_joblib():
-    assert running.count_workers(None) == running.count_workers(-1) == cpu_count()
-    assert running.count_workers(-2) == max(cpu_count() - 1, 1)
+    assert simulator.count_workers(None) == simulator.count_workers(-1) == cpu_count()
+    assert simulator.count_workers(-2) == max(cpu_count() - 1, 1)
     with parallel_config(n_jobs=37):
-        assert [running.count_workers(jobs) for jobs in (None, 3, -1)] == [37, 3, cpu_count()]
+        assert [simulator.count_workers(jobs) for jobs in (None, 3, -1)] == [37, 3, cpu_count()]
 
 
 def test_a_named_simulator_refuses_another_algorithm():
@@ -95,7 +95,7 @@ def test_a_named_simulator_refuses_another_algorithm():
 
 
 def test_a_dask_cluster_gives_identical_results(monkeypatch):
-    monkeypatch.setattr(running, "REMOTE_TURN", 0.005)
+    monkeypatch.setattr(simulator, "REMOTE_TURN", 0.005)
     schedules = [SCHEDULE, Polynomial(0.01, 0.1)]
 
     def sweeps():

@@ -12,7 +12,7 @@ from algorithms import simulation
 from algorithms.base.errors import InputError
 from algorithms.base.files import unwinding
 from algorithms.base.numbers import counted
-from algorithms.simulation.running import count_workers
+from algorithms.simulation.simulator import count_workers
 from algorithms.updates.run import Run
 from bounds.core.editions import Credit
 from bounds.media.progress import progress_bar
