@@ -6,11 +6,17 @@ when there are as many states as actions.
 """
 
 from algorithms.sources.catalogue import CATALOGUE
-from algorithms.sources.converters import from_arrays, from_mdptoolbox, from_quantecon, from_sparse
+from algorithms.sources.converters import (
+    from_arrays,
+    from_gymnasium,
+    from_mdptoolbox,
+    from_outcomes,
+    from_quantecon,
+    from_samples,
+    from_sparse,
+)
 from algorithms.sources.files import save
-from algorithms.sources.gym import from_gymnasium
 from algorithms.sources.loading import load
-from algorithms.sources.tables import from_outcomes, from_samples
 
 __all__ = [
     "CATALOGUE",

@@ -1,6 +1,7 @@
-"""Policies and features that are given state by state: as one action each, a dictionary or a function."""
+"""Policies and features: as a word, a table, one action for each state, a dictionary or a function."""
 
 import inspect
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,14 +9,92 @@ import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
-from algorithms.base.limits import MAX_FEATURE_ENTRIES, require_at_most
+from algorithms.base.limits import MAX_FEATURE_ENTRIES, MAX_FEATURES, require_at_most
 from algorithms.mdp.problem import MDP
 from algorithms.sources.frames import is_frame
-from algorithms.sources.names import Names, is_number
-from algorithms.sources.values import is_list, quoted, read_number, read_table, shape_error
+from algorithms.sources.names import Names
+from algorithms.sources.values import (
+    is_list,
+    is_number,
+    normalised,
+    quoted,
+    read_number,
+    read_table,
+    read_word,
+    require_moderate,
+    shape_error,
+    suggestion,
+)
+
+POLICY_WORDS = {"behaviour": ("uniform",), "target": ("behaviour", "uniform")}
+LARGEST_SEED = 2**32 - 1
 
 
-def policy_table(value: Any, key: str, mdp: MDP, states: Names, actions: Names) -> Floats:
+def read_policy(
+    value: Any, key: str, mdp: MDP, states: Names, actions: Names, changes: list[str]
+) -> str | Floats:
+    if isinstance(value, str):
+        return _read_policy_word(read_word(value), key)
+    table, available = _policy_table(value, key, mdp, states, actions), mdp.available
+    acts = np.asarray(available.any(axis=1))
+    state = np.repeat(np.arange(mdp.n_states), mdp.n_actions)
+    entries = np.where(acts[:, None], table, 0).ravel()
+    policy = normalised(entries, state, acts, key, lambda s: f" (state {mdp.state_name(s)})", changes)
+    policy = policy.reshape(table.shape)
+    if (impossible := np.argwhere((policy > 0) & ~available)).size:
+        raise InputError(f"{key} takes an action that is unavailable ({mdp.name_pair(*impossible[0])}).")
+    return policy
+
+
+def _read_policy_word(word: str, key: str) -> str:
+    if word in POLICY_WORDS[key]:
+        return word
+    if not word.startswith("greedy:"):
+        words = (*POLICY_WORDS[key], "greedy:EPS")
+        raise InputError(f"{key} is {quoted(word)}, not a known word or a table. {suggestion(word, words)}")
+    epsilon = read_number(word.removeprefix("greedy:"), f"EPS in the {key} greedy:EPS")
+    if not 0 <= epsilon <= 1:
+        raise InputError(f"EPS in the {key} greedy:EPS is {epsilon!r}, but must be from 0 to 1.")
+    return f"greedy:{epsilon!r}"
+
+
+def read_features(value: Any, mdp: MDP, states: Names, actions: Names) -> str | Floats:
+    if isinstance(value, str):
+        return _read_feature_word(read_word(value))
+    table, sizes = _feature_table(value, mdp, states, actions), (mdp.n_states, mdp.n_actions)
+    if table.shape[:-1] not in (sizes[:1], sizes) or not table.size:
+        wanted = f"[s][d] or [s][a][d], with {sizes[0]} for s and {sizes[1]} for a"
+        transposed = table.ndim == 2 and table.shape[1] == sizes[0]
+        advice = mdp.counting_advice or ("If it is [d][s], transpose it." if transposed else "")
+        if not advice and table.ndim > 1 and len(table) > sizes[0]:
+            advice = "If the rows of a table or a log never show some states, list them all in states."
+        raise shape_error("features", table.shape, wanted, advice)
+    require_at_most(table.shape[-1], MAX_FEATURES, "features")
+    require_at_most(table.size, MAX_FEATURE_ENTRIES, "feature entries")
+    require_moderate(table, "features")
+    return table.copy()
+
+
+def _read_feature_word(word: str) -> str:
+    if word == "tabular":
+        return word
+    if not word.startswith("random:"):
+        words = ("tabular", "random:D", "random:D,SEED")
+        raise InputError(
+            f"features is {quoted(word)}, not a known word or a table. {suggestion(word, words)}"
+        )
+    match = re.fullmatch(r"random:\s*(\d{1,30})\s*(?:,\s*(\d{1,30}))?", word)
+    dimension, seed = map(int, match.groups("0")) if match else (0, 0)
+    if dimension == 0 or seed > LARGEST_SEED:
+        raise InputError(
+            f"features is {quoted(word)}, but random:D,SEED needs whole numbers, with D at least 1 and SEED "
+            f"at most {LARGEST_SEED}."
+        )
+    require_at_most(dimension, MAX_FEATURES, "features")
+    return f"random:{dimension},{seed}"
+
+
+def _policy_table(value: Any, key: str, mdp: MDP, states: Names, actions: Names) -> Floats:
     """[s, a], whose rows are not yet checked. What is given for a state with no action is not read."""
     shape = n_states, n_actions = mdp.available.shape
     for attribute in ("policy", "sigma"):  # of pymdptoolbox's solvers, and of QuantEcon's results
@@ -60,7 +139,7 @@ def policy_table(value: Any, key: str, mdp: MDP, states: Names, actions: Names) 
     return table
 
 
-def feature_table(value: Any, mdp: MDP, states: Names, actions: Names) -> Floats:
+def _feature_table(value: Any, mdp: MDP, states: Names, actions: Names) -> Floats:
     """[s, d] or [s, a, d]. A function or a dictionary leaves zeros where there is no action."""
     if not (isinstance(value, Mapping) or callable(value)):
         return read_table(value, "features")

@@ -11,15 +11,16 @@ import numpy as np
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.errors import InputError
 from algorithms.base.limits import MAX_FEATURES, require_at_most, require_mdp_size
+from algorithms.sources.by_state import LARGEST_SEED
 from algorithms.sources.dynamics import outcome_table
-from algorithms.sources.keys import LARGEST_SEED, Keys
+from algorithms.sources.keys import Keys
 from algorithms.sources.values import quoted
 
 EVALUATION, CONTROL, BOTH = ("tdc",), ("greedy-gq",), ("tdc", "greedy-gq")
 
 
 @dataclass(frozen=True)
-class Entry:
+class Stock:
     """`algorithms` names those that the problem's own features suit."""
 
     description: str
@@ -164,33 +165,33 @@ def _unit_rows(rows: Floats) -> Floats:
 
 
 CATALOGUE = {
-    "two-state": Entry(
+    "two-state": Stock(
         "Two states, one feature, and a target that always goes right.", EVALUATION, _two_state
     ),
-    "two-state-control": Entry("Two states, with features of state and action.", CONTROL, _two_state_control),
-    "coin": Entry("A coin picks the state: so easy that the bounds are informative.", EVALUATION, _coin),
-    "theta-2theta": Entry(
+    "two-state-control": Stock("Two states, with features of state and action.", CONTROL, _two_state_control),
+    "coin": Stock("A coin picks the state: so easy that the bounds are informative.", EVALUATION, _coin),
+    "theta-2theta": Stock(
         "Features 1 and 2: one weight is enough for TD to diverge.", EVALUATION, _theta_2theta
     ),
-    "baird": Entry("Baird's seven-state counterexample, on which TD diverges.", EVALUATION, _baird),
-    "boyan": Entry("Boyan's 13-state chain with four hat features, on-policy.", EVALUATION, _boyan),
-    "random-walk": Entry(
+    "baird": Stock("Baird's seven-state counterexample, on which TD diverges.", EVALUATION, _baird),
+    "boyan": Stock("Boyan's 13-state chain with four hat features, on-policy.", EVALUATION, _boyan),
+    "random-walk": Stock(
         "Five states between two exits, with tabular features.", BOTH, partial(_random_walk, "tabular")
     ),
-    "random-walk-inverted": Entry(
+    "random-walk-inverted": Stock(
         "The walk, with each feature on in every state but its own.",
         EVALUATION,
         partial(_random_walk, (1 - np.eye(5)) / 2),
     ),
-    "random-walk-dependent": Entry(
+    "random-walk-dependent": Stock(
         "The walk, with three features that cannot give its values exactly.",
         EVALUATION,
         partial(_random_walk, _unit_rows(_bits("100 110 111 011 001"))),
     ),
-    "collision": Entry(
+    "collision": Stock(
         "Eight states before a wall, where the behaviour may turn away.", EVALUATION, _collision
     ),
-    "garnet": Entry(
+    "garnet": Stock(
         "A random MDP. garnet:20,4,3,5 gives its states, actions, branching and features, and a fifth number "
         "is a seed.",
         BOTH,

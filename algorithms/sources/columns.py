@@ -1,6 +1,7 @@
-"""A table of transitions, column by column, whatever it was read from."""
+"""A table of transitions, whatever it was read from: its columns, and what each means by its name."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +10,38 @@ import numpy as np
 from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.errors import InputError
 from algorithms.base.limits import MAX_STATES
-from algorithms.sources.names import as_label
-from algorithms.sources.values import is_numeric_array, quoted, read_flag, read_number
+from algorithms.sources.values import FLAGS, as_label, is_numeric_array, quoted, read_flag, read_number
 
 Place = Callable[[int], str]  # what a message calls a column's cell, from its row
+
+# Names are compared in lower case, without spaces or punctuation, and may be plural.
+SPELLINGS = {
+    "action": "action idaction act a at atm1 actiont",
+    "probability": "probability",
+    "reward": "reward rew r rt rt1 rtp1 rewardt",
+    "terminated": "terminated terminal isterminal termination",
+    "truncated": "truncated truncation timeout",
+    "done": "done isdone",
+    "episode": "episode episodeid trajectory",
+}
+ROLES = {name: role for role, names in SPELLINGS.items() for name in names.split()}
+ROLES |= {f"{name}s": role for name, role in ROLES.items() if len(name) > 2}
+# How late in a step the state of each name is. Of two such columns, the later is the next state.
+STATE = "(?:s|states?|obs|observations?)"
+TIMES = {
+    f"(prev|previous|old|last){STATE}|{STATE}(prev|tm1)": -1,
+    f"(from|current|curr?)?{STATE}|{STATE}(from|t|0)|from|idstatefrom": 0,
+    f"{STATE}1": 1,
+    f"(next|new|to){STATE}|{STATE}(next|new|to|'|p|prime|2|tp?1)|to|ns|idstateto": 2,
+}
+REQUIRED = ("state", "next_state", "reward")
+NUMERIC = ("probability", "reward")
+WEIGHTS = re.compile(r"p|pr|n|.*(prob|weight|(?<!dis)count|freq|chance|likelihood).*")
+REMARKS = re.compile(
+    r"(unnamed\d*|index|indexlevel\d|id|row|run|seed|step|timestep|time|timestamp|date|count"
+    r"|note|comment|remark|description|info)s?"
+)
+WANTED = "state, action, next_state, probability (unless it is a log), reward and, optionally, terminated"
 
 
 @dataclass(frozen=True)
@@ -47,13 +76,12 @@ class Column:
         return self.place(int((self.codes == code).argmax()))
 
     def read(self, reader: Callable[[Any, str], Any]) -> list[Any]:
-        """reader(value, place) for each value."""
-        found = []
-        for code, value in enumerate(self.values):
-            try:
-                found.append(reader(value, ""))
-            except InputError:  # again, now that it is worth finding the place
-                reader(value, self.place_of(code))
+        """reader(value, place) for each value. Its messages begin with the place."""
+        found: list[Any] = []
+        try:
+            found.extend(reader(value, "") for value in self.values)
+        except InputError as fault:  # only now is it worth finding the place
+            raise InputError(f"{self.place_of(len(found))}{fault}") from None
         return found
 
     def flags(self) -> Bools:
@@ -65,7 +93,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class TransitionTable:
     """Outcomes or, without `probability`, a log. States and actions are still as the user wrote them."""
 
     state: Column
@@ -82,11 +110,83 @@ class Table:
     changes: tuple[str, ...] = ()
 
 
+def roles_of(names: Iterable[Any]) -> list[str | None]:
+    """What each column gives. Beside the column s, the underscore of s_ is a prime."""
+    names = [str(name).strip() for name in names]
+    plain = [_plain(name) + "'" * (name.endswith("_") and name[:-1] in names) for name in names]
+    times = [next((t for form, t in TIMES.items() if re.fullmatch(form, name)), None) for name in plain]
+    late = max(met) if len(met := {t for t in times if t is not None}) == 2 else 1
+    return [
+        ROLES.get(name) if time is None else "next_state" if time >= late else "state"
+        for name, time in zip(plain, times, strict=True)
+    ]
+
+
+def find_roles(names: Sequence[Any]) -> dict[str, int]:
+    """The position of each known column."""
+    roles: dict[str, int] = {}
+    for k, role in enumerate(roles_of(names)):
+        if role and roles.setdefault(role, k) != k:
+            both = f"{quoted(names[roles[role]])} and {quoted(names[k])}"
+            raise InputError(f"The columns {both} both give the {role}. Remove or rename one.")
+    unknown = [name for k, name in enumerate(names) if _plain(name) and k not in roles.values()]
+    if "probability" not in roles and (weights := [x for x in unknown if WEIGHTS.fullmatch(_plain(x))]):
+        raise InputError(
+            f"The column {quoted(weights[0])} is unknown, and there is no column probability. If it holds "
+            "the probability of the outcome, rename it so; divide counts by their total for the state and "
+            "action. If each row is one sampled transition, remove it."
+        )
+    if missing := [role for role in REQUIRED if role not in roles]:
+        others = f" Unknown: {quoted(unknown)}." if unknown else ""
+        raise InputError(f"There is no column {' or '.join(missing)}. The columns are {WANTED}.{others}")
+    return roles
+
+
+def table_of(
+    names: Sequence[Any], column: Callable[[int], Column], numbers: Mapping[str, Floats]
+) -> TransitionTable:
+    """`column` reads the one at a position, and `numbers` holds those whose roles are NUMERIC."""
+    roles = find_roles(names)
+    is_log = "probability" not in roles
+    if not is_log:
+        roles.pop("episode", None)
+    unused = [k for k in range(len(names)) if k not in roles.values()]
+    for k in unused:
+        is_index = not _plain(names[k]) and k < min(roles.values())
+        if not (is_index or REMARKS.fullmatch(_plain(names[k]))):
+            _require_no_meaning(names[k], column(k))
+    terminated, truncated, done = (
+        column(roles[role]).flags() if role in roles else None for role in ("terminated", "truncated", "done")
+    )
+    if done is not None:  # either of the other two
+        if terminated is None:
+            terminated = done if truncated is None else done & ~truncated
+        truncated = done & ~terminated if truncated is None else truncated
+    if not is_log and truncated is not None and truncated.any():
+        raise InputError(
+            "A table with probabilities cannot have truncated episodes, since a time limit is not part of an "
+            "MDP. Keep only the column terminated."
+        )
+    state = column(roles["state"])
+    skipped = ", ".join(quoted(names[k]) for k in unused if _plain(names[k]))
+    return TransitionTable(
+        state=state,
+        action=column(roles["action"]) if "action" in roles else Column(np.zeros_like(state.codes), [0], str),
+        next_state=column(roles["next_state"]),
+        reward=numbers["reward"],
+        probability=numbers.get("probability"),
+        terminated=terminated,
+        truncated=truncated,
+        episode=column(roles["episode"]).codes if "episode" in roles else None,
+        changes=(f"These columns are no part of the MDP, and are not used: {skipped}.",) if skipped else (),
+    )
+
+
 def read_numbers(cells: Any, place: Place) -> Floats:
     if is_numeric_array(cells := _as_array(cells)) and cells.dtype != bool:
         return np.asarray(cells, dtype=float)
-    column = Column.of(cells, place)
-    return np.array(column.read(_read_number), dtype=float)[column.codes]
+    column = Column.of(cells, place)  # an empty cell is refused later, with its state and action
+    return np.array(column.read(lambda x, key: np.nan if x is None else read_number(x, key)))[column.codes]
 
 
 def _as_array(cells: Any) -> Any:
@@ -98,10 +198,6 @@ def _as_array(cells: Any) -> Any:
     return np.array(list(cells)) if are_numbers or kinds <= {bool, np.bool_} else cells
 
 
-def _read_number(value: Any, place: str) -> float:
-    return np.nan if value is None else read_number(value, place)  # refused later, with its state and action
-
-
 def _distinct(numbers: Any) -> tuple[Any, Ints]:
     """As np.unique with the inverse, but without sorting where they are small whole numbers."""
     if numbers.dtype.kind != "b" and ((numbers >= 0) & (numbers <= MAX_STATES)).all():
@@ -110,3 +206,38 @@ def _distinct(numbers: Any) -> tuple[Any, Ints]:
             present = np.bincount(whole) > 0
             return np.flatnonzero(present), (np.cumsum(present) - 1)[whole]
     return np.unique(numbers, return_inverse=True)
+
+
+def _require_no_meaning(name: Any, column: Column) -> None:
+    """A column that is the same in every row tells no outcomes apart."""
+    filled, plain = [code for code, value in enumerate(column.values) if value is not None], _plain(name)
+    if all(str(value).isdecimal() for value in column.values):
+        # t is the time step, and not the T(s, a, s′) of some books. R calls its old row numbers X or ...1.
+        numbers = np.array(column.values, dtype=float)[column.codes]
+        counts_rows = len(numbers) > 2 and numbers[0] <= 1 and (np.diff(numbers) == 1).all()
+        if plain == "t" or counts_rows or (re.fullmatch(r"x\d*|\d+", plain) and len(filled) == len(numbers)):
+            return
+    if not filled:
+        return
+    if not plain:
+        raise InputError(
+            f"{column.place_of(filled[0])} holds {quoted(column.values[filled[0]])}. Name the column, or put "
+            "quotes around a cell that holds the separator, as a decimal comma may."
+        )
+    if plain in ("gamma", "discount", "discountfactor"):
+        raise InputError(f"The column {quoted(name)} cannot be used. Remove it, and give gamma (--gamma).")
+    if plain == "idoutcome" and len(column.values) > 1:
+        raise InputError(
+            f"The column {quoted(name)} has several values, so the table holds several models of one robust "
+            "MDP. Keep the rows of one value."
+        )
+    if len(column.values) > 1 or FLAGS.get(str(column.values[0]).lower()):
+        raise InputError(
+            f"The column {quoted(name)} is unknown, and might change what the rows mean. Rename or remove "
+            f"it. The columns are {WANTED}."
+        )
+
+
+def _plain(name: Any) -> str:
+    name = re.sub(r"t ?[-−] ?1", "tm1", re.sub("[′’]", "'", str(name).lower()))
+    return re.sub(r"[^\w']|_", "", name)

@@ -1,41 +1,32 @@
-"""Problems from arrays, in this package's layouts and in other toolboxes'."""
+"""Problems from arrays, tables and environments, in this package's layouts and in other toolboxes'."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from algorithms.base.errors import InputError
 from algorithms.base.limits import require_mdp_size
+from algorithms.base.options import listing_options
 from algorithms.mdp.problem import Problem
-from algorithms.sources.dynamics import Outcomes, count_entries, outcome_table
-from algorithms.sources.keys import from_keys, settings_among, spelled_as_in_files
-from algorithms.sources.matrices import entries_at, from_matrices, rewards_by_state
+from algorithms.sources.dynamics import (
+    Outcomes,
+    count_entries,
+    entries_at,
+    matrix_keys,
+    outcome_table,
+    rewards_by_state,
+)
+from algorithms.sources.gym import environment_keys
+from algorithms.sources.keys import ProblemKeys, from_keys, with_options
+from algorithms.sources.rows import read_samples
 from algorithms.sources.values import quoted
 
 
-@spelled_as_in_files
-def from_arrays(
-    transitions: Any,
-    rewards: Any,
-    *,
-    gamma: float | str,
-    start: Any = None,
-    terminal: Any = None,
-    terminal_reward: str | None = None,
-    behaviour: Any = None,
-    target: Any = None,
-    features: Any = None,
-    theta0: Any = None,
-    w0: Any = None,
-    states: Any = None,
-    actions: Any = None,
-    name: str | None = None,
-    changes: Sequence[str] | None = None,
-) -> Problem:
+@listing_options
+def from_arrays(transitions: Any, rewards: Any, **options: Unpack[ProblemKeys]) -> Problem:
     """Make a problem from arrays whose first axis is the state.
 
-    Any table may be nested lists, a numpy array, or a pandas object, which is aligned by its labels.
+    Any table may be nested lists, a numpy array, or a DataFrame or Series, which is aligned by its labels.
 
     Parameters
     ----------
@@ -43,30 +34,6 @@ def from_arrays(
         Probabilities [s][a][s′], or [s][s′] where there is one action.
     rewards : array_like
         [s], [s][a] or [s][a][s′]; with one action, also [s][s′]. −inf marks an action as unavailable.
-    gamma : float or str
-        The discount factor, from 0 to 1.
-    start : state, array_like or {"uniform", "stationary"}, optional
-        A state, a distribution over the states, or a word. By default, the first state.
-    terminal : list of states, optional
-        The states on entering which an episode ends, or a mask of booleans.
-    terminal_reward : {"once", "forever", "ignored"}, optional
-        What a terminal state's own reward means. Needed where that is [s] or [s][a], and not zero.
-    behaviour : str or array_like, optional
-        "uniform" (the default), "greedy:EPS", probabilities [s][a], or a solver or its policy. One action
-        for each state may be a list, a dictionary or a function.
-    target : str or array_like, optional
-        The same, or "behaviour" (the default).
-    features : str or array_like, optional
-        "tabular" (the default), "random:D,SEED", [s][d] or [s][a][d]; or a dictionary or a function that
-        gives a state's features from its name. A function of two arguments is given the action too.
-    theta0, w0 : array_like, optional
-        The starting iterates, with one number for each feature. By default, zeros.
-    states, actions : list, optional
-        A distinct name for each. Where the names are numbers, numbers in the other keys mean those names.
-    name : str, optional
-        A label for output.
-    changes : list of str, optional
-        Sentences for results to repeat.
 
     Returns
     -------
@@ -79,28 +46,11 @@ def from_arrays(
     >>> problem.mdp.reward.tolist()
     [1.0, 2.0]
     """
-    return from_keys(settings_among(locals()))
+    return from_keys(with_options(options, transitions=transitions, rewards=rewards))
 
 
-@spelled_as_in_files
-def from_sparse(
-    transitions: Any,
-    rewards: Any,
-    *,
-    gamma: float | str,
-    start: Any = None,
-    terminal: Any = None,
-    terminal_reward: str | None = None,
-    behaviour: Any = None,
-    target: Any = None,
-    features: Any = None,
-    theta0: Any = None,
-    w0: Any = None,
-    states: Any = None,
-    actions: Any = None,
-    name: str | None = None,
-    changes: Sequence[str] | None = None,
-) -> Problem:
+@listing_options
+def from_sparse(transitions: Any, rewards: Any, **options: Unpack[ProblemKeys]) -> Problem:
     """Make a problem from one matrix for each action. Any matrix may be sparse, dense or a DataFrame.
 
     Parameters
@@ -109,10 +59,6 @@ def from_sparse(
         One [s][s′] matrix for each action, or a single sparse matrix where there is one action.
     rewards : array_like or list of matrices
         [s], [s][a], or matrices like the transitions.
-    gamma : float or str
-        The discount factor, from 0 to 1.
-    start, terminal, terminal_reward, behaviour, target, features, theta0, w0, states, actions, name, changes
-        The problem file's other keys, as in `from_arrays`.
 
     Returns
     -------
@@ -126,28 +72,11 @@ def from_sparse(
     >>> from_sparse([stay, switch], [0, 1], gamma=0.9).mdp.next_state.tolist()
     [0, 1, 1, 0]
     """
-    return from_matrices(settings_among(locals()))
+    return from_keys(matrix_keys(with_options(options, transitions=transitions, rewards=rewards)))
 
 
-@spelled_as_in_files
-def from_mdptoolbox(
-    P: Any,
-    R: Any,
-    *,
-    gamma: float | str,
-    start: Any = None,
-    terminal: Any = None,
-    terminal_reward: str | None = None,
-    behaviour: Any = None,
-    target: Any = None,
-    features: Any = None,
-    theta0: Any = None,
-    w0: Any = None,
-    states: Any = None,
-    actions: Any = None,
-    name: str | None = None,
-    changes: Sequence[str] | None = None,
-) -> Problem:
+@listing_options
+def from_mdptoolbox(P: Any, R: Any, **options: Unpack[ProblemKeys]) -> Problem:
     """Make a problem from pymdptoolbox's arrays, whose first axis is the action.
 
     Parameters
@@ -156,10 +85,6 @@ def from_mdptoolbox(
         (A, S, S), dense or sparse, or a solver's own `P`.
     R : array_like or list of matrices
         (S,), (S, A) or (A, S, S), or a solver's own `R`.
-    gamma : float or str
-        The discount factor, from 0 to 1.
-    start, terminal, terminal_reward, behaviour, target, features, theta0, w0, states, actions, name, changes
-        The problem file's other keys, as in `from_arrays`.
 
     Returns
     -------
@@ -172,37 +97,17 @@ def from_mdptoolbox(
     >>> from_mdptoolbox([stay, switch], [[0, 1], [2, 3]], gamma=0.9).mdp.reward.tolist()
     [0.0, 1.0, 2.0, 3.0]
     """
-    return from_matrices({**settings_among(locals()), "transitions": P, "rewards": rewards_by_state(R, P)})
+    return from_keys(matrix_keys(with_options(options, transitions=P, rewards=rewards_by_state(R, P))))
 
 
-@spelled_as_in_files
-def from_quantecon(
-    model: Any,
-    *,
-    gamma: float | str | None = None,
-    start: Any = None,
-    terminal: Any = None,
-    terminal_reward: str | None = None,
-    behaviour: Any = None,
-    target: Any = None,
-    features: Any = None,
-    theta0: Any = None,
-    w0: Any = None,
-    states: Any = None,
-    actions: Any = None,
-    name: str | None = None,
-    changes: Sequence[str] | None = None,
-) -> Problem:
+@listing_options
+def from_quantecon(model: Any, **options: Unpack[ProblemKeys]) -> Problem:
     """Make a problem from one of QuantEcon's dynamic programs.
 
     Parameters
     ----------
     model : quantecon.markov.DiscreteDP
-        In its product form, or its form of state-action pairs.
-    gamma : float or str, optional
-        The discount factor. By default, the model's `beta`.
-    start, terminal, terminal_reward, behaviour, target, features, theta0, w0, states, actions, name, changes
-        The problem file's other keys, as in `from_arrays`.
+        In its product form, or its form of state-action pairs. Its `beta` is the default gamma.
 
     Returns
     -------
@@ -215,11 +120,10 @@ def from_quantecon(
     >>> from_quantecon(DiscreteDP([[1.0, 2.0]], [[[1.0], [1.0]]], 0.9)).mdp.gamma
     0.9
     """
-    settings = settings_among(locals())
     if not all(hasattr(model, name) for name in ("R", "Q", "beta", "s_indices", "a_indices")):
         raise InputError(f"from_quantecon needs a DiscreteDP, not {quoted(model)}.")
     if model.s_indices is None:
-        return from_keys({"transitions": model.Q, "rewards": model.R, "gamma": model.beta}, **settings)
+        return from_keys({"transitions": model.Q, "rewards": model.R, "gamma": model.beta}, **options)
     shape = model.Q.shape[1], int(model.a_indices.max()) + 1
     require_mdp_size(*shape, count_entries(model.Q))
     pair, next_state = model.Q.nonzero()
@@ -232,4 +136,78 @@ def from_quantecon(
     pair_rewards = np.full(shape, -np.inf)
     pair_rewards[model.s_indices, model.a_indices] = model.R
     outcomes = Outcomes(outcome_table(*columns, model.R[pair], False, shape=shape), pair_rewards)
-    return from_keys({"outcomes": outcomes, "gamma": model.beta}, **settings)
+    return from_keys({"outcomes": outcomes, "gamma": model.beta}, **options)
+
+
+@listing_options
+def from_outcomes(outcomes: Any, **options: Unpack[ProblemKeys]) -> Problem:
+    """Make a problem from a table with one row for each thing that can follow an action.
+
+    Parameters
+    ----------
+    outcomes : array_like, DataFrame or dict
+        Rows of [state, action, next_state, probability, reward, terminated], with or without the last; a
+        DataFrame of these columns; or a table P[s][a] of (probability, next state, reward, terminated).
+
+    Returns
+    -------
+    Problem
+        The checked problem. Its `changes` say what reading did to it.
+
+    Examples
+    --------
+    >>> problem = from_outcomes([[0, 0, 0, 0.5, 1, False], [0, 0, 0, 0.5, 3, True]], gamma=1)
+    >>> problem.mdp.terminated.tolist()
+    [False, True]
+    """
+    return from_keys(with_options(options, outcomes=outcomes))
+
+
+@listing_options
+def from_samples(samples: Any, **options: Unpack[ProblemKeys]) -> Problem:
+    """Make the empirical MDP of a log. The behaviour and the start are estimated too, unless they are given.
+
+    Parameters
+    ----------
+    samples : iterable of rows, array_like, DataFrame or dict of columns
+        Rows of (state, action, reward, next_state, terminated), with or without the last, in the order in
+        which they happened. Named columns may be in any order, and include `truncated` and `episode`.
+
+    Returns
+    -------
+    Problem
+        The estimate. Its `changes` say so, and name the pairs of state and action that were rarely seen.
+
+    Examples
+    --------
+    >>> log = [("on", "wait", 1, "on", False)] * 3 + [("on", "wait", 0, "off", True)]
+    >>> from_samples(log, gamma=1).mdp.probability.tolist()
+    [0.25, 0.75]
+    """
+    return from_keys(with_options(options, outcomes=read_samples(samples)))
+
+
+@listing_options
+def from_gymnasium(environment: Any, **options: Unpack[ProblemKeys]) -> Problem:
+    """Make a problem from a gymnasium environment that has a table P.
+
+    A wrapper is applied, known to leave the MDP alone, or refused. The start is the environment's
+    `initial_state_distrib` or `isd`, gamma is 0.99 and the target is "greedy:0.1", unless they are given.
+
+    Parameters
+    ----------
+    environment : gymnasium.Env, str or dict
+        An environment, wrapped or not, its id, any other object with a table `P`, or the table itself.
+
+    Returns
+    -------
+    Problem
+        The checked problem. Its `changes` say what reading did to it.
+
+    Examples
+    --------
+    >>> from_gymnasium("FrozenLake-v1", gamma=0.9).mdp.n_states
+    16
+    """
+    given = with_options(options)
+    return from_keys(environment_keys(environment, given.get("start")), **given)

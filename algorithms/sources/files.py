@@ -6,7 +6,6 @@ import tomllib
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
@@ -24,22 +23,15 @@ from algorithms.base.limits import (
     require_at_most,
 )
 from algorithms.mdp.problem import Problem
-from algorithms.sources.keys import Keys, standard_keys, to_file_keys
-from algorithms.sources.rows import is_dictionary
+from algorithms.sources.columns import roles_of
+from algorithms.sources.keys import FOREIGN_KEYS, KEYS, Keys, standard_keys, to_file_keys
+from algorithms.sources.rows import is_dictionary, read_named
 from algorithms.sources.spreadsheets import read_csv
-from algorithms.sources.values import quoted
+from algorithms.sources.values import quoted, read_word
 
 Items = Iterable[tuple[str, Any]]
 
 LARGEST_ARRAYS = {"outcomes": 6 * MAX_OUTCOMES, "features": MAX_FEATURE_ENTRIES}
-
-
-@dataclass(frozen=True)
-class Format:
-    name: str
-    read: Callable[[Path], Items]
-    write: Callable[[Keys, Path], None] | None
-    largest_file: int
 
 
 def save(problem: Problem, path: str | Path) -> None:
@@ -65,28 +57,24 @@ def save(problem: Problem, path: str | Path) -> None:
     ...     load(f"{folder}/coin.toml").mdp.gamma
     0.1
     """
-    file_format = _format_of(Path(path))
-    if file_format.write is None:
-        raise InputError(
-            f"Cannot write {path}: a table holds only the outcomes. Save as .toml, .json or .npz."
-        )
+    if (suffix := _suffix_of(Path(path))) not in WRITERS:
+        raise InputError(f"Cannot write {path}: a table holds only the outcomes. Use .toml, .json or .npz.")
     with replacing(path) as draft:
-        file_format.write(to_file_keys(problem), draft)
+        WRITERS[suffix](to_file_keys(problem), draft)
 
 
 def read_keys(path: Path) -> Keys:
     try:
         if path.is_dir():
             raise InputError("This is a directory, not a problem file.")
-        file_format = _format_of(path)
-        size = path.stat().st_size
+        suffix, size = _suffix_of(path), path.stat().st_size
     except OSError as error:
         raise InputError(f"Cannot read the file: {error.strerror}.") from error
     if size == 0:
         raise InputError("The file is empty.")
-    require_at_most(size, file_format.largest_file, "bytes in the file")
+    require_at_most(size, MAX_ARCHIVE_BYTES if suffix == ".npz" else MAX_TEXT_BYTES, "bytes in the file")
     try:
-        items = file_format.read(path)
+        items = _with_columns_gathered(list(READERS[suffix](path)))
     except InputError:
         raise
     except UnicodeDecodeError as error:
@@ -94,18 +82,29 @@ def read_keys(path: Path) -> Keys:
     except RecursionError as error:
         raise InputError("The file's lists are nested too deeply.") from error
     except Exception as error:  # on damaged input the parsers, zipfile and its codecs raise a dozen kinds
-        raise InputError(f"Cannot read the file as {file_format.name}: {str(error).strip()}") from error
+        raise InputError(f"Cannot read the file as {suffix[1:].upper()}: {str(error).strip()}") from error
     return {"name": path.stem, **standard_keys(items)}
 
 
-def _format_of(path: Path) -> Format:
-    if path.suffix.lower() not in FORMATS:
-        advice = " Save the sheet as CSV." if path.suffix.lower() in (".xlsx", ".xls", ".ods") else ""
+def _suffix_of(path: Path) -> str:
+    if (suffix := path.suffix.lower()) not in READERS:
+        advice = " Save the sheet as CSV." if suffix in (".xlsx", ".xls", ".ods") else ""
         raise InputError(
             f"A problem file's name ends in .toml, .json or .npz, and a table's in .csv or .tsv, but this is "
             f"{path.name!r}.{advice}"
         )
-    return FORMATS[path.suffix.lower()]
+    return suffix
+
+
+def _with_columns_gathered(items: list[tuple[str, Any]]) -> Items:
+    """A file may hold the columns of a table or a log, each under its own name, beside other keys."""
+    roles = dict(zip(dict(items), roles_of(dict(items)), strict=True))
+    states = {read_word(key) for key, role in roles.items() if role in ("state", "next_state")}
+    if states <= {*KEYS, *FOREIGN_KEYS} or {"transitions", "outcomes", "P"} & roles.keys():
+        return items
+    columns = {key: value for key, value in items if roles[key] or key not in KEYS}
+    table = read_named(columns)
+    return [*(item for item in items if item[0] not in columns), ("outcomes", table)] if table else items
 
 
 def _read_toml(path: Path) -> Items:
@@ -115,7 +114,7 @@ def _read_toml(path: Path) -> Items:
 def _read_json(path: Path) -> Items:
     document = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
     if _is_bare_table(document):
-        return [("outcomes", document)]
+        return [("outcomes", read_named(document) or document)]
     if not isinstance(document, dict):
         raise InputError('The file must hold one JSON object, such as {"gamma": 0.9, ...}.')
     return document.items()
@@ -130,7 +129,7 @@ def _is_bare_table(document: Any) -> bool:
     return all(isinstance(value, dict) or key.isdigit() for key, value in document.items())
 
 
-def _read_table(path: Path) -> Items:
+def _read_csv(path: Path) -> Items:
     return [("outcomes", read_csv(path))]
 
 
@@ -209,10 +208,5 @@ def _plain(keys: Keys) -> Keys:
     return plain
 
 
-FORMATS = {
-    ".toml": Format("TOML", _read_toml, _write_toml, MAX_TEXT_BYTES),
-    ".json": Format("JSON", _read_json, _write_json, MAX_TEXT_BYTES),
-    ".npz": Format("NPZ", _read_npz, _write_npz, MAX_ARCHIVE_BYTES),
-    ".csv": Format("CSV", _read_table, None, MAX_TEXT_BYTES),
-    ".tsv": Format("TSV", _read_table, None, MAX_TEXT_BYTES),
-}
+READERS = {".toml": _read_toml, ".json": _read_json, ".npz": _read_npz, ".csv": _read_csv, ".tsv": _read_csv}
+WRITERS = {".toml": _write_toml, ".json": _write_json, ".npz": _write_npz}

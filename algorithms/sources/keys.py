@@ -1,44 +1,60 @@
 """Between a Problem and the keys of the problem file."""
 
-import inspect
-import re
-from collections.abc import Callable, Iterable, Mapping
-from functools import wraps
-from typing import Any, ParamSpec
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any, TypedDict
 
 import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
-from algorithms.base.limits import MAX_FEATURE_ENTRIES, MAX_FEATURES, require_at_most
-from algorithms.mdp.problem import MDP, Problem, listing
-from algorithms.sources.by_state import feature_table, policy_table
+from algorithms.base.options import Option, declared
+from algorithms.mdp.problem import Problem, listing
+from algorithms.sources.by_state import read_features, read_policy
 from algorithms.sources.dynamics import Outcomes, outcome_table, read_mdp
-from algorithms.sources.frames import with_plain_lists, without_frames
-from algorithms.sources.headers import role_of
-from algorithms.sources.names import Names, is_number, unquoted
-from algorithms.sources.numbering import with_positions
-from algorithms.sources.samples import with_estimates
+from algorithms.sources.frames import with_plain_lists
+from algorithms.sources.names import Names, unquoted
+from algorithms.sources.tables import with_outcomes
 from algorithms.sources.values import (
-    normalised,
+    is_number,
     quoted,
     read_number,
     read_table,
     read_text,
     read_texts,
+    read_word,
     require_moderate,
     shape_error,
     suggestion,
 )
 
 Keys = dict[str, Any]
-Arguments = ParamSpec("Arguments")
+
+
+class Overrides(TypedDict, total=False):
+    """The keys that `load` can replace in any source."""
+
+    gamma: Annotated[float | str | None, Option("The discount factor, from 0 to 1.")]
+    start: Annotated[Any, Option('A state, a distribution over the states, "uniform" or "stationary".')]
+    terminal: Annotated[Any, Option("The states on entering which an episode ends, or a mask of booleans.")]
+    terminal_reward: Annotated[str | None, Option('Their own reward: "once", "forever" or "ignored".')]
+    behaviour: Annotated[Any, Option('"uniform", "greedy:EPS", a table [s][a], or an action for each state.')]
+    target: Annotated[Any, Option('A policy in the same forms, or "behaviour".')]
+    features: Annotated[Any, Option('"tabular", "random:D,SEED", [s][d], [s][a][d], a dict or a function.')]
+
+
+class ProblemKeys(Overrides, total=False):
+    """The keys beside the dynamics, which every converter takes."""
+
+    theta0: Annotated[Any, Option("The starting θ, with one number for each feature. By default, zeros.")]
+    w0: Annotated[Any, Option("The starting w, likewise.")]
+    states: Annotated[Any, Option("A name for each state. If they are numbers, numbers mean these names.")]
+    actions: Annotated[Any, Option("A name for each action, likewise.")]
+    name: Annotated[str | None, Option("A label for output.")]
+    changes: Annotated[Sequence[str] | None, Option("Sentences for results to repeat.")]
+
 
 FORMAT_VERSION = 1
-KEYS = (
-    *("version", "name", "gamma", "states", "actions", "start", "terminal", "terminal_reward"),
-    *("transitions", "rewards", "outcomes", "behaviour", "target", "features", "theta0", "w0", "changes"),
-)
+KEYS = ("version", *declared(ProblemKeys), "transitions", "rewards", "outcomes")
 # What other programs call these keys. They are never taken for them, since the layout may differ too.
 FOREIGN_KEYS = {
     **dict.fromkeys(("p", "t", "arr_0", "transition_matrix", "transition_probs"), "transitions"),
@@ -47,8 +63,6 @@ FOREIGN_KEYS = {
     **dict.fromkeys(("isd", "p0", "mu0", "d0", "s0", "initial_state", "initial_state_distrib"), "start"),
     **dict.fromkeys(("phi", "x"), "features"),
 }
-POLICY_WORDS = {"behaviour": ("uniform",), "target": ("behaviour", "uniform")}
-LARGEST_SEED = 2**32 - 1
 
 
 def standard_keys(items: Iterable[tuple[str, Any]]) -> Keys:
@@ -56,7 +70,7 @@ def standard_keys(items: Iterable[tuple[str, Any]]) -> Keys:
     keys: Keys = {}
     as_written = {}
     for written, value in items:
-        key = _standard_spelling(written)
+        key = read_word(written)
         if key in keys:
             raise InputError(f"The key {quoted(key)} is given twice, the second time as {quoted(written)}.")
         keys[key], as_written[key] = value, written
@@ -69,46 +83,27 @@ def standard_keys(items: Iterable[tuple[str, Any]]) -> Keys:
     return {key: value for key, value in keys.items() if value is not None}
 
 
-def settings_among(arguments: Mapping[str, Any]) -> Keys:
-    """Those of a function's arguments, from its `locals()`, that are keys and were given."""
-    return standard_keys((key, value) for key, value in arguments.items() if key in KEYS)
-
-
-def spelled_as_in_files(convert: Callable[Arguments, Problem]) -> Callable[Arguments, Problem]:
-    """Let a converter's keywords be written as a file's keys may be, and get the same help if misspelt."""
-    own = inspect.signature(convert).parameters
-
-    @wraps(convert)
-    def converter(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Problem:
-        standard = standard_keys(
-            (key, value) for key, value in keywords.items() if key in KEYS or key not in own
-        )
-        for key in [key for key in keywords if key not in own]:
-            del keywords[key]
-        keywords.update({key: value for key, value in standard.items() if key != "version"})
-        return convert(*arguments, **keywords)
-
-    return converter
+def with_options(options: Mapping[str, Any], **dynamics: Any) -> Keys:
+    """A function's keywords may be written as a file's keys may, and get the same help if misspelt."""
+    return standard_keys([*dynamics.items(), *options.items()])
 
 
 def from_keys(keys: Mapping[str, Any], **settings: Any) -> Problem:
     """Check keys in their standard spelling, and build the problem. `settings` replace them."""
-    keys = with_plain_lists({**keys, **standard_keys(settings.items())})
-    # The rows come first, since they may name the states by which pandas objects are aligned.
-    keys = with_estimates(without_frames(with_positions(keys)))
+    keys = with_outcomes(with_plain_lists({**keys, **standard_keys(settings.items())}))
     names = Names.read(keys, "states"), Names.read(keys, "actions")
     changes = list(read_texts(keys.get("changes", ()), "changes"))
     mdp = read_mdp(keys, changes)
-    behaviour = _read_policy(keys.get("behaviour", "uniform"), "behaviour", mdp, names, changes)
-    target = _read_policy(keys.get("target", "behaviour"), "target", mdp, names, changes)
+    behaviour = read_policy(keys.get("behaviour", "uniform"), "behaviour", mdp, *names, changes)
+    target = read_policy(keys.get("target", "behaviour"), "target", mdp, *names, changes)
     return Problem(
         mdp=mdp,
         behaviour=behaviour,
         target=target,
-        features=_read_features(keys.get("features", "tabular"), mdp, names),
+        features=read_features(keys.get("features", "tabular"), mdp, *names),
         theta0=_read_weights(keys, "theta0"),
         w0=_read_weights(keys, "w0"),
-        name=read_text(keys.get("name", "problem"), "name"),
+        name=read_text(keys.get("name", Problem.name), "name"),
         changes=(*mdp.changes, *changes),
     )
 
@@ -129,7 +124,7 @@ def to_keys(problem: Problem) -> Keys:
     start = state(mdp.start.argmax()) if mdp.start[mdp.start > 0].tolist() == [1] else mdp.start
     keys = {
         "version": FORMAT_VERSION,
-        "name": problem.name,
+        "name": None if problem.name == Problem.name else problem.name,  # a file then lends its own
         "gamma": mdp.gamma,
         "states": names("states", mdp.state_labels),
         "actions": names("actions", mdp.action_labels),
@@ -162,14 +157,7 @@ def to_file_keys(problem: Problem) -> Keys:
     return keys
 
 
-def _standard_spelling(word: str) -> str:
-    word = word.strip().lower()
-    return "behaviour" if word == "behavior" else word
-
-
 def _about_unknown(keys: list[str]) -> str:
-    if {"state", "next_state"} <= set(map(role_of, keys)):
-        return f"The keys {quoted(keys)} are columns. Pass them by name to from_samples or from_outcomes."
     unknown = f"Unknown key{'s' if len(keys) > 1 else ''} {listing(list(map(quoted, keys)))}."
     meant = {key: FOREIGN_KEYS[key.lower()] for key in keys if key.lower() in FOREIGN_KEYS}
     if not meant:
@@ -192,70 +180,6 @@ def _require_known_version(value: Any) -> None:
             f"The problem is in format version {version:g}, but this tdbounds reads version "
             f"{FORMAT_VERSION}.{advice}"
         )
-
-
-def _read_policy(
-    value: Any, key: str, mdp: MDP, names: tuple[Names, Names], changes: list[str]
-) -> str | Floats:
-    if isinstance(value, str):
-        return _read_policy_word(_standard_spelling(value), key)
-    table, available = policy_table(value, key, mdp, *names), mdp.available
-    acts = np.asarray(available.any(axis=1))
-    state = np.repeat(np.arange(mdp.n_states), mdp.n_actions)
-    entries = np.where(acts[:, None], table, 0).ravel()
-    policy = normalised(entries, state, acts, key, lambda s: f" (state {mdp.state_name(s)})", changes)
-    policy = policy.reshape(table.shape)
-    if (impossible := np.argwhere((policy > 0) & ~available)).size:
-        raise InputError(f"{key} takes an action that is unavailable ({mdp.name_pair(*impossible[0])}).")
-    return policy
-
-
-def _read_policy_word(word: str, key: str) -> str:
-    if word in POLICY_WORDS[key]:
-        return word
-    if not word.startswith("greedy:"):
-        words = (*POLICY_WORDS[key], "greedy:EPS")
-        raise InputError(f"{key} is {quoted(word)}, not a known word or a table. {suggestion(word, words)}")
-    epsilon = read_number(word.removeprefix("greedy:"), f"EPS in the {key} greedy:EPS")
-    if not 0 <= epsilon <= 1:
-        raise InputError(f"EPS in the {key} greedy:EPS is {epsilon!r}, but must be from 0 to 1.")
-    return f"greedy:{epsilon!r}"
-
-
-def _read_features(value: Any, mdp: MDP, names: tuple[Names, Names]) -> str | Floats:
-    if isinstance(value, str):
-        return _read_feature_word(_standard_spelling(value))
-    table, sizes = feature_table(value, mdp, *names), (mdp.n_states, mdp.n_actions)
-    if table.shape[:-1] not in (sizes[:1], sizes) or not table.size:
-        wanted = f"[s][d] or [s][a][d], with {sizes[0]} for s and {sizes[1]} for a"
-        transposed = table.ndim == 2 and table.shape[1] == sizes[0]
-        advice = mdp.counting_advice or ("If it is [d][s], transpose it." if transposed else "")
-        if not advice and table.ndim > 1 and len(table) > sizes[0]:
-            advice = "If the rows of a table or a log never show some states, list them all in states."
-        raise shape_error("features", table.shape, wanted, advice)
-    require_at_most(table.shape[-1], MAX_FEATURES, "features")
-    require_at_most(table.size, MAX_FEATURE_ENTRIES, "feature entries")
-    require_moderate(table, "features")
-    return table.copy()
-
-
-def _read_feature_word(word: str) -> str:
-    if word == "tabular":
-        return word
-    if not word.startswith("random:"):
-        words = ("tabular", "random:D", "random:D,SEED")
-        raise InputError(
-            f"features is {quoted(word)}, not a known word or a table. {suggestion(word, words)}"
-        )
-    match = re.fullmatch(r"random:\s*(\d{1,30})\s*(?:,\s*(\d{1,30}))?", word)
-    dimension, seed = map(int, match.groups("0")) if match else (0, 0)
-    if dimension == 0 or seed > LARGEST_SEED:
-        raise InputError(
-            f"features is {quoted(word)}, but random:D,SEED needs whole numbers, with D at least 1 and SEED "
-            f"at most {LARGEST_SEED}."
-        )
-    require_at_most(dimension, MAX_FEATURES, "features")
-    return f"random:{dimension},{seed}"
 
 
 def _read_weights(keys: Mapping[str, Any], key: str) -> Floats | None:

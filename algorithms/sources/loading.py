@@ -6,61 +6,37 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from algorithms.base.errors import InputError
+from algorithms.base.options import declared, listing_options
 from algorithms.mdp.problem import Problem
 from algorithms.sources.catalogue import CATALOGUE, garnet_from_name
 from algorithms.sources.files import read_keys
 from algorithms.sources.gym import environment_keys, is_environment
-from algorithms.sources.keys import Keys, from_keys, settings_among, standard_keys, to_keys
-from algorithms.sources.names import is_number, read_label
-from algorithms.sources.numbering import DEFAULT_START
-from algorithms.sources.rows import has_header, is_dictionary
-from algorithms.sources.samples import ESTIMATED_BEHAVIOUR, ESTIMATED_START
-from algorithms.sources.spreadsheets import read_frame
-from algorithms.sources.values import is_list, quoted, read_texts, suggestion
+from algorithms.sources.keys import Keys, Overrides, from_keys, standard_keys, to_keys, with_options
+from algorithms.sources.names import read_label
+from algorithms.sources.rows import is_dictionary, read_named
+from algorithms.sources.tables import DEFAULT_START, ESTIMATED_BEHAVIOUR, ESTIMATED_START
+from algorithms.sources.values import is_list, is_number, quoted, read_texts, suggestion
 
 # How the sentences begin that a key makes untrue, once it is given.
 ASSUMED = {"start": (DEFAULT_START, ESTIMATED_START), "behaviour": (ESTIMATED_BEHAVIOUR,)}
 
 
-def load(
-    source: Any,
-    *,
-    gamma: float | str | None = None,
-    start: Any = None,
-    terminal: Any = None,
-    terminal_reward: str | None = None,
-    behaviour: Any = None,
-    target: Any = None,
-    features: Any = None,
-) -> Problem:
+@listing_options
+def load(source: Any, **options: Unpack[Overrides]) -> Problem:
     """Read a problem, with any of its keys replaced.
 
     The keywords are in the problem file's words, and None keeps the source's own. Each may also be text as
-    it is typed on a command line: a word, a name, a number or JSON.
+    it is typed on a command line: a word, a name, a number or JSON. The text "1" is the number 1, and '"1"'
+    is always a name. Starting iterates that do not fit new features become zeros.
 
     Parameters
     ----------
     source : str, Path, DataFrame, dict, gymnasium.Env or Problem
         A catalogue name, a .toml, .json or .npz file, a table or a log (a .csv or .tsv file, or a DataFrame),
         a table P[s][a], "gym:ENV_ID", an environment or a problem.
-    gamma : float or str, optional
-        The discount factor, from 0 to 1.
-    start : state, array_like or {"uniform", "stationary"}, optional
-        A state, a distribution over the states, or a word. The text "1" is the number 1, which is a name
-        if the source's names are numbers, and otherwise a position. The text '"1"' is always a name.
-    terminal : state or list of states, optional
-        The states on entering which an episode ends, or a mask. Outcomes marked as terminated stay so.
-    terminal_reward : {"once", "forever", "ignored"}, optional
-        What a terminal state's own reward means.
-    behaviour, target : str or array_like, optional
-        "uniform", "greedy:EPS", probabilities [s][a] or one action for each state, as a list, a dictionary
-        or a function. The target may also be "behaviour".
-    features : str or array_like, optional
-        "tabular", "random:D,SEED", [s][d], [s][a][d], or a dictionary or function of the state. Starting
-        iterates that no longer fit become zeros.
 
     Returns
     -------
@@ -73,7 +49,9 @@ def load(
     >>> walk.mdp.start.tolist()
     [0.25, 0.25, 0.25, 0.25, 0.0]
     """
-    overrides = {key: _parse_text(value, key) for key, value in settings_among(locals()).items()}
+    overrides = {key: _parse_text(value, key) for key, value in with_options(options).items()}
+    if fixed := sorted(overrides.keys() - declared(Overrides)):
+        raise InputError(f"load cannot replace {fixed[0]}. Give it in the problem file, or to a converter.")
     if isinstance(source, Problem) and not overrides:
         return source
     if _is_file(source):
@@ -83,7 +61,7 @@ def load(
             raise type(error)(f"{source}: {error}") from error
     else:
         problem = _overridden(_keys_of(source, overrides.get("start")), overrides)
-    return problem if features is None else _without_stale_iterates(problem)
+    return _without_stale_iterates(problem) if "features" in overrides else problem
 
 
 def _overridden(keys: Keys, overrides: Keys) -> Problem:
@@ -121,10 +99,10 @@ def _is_file(source: Any) -> bool:
 def _keys_of(source: Any, start: Any) -> Keys:
     if isinstance(source, Problem):
         return to_keys(source)
-    if has_header(source):
-        return {"outcomes": read_frame(source)}
     if isinstance(source, Mapping) and {"outcomes", "transitions"} & set(source):
         return standard_keys((str(key), value) for key, value in source.items())
+    if table := read_named(source):
+        return {"outcomes": table}
     if is_dictionary(source):
         return {"outcomes": source}
     if is_environment(source):

@@ -1,56 +1,91 @@
-"""Tables from Python's own objects: rows of outcomes, rows of a log, and P[s][a] dictionaries."""
+"""Tables from Python's own objects: rows, records, columns by name, and P[s][a] dictionaries."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from algorithms.base.errors import InputError
 from algorithms.base.limits import MAX_ROWS, require_at_most, require_mdp_size
-from algorithms.sources.columns import Column, Place, Table, read_numbers
-from algorithms.sources.frames import is_frame
-from algorithms.sources.headers import role_of
-from algorithms.sources.names import as_label, is_number
+from algorithms.sources.columns import (
+    NUMERIC,
+    Column,
+    Place,
+    TransitionTable,
+    find_roles,
+    read_numbers,
+    roles_of,
+    table_of,
+)
+from algorithms.sources.frames import as_pandas, is_frame
 from algorithms.sources.spreadsheets import read_frame
-from algorithms.sources.values import is_list, read_number, read_table, require_one_length, shape_error
+from algorithms.sources.values import (
+    as_label,
+    is_list,
+    is_number,
+    quoted,
+    read_number,
+    require_one_length,
+    shape_error,
+)
 
 OUTCOME = ("state", "action", "next_state", "probability", "reward", "terminated")
 SAMPLE = ("state", "action", "reward", "next_state", "terminated")
+IN_P = ("probability", "next_state", "reward", "terminated")
 USE_SAMPLES = f"For a log, whose rows are ({', '.join(SAMPLE)}), use from_samples."
 
 
-def read_outcomes(value: Any) -> Table:
+def read_outcomes(value: Any) -> TransitionTable:
     """Whatever may stand under the key outcomes."""
-    if isinstance(value, Table):
+    if isinstance(value, TransitionTable):
         return value
-    if has_header(value):
-        table = read_frame(value)
+    if table := read_named(value):
         if table.probability is None:
             raise InputError("outcomes has no column probability. For a log, use from_samples.")
         return table
     if is_dictionary(value):
         return dictionary_table(dictionary_rows(value, "the table"), value)
-    if is_list(value):
-        require_mdp_size(0, 0, len(value))
+    require_mdp_size(0, 0, len(value) if is_list(value) else 0)
     columns = _columns(value, "outcomes", OUTCOME)
-    if len(columns) == len(SAMPLE) and isinstance(columns["reward"][0], bool | np.bool_):
-        raise InputError(
-            f"The fifth column of outcomes is the reward, but holds true or false. {USE_SAMPLES}"
-        )
-    return replace(_table(columns, "outcomes[{row}][{k}]"), counts_from_zero=True)
+    if len(columns) == len(SAMPLE) and isinstance(columns[-1][0], bool | np.bool_):
+        raise InputError(f"The fifth column of outcomes is true or false, and not a reward. {USE_SAMPLES}")
+    return replace(_table(OUTCOME, columns, "outcomes[{row}][{k}]"), counts_from_zero=True)
 
 
-def read_samples(value: Any) -> Table:
+def read_samples(value: Any) -> TransitionTable:
     value = list(value) if isinstance(value, Iterator) or hasattr(value, "maxlen") else value
-    if has_header(value):
-        table = read_frame(value)
-        if table.probability is not None:
-            raise InputError("samples has a column probability, so it is not a log. Use from_outcomes.")
-        return table
-    if is_list(value):
-        require_at_most(len(value), MAX_ROWS, "rows")
-    return _table(_columns(value, "samples", SAMPLE), "samples[{row}][{k}]")
+    require_at_most(len(value) if is_list(value) else 0, MAX_ROWS, "rows")
+    table = read_named(value) or _table(SAMPLE, _columns(value, "samples", SAMPLE), "samples[{row}][{k}]")
+    if table.probability is not None:
+        raise InputError("samples has a column probability, so it is not a log. Use from_outcomes.")
+    return table
+
+
+def read_named(value: Any) -> TransitionTable | None:
+    """The table, if its columns have names: a data frame, records, or columns by name."""
+    if is_frame(value := as_pandas(value)):
+        is_named = value.ndim == 2 and value.columns.tolist() != list(range(value.shape[1]))
+        return read_frame(value) if is_named else None
+    if isinstance(value, np.ndarray) and value.dtype.names:
+        value = {name: value[name] for name in value.dtype.names}
+    if is_list(value) and not hasattr(value, "_fields"):
+        names = _fields(value[0]) if len(value) else {}
+        if not names or _holds_actions(names):
+            return None
+        if len(set(map(type, value))) > 1 or not isinstance(value[0], tuple | dict):
+            value = list(map(_fields, value))
+    elif len(set(roles_of(names := _fields(value))) - {None}) < 2 or all(map(_holds_actions, names.values())):
+        return None
+    else:
+        value = {name: _flat(cells) for name, cells in names.items()}
+        lengths = {name: len(cells) for name, cells in value.items() if hasattr(cells, "__len__")}
+        if len({n for name, n in lengths.items() if not isinstance(value[name], str)}) != 1:
+            find_roles(list(names))
+            raise InputError(f"The columns must be lists of one length, but their lengths are {lengths}.")
+    import pandas as pd
+
+    return read_frame(pd.DataFrame(value))
 
 
 def is_dictionary(value: Any) -> bool:
@@ -73,7 +108,7 @@ def dictionary_rows(table: Any, name: str) -> list[tuple[Any, ...]]:
             (state, action, to, p, r if is_number(r) else read_number(r, f"A reward in P of {name}"), *end)
             for state, actions in _items(table)
             for action, outcomes in _items(actions)
-            for p, to, r, *end in map(_require_list, outcomes)
+            for p, to, r, *end in map(_in_order, outcomes)
         ]
         if set(map(len, rows)) in ({len(OUTCOME) - 1}, {len(OUTCOME)}):
             return rows
@@ -81,20 +116,18 @@ def dictionary_rows(table: Any, name: str) -> list[tuple[Any, ...]]:
         raise
     except (TypeError, ValueError):
         pass
-    raise InputError(f"P[s][a] of {name} must be a list of (probability, next state, reward, terminated).")
+    raise InputError(f"P[s][a] of {name} must be a list of ({', '.join(IN_P)}), in this order.")
 
 
-def dictionary_table(rows: list[tuple[Any, ...]], table: Any) -> Table:
-    columns = dict(zip(OUTCOME, zip(*rows, strict=True), strict=False))
-    return replace(_table(columns, "The {role} in P[{state}][{action}]"), listed_states=states_in(table))
+def dictionary_table(rows: list[tuple[Any, ...]], table: Any) -> TransitionTable:
+    found = _table(OUTCOME, list(zip(*rows, strict=True)), "The {role} in P[{state}][{action}]")
+    return replace(found, listed_states=[as_label(state) for state, _ in _items(table)])
 
 
-def states_in(table: Any) -> list[Any]:
-    return [as_label(state) for state, _ in _items(table)]
-
-
-def _require_list(outcome: Any) -> Any:
-    if not is_list(outcome):  # text would unpack too
+def _in_order(outcome: Any) -> Any:
+    """One outcome of P[s][a]. Text would unpack too, and a named tuple may be in another order."""
+    roles = roles_of(outcome._fields) if hasattr(outcome, "_fields") else []
+    if not is_list(outcome) or any(x not in (None, "done", y) for x, y in zip(roles, IN_P, strict=False)):
         raise TypeError
     return outcome
 
@@ -103,61 +136,59 @@ def _items(table: Any) -> Any:
     return enumerate(table) if is_list(table) else dict(table).items()
 
 
-def has_header(value: Any) -> bool:
-    """A DataFrame with named columns, or what makes one: columns by name, or records."""
-    if is_frame(value):
-        return value.ndim == 2 and value.columns.tolist() != list(range(value.shape[1]))
-    if isinstance(value, np.ndarray):
-        return bool(value.dtype.names)
-    first = value[0] if is_list(value) and len(value) else value
-    names = first if isinstance(first, Mapping) else getattr(first, "_fields", ())
-    return {"state", "next_state"} <= set(map(role_of, names))
+def _fields(record: Any) -> Mapping[Any, Any]:
+    """The fields of a dictionary, a named tuple or a dataclass. Anything else has none."""
+    if is_dataclass(record):
+        return {field.name: getattr(record, field.name) for field in fields(record)}
+    if hasattr(record, "_asdict"):
+        return record._asdict()
+    return dict(record) if isinstance(record, Mapping) else {}
 
 
-def _columns(rows: Any, key: str, roles: tuple[str, ...]) -> dict[str, Any]:
+def _holds_actions(entry: Any) -> bool:
+    """Whether it may be P[s], and so is no column or record. States may well be called s1 and s2."""
+    if isinstance(entry, Mapping):
+        return all(isinstance(outcomes, list | tuple | Mapping) for outcomes in entry.values())
+    return isinstance(entry, list | tuple) and all(is_list(x) and all(map(is_list, x)) for x in entry)
+
+
+def _flat(cells: Any) -> Any:
+    """A column with one axis. A buffer keeps a number as an array of one, and a state as any array."""
+    if is_frame(cells) or not hasattr(cells, "__array__") or (cells := np.asarray(cells)).ndim < 2:
+        return cells
+    return cells.ravel() if cells.size == len(cells) else list(map(tuple, cells.tolist()))
+
+
+def _columns(rows: Any, key: str, roles: tuple[str, ...]) -> Sequence[Any]:
     """The last of the roles, which is terminated, may be left out."""
-    columns: Any = ()
+    wanted = f"rows of [{', '.join(roles)}], with or without the last"
+    columns: Any
     if hasattr(rows, "__array__"):
-        rows = np.asarray(rows)
-    if isinstance(rows, np.ndarray):
-        shape, columns = rows.shape, rows.T
+        shape, columns = (rows := np.asarray(rows)).shape, rows.T
     elif is_list(rows) and len(rows) and is_list(rows[0]):
         require_one_length(rows, key, (len(rows),))
         shape, columns = (len(rows), len(rows[0])), [[row[k] for row in rows] for k in range(len(rows[0]))]
     else:
-        shape = read_table(rows, key).shape
+        raise InputError(
+            f"{key} is {quoted(rows)}, but must be a data frame, columns by name, or a list of {wanted}. A "
+            "row may be a list, a tuple, a dictionary, a named tuple or a dataclass."
+        )
     if len(shape) != 2 or not shape[0] or shape[1] not in (len(roles) - 1, len(roles)):
         advice = "For rows with a probability, use from_outcomes." if roles == SAMPLE else USE_SAMPLES
         if len(shape) == 2 and shape[1] > len(OUTCOME) >= shape[0] >= len(roles) - 1:
             advice = "These seem to be its columns: transpose them, as zip(*columns) does."
         if len(shape) == 3:
             advice = "For arrays of probabilities, use from_arrays or from_mdptoolbox."
-        raise shape_error(key, shape, f"rows of [{', '.join(roles)}], with or without the last", advice)
-    return dict(zip(roles, columns, strict=False))
+        raise shape_error(key, shape, wanted, advice)
+    return columns
 
 
-def _table(columns: Mapping[str, Any], cell: str) -> Table:
+def _table(roles: tuple[str, ...], columns: Sequence[Any], cell: str) -> TransitionTable:
     """`cell` is the pattern for what a message calls one."""
 
-    def place(role: str) -> Place:
-        fixed = {"role": role.replace("_", " "), "k": list(columns).index(role)}
-        return lambda row: cell.format(
-            row=row, state=columns["state"][row], action=columns["action"][row], **fixed
-        )
+    def place(k: int) -> Place:
+        role = roles[k].replace("_", " ")
+        return lambda row: cell.format(row=row, k=k, role=role, state=columns[0][row], action=columns[1][row])
 
-    def column(role: str) -> Column:
-        return Column.of(columns[role], place(role))
-
-    numbers = {
-        role: read_numbers(columns[role], place(role))
-        for role in ("probability", "reward")
-        if role in columns
-    }
-    return Table(
-        state=column("state"),
-        action=column("action"),
-        next_state=column("next_state"),
-        reward=numbers["reward"],
-        probability=numbers.get("probability"),
-        terminated=column("terminated").flags() if "terminated" in columns else None,
-    )
+    numbers = {role: read_numbers(columns[k], place(k)) for k, role in enumerate(roles) if role in NUMERIC}
+    return table_of(roles[: len(columns)], lambda k: Column.of(columns[k], place(k)), numbers)

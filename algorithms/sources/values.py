@@ -6,6 +6,7 @@ import re
 import reprlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from enum import Enum
 from itertools import chain
 from numbers import Real
 from typing import Any
@@ -18,6 +19,7 @@ from algorithms.base.limits import MAX_MAGNITUDE, MAX_TABLE_ENTRIES, require_at_
 
 SUM_TOLERANCE = 1e-3  # probabilities whose sum is this close to 1 are renormalised
 ROUNDING = 1e-12  # a sum this close to 1 is left alone, so that saving and loading change no digit
+LARGEST_NAME = 2**53  # beyond it, float64 cannot tell two whole numbers apart
 DEEPEST_TABLE = 3
 FLAGS = dict.fromkeys(("true", "t", "yes", "y"), True) | dict.fromkeys(("false", "f", "no", "n"), False)
 
@@ -33,7 +35,7 @@ def read_number(value: Any, key: str) -> float:
         if isinstance(value, str):
             numerator, slash, denominator = value.replace("−", "-").partition("/")
             return float(numerator) / (float(denominator) if slash else 1)
-        if isinstance(value, Real) and not isinstance(value, bool):
+        if is_number(value):
             return float(value)
     except ZeroDivisionError:
         raise InputError(f"{key} divides by zero: {quoted(value)}.") from None
@@ -51,10 +53,8 @@ def read_flag(value: Any, key: str) -> bool:
     if isinstance(value, str) and (word := value.strip().lower()) in FLAGS:
         return FLAGS[word]
     with suppress(InputError):
-        if (number := read_number(value.replace(",", ".") if isinstance(value, str) else value, key)) in (
-            0,
-            1,
-        ):
+        number = read_number(value.replace(",", ".") if isinstance(value, str) else value, key)
+        if number in (0, 1):
             return number == 1
     raise InputError(f"{key} is {quoted(value)}, but must be true or false, or 1 or 0.")
 
@@ -88,6 +88,12 @@ def read_text(value: Any, key: str) -> str:
     return text
 
 
+def read_word(word: str) -> str:
+    """A key or a word, in its standard spelling."""
+    word = word.strip().lower()
+    return "behaviour" if word == "behavior" else word
+
+
 def read_texts(value: Any, key: str) -> tuple[str, ...]:
     if not is_list(value):
         raise InputError(f"{key} must be a list of names, not {quoted(value)}.")
@@ -102,9 +108,8 @@ def require_entries(table: Floats, good: Bools, key: str, rule: str) -> None:
 
 
 def require_moderate(table: Floats, key: str) -> None:
-    require_entries(
-        table, np.abs(table) <= MAX_MAGNITUDE, key, f"it must be a number of size at most {MAX_MAGNITUDE:g}"
-    )
+    rule = f"it must be a number of size at most {MAX_MAGNITUDE:g}"
+    require_entries(table, np.abs(table) <= MAX_MAGNITUDE, key, rule)
 
 
 def without_rounding(probability: Floats, key: str, changes: list[str]) -> Floats:
@@ -169,6 +174,25 @@ def quoted(value: Any) -> str:
         return _BRIEF.repr(value.item() if isinstance(value, np.generic) else value)
     except ValueError:  # Python will not print an integer of thousands of digits
         return "a huge number"
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def as_label(value: Any) -> Any:
+    """In Python's own types, so that equal names compare and print alike. NaN is None, an empty cell."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        if len(value) == 2 and isinstance(value[1], dict):  # all that gymnasium's reset returns
+            return as_label(value[0])
+        return tuple(map(as_label, value))
+    if isinstance(value, Enum):
+        return value.value if is_number(value) else value.name
+    if isinstance(value, float) and (value != value or (value.is_integer() and abs(value) < LARGEST_NAME)):
+        return int(value) if value == value else None
+    return value
 
 
 def is_list(value: Any) -> bool:

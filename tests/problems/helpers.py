@@ -1,6 +1,6 @@
 """Comparisons and small problems that these tests share."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 
@@ -34,7 +34,8 @@ def markov_chain(matrix):
 
 
 def assert_same_problem(left, right):
-    """Equal to the last digit, in every field."""
+    """Equal to the last digit, in every field. A problem with no name takes that of its file."""
+    left = replace(left, name=right.name) if right.name == "problem" else left
     for one, other in ((left.mdp, right.mdp), (left, right)):
         for name in {field.name for field in fields(one) if field.compare} - {"mdp"}:
             np.testing.assert_equal(getattr(one, name), getattr(other, name), err_msg=name)

@@ -14,7 +14,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.files import replacing
 from algorithms.sources import CATALOGUE, from_arrays, load, save
 from algorithms.tdc import TDC
-from tests.problems.helpers import SUFFIXES, assert_same_problem, two_states
+from tests.problems.helpers import SUFFIXES, assert_same_problem, reloaded, two_states
 from tests.support import random_problem
 
 DATA = Path(__file__).parent / "data"
@@ -82,6 +82,12 @@ def test_a_blank_name_is_no_name(name, tmp_path):
     (tmp_path / "coin.toml").write_text(f'{COIN}name = "{name}"')
     assert load(tmp_path / "coin.toml").name == "coin"
     assert from_arrays(**two_states(name=name)).name == "problem"
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_problem_without_a_name_takes_that_of_its_file(suffix, tmp_path):
+    assert reloaded(from_arrays(**two_states()), tmp_path / f"mine{suffix}").name == "mine"
+    assert reloaded(load("coin"), tmp_path / f"mine{suffix}").name == "coin"
 
 
 def test_an_override_replaces_a_key_before_it_is_checked(tmp_path):
