@@ -24,7 +24,7 @@ class GTD2(LinearAlgorithm):
     (array([0.05]), array([1.]))
     """
 
-    name, title = "gtd2", "GTD2"
+    name, title, has_papers_w = "gtd2", "GTD2", True
 
     def theta_direction(self, x: Transition, theta: Floats, w: Floats) -> Floats:
         return x.ratio * x.estimate(w) * (x.phi - x.gamma_next_phi)

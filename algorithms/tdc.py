@@ -26,7 +26,7 @@ class TDC(LinearAlgorithm):
     (array([0.05]), array([1.]))
     """
 
-    name, title = "tdc", "TDC"
+    name, title, has_papers_w = "tdc", "TDC", True
 
     def theta_direction(self, x: Transition, theta: Floats, w: Floats) -> Floats:
         return x.ratio * (x.td_error(theta) * x.phi - x.estimate(w) * x.gamma_next_phi)

@@ -26,7 +26,7 @@ class WeightedTDC(TDC):
     (array([0.05]), array([1.]))
     """
 
-    name, title = "tdc-weighted", "Weighted TDC"
+    name, title, has_papers_w = "tdc-weighted", "Weighted TDC", True
 
     def w_direction(self, x: Transition, theta: Floats, w: Floats) -> Floats:
         return x.ratio * (x.td_error(theta) - x.estimate(w)) * x.phi

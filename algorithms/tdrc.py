@@ -27,7 +27,7 @@ class TDRC(TDC):
     (array([0.05]), array([0.8]))
     """
 
-    name, title = "tdrc", "TDRC"
+    name, title, has_papers_w = "tdrc", "TDRC", True
     parameters = (Parameter("regularisation", "The rate at which w decays.", 1.0, 0, 1e30, letter="κ"),)
     regularisation: float
 

@@ -141,6 +141,8 @@ def _certify(
             notes.append(reasons.low_order(free.guarantee.p))
     if exact.stable is False:
         notes.append(reasons.UNSTABLE)
+    if run.model.coordinates.caveat:
+        notes.append(run.model.coordinates.caveat)
     return replace(found, reason=" ".join([found.reason, *notes])), not (is_poor or exact.stable is False)
 
 

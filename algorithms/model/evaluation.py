@@ -137,9 +137,10 @@ class Evaluation(Model):
             values += np.nan_to_num(policy_values(replace(mdp, reward=missed), self.target))
         return values[self.chain.states]
 
-    @cached_property
-    def value_sensitivity(self) -> float:
-        """About how far the true values move, per unit of relative error in the problem's tables."""
+    def sensitivity(self, quantity: str) -> float:
+        """About how far the constant in a readout moves, per unit of relative error in the tables."""
+        if quantity != "msve":
+            return 0.0
         mdp = self.problem.mdp
         if mdp.gamma < 1:
             horizon = 1 / (1 - mdp.gamma)
@@ -172,7 +173,10 @@ class Evaluation(Model):
             C_inv_A = for_products(self.regression.solver) @ -self._mean_td_errors(phi)
             return np.hstack([C_inv_A, np.eye(d, d + 1)]).astype(float) / self.scale
         if quantity == "mspbe":
-            whitened = for_products(roots * self.features) @ self.regression.whitening
+            if phi is self.features:
+                whitened = for_products(roots * phi) @ self.regression.whitening
+            else:  # turned features have kept their faint directions, which that product would blur
+                whitened = linalg.qr((roots * phi).astype(float), mode="economic")[0]
             on_theta = for_products(whitened.T) @ (roots * -self._mean_td_errors(phi))
             offset = np.zeros((d, 1))
         else:
@@ -234,9 +238,10 @@ class Evaluation(Model):
             return
         singular = linalg.svdvals(matrix)
         if singular[-1] < tolerance * max(1, singular[0]):
+            cause = ", as far as such nearly dependent features let it be told" * (tolerance > SINGULAR)
             raise InputError(
-                f"A is singular (the smallest singular value of C⁻¹A is {singular[-1]:.2g}), so there is no "
-                "single θ*. Change gamma, the target or the features."
+                f"A is singular{cause} (the smallest singular value of C⁻¹A is {singular[-1]:.2g}), so there "
+                "is no single θ*. Change gamma, the target or the features."
             )
 
 

@@ -2,8 +2,12 @@
 
 Dependent features are rewritten in an orthonormal basis of their span, and all are divided by one factor c.
 Neither changes the values that the algorithm computes, if the stepsizes are multiplied by c².
+
+Features that are only nearly dependent are independent, and are treated so. The exception is a direction that
+the features' own digits do not resolve. It is dropped, which changes the problem, and a caveat then says so.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +18,8 @@ from algorithms.base.errors import InputError
 from algorithms.base.limits import MAX_FEATURE_ENTRIES, MAX_FEATURES, MAX_MAGNITUDE, require_at_most
 from algorithms.base.linalg import for_products, spectral_norm
 
-RANK_TOLERANCE = 1e-7  # above the rounding of float32, so that dependence survives it
-NOISE = 1e-14  # a feature this small beside the largest is rounding, as sin(π) is
+NOISE = 1e-14  # a singular value or a feature this small beside the largest is the rounding of float64
+UNRESOLVED, FAINT, WEAK = 1e-12, 1e-7, 1e-4  # singular values, as shares of the largest; see `_least_kept`
 QUICK_COLUMNS = 400  # the rank of this many is found within a second
 SMALLEST_WEIGHT = 1e-200  # a row that is rarer than this takes C⁻¹ out of float64
 
@@ -31,6 +35,7 @@ class Coordinates:
     scale: float
     changes: tuple[str, ...] = ()
     given: Floats | None = None
+    caveat: str = ""  # where results are not those of the problem as it was given, the words that say so
 
     def to_model(self, weights: Floats | None, key: str) -> Floats:
         n_given, n_used = self.basis.shape
@@ -64,14 +69,21 @@ def prepare_features(features: str | Floats, used: Bools) -> tuple[Floats, Coord
             "errors stay in your coordinates; the other constants belong to the scaled problem."
         )
 
-    basis = _row_space(rows, longest)
+    (basis, dropped), caveat = _row_space(rows, longest), ""
     if basis.shape[1] < rows.shape[1]:
+        how = "only nearly dependent" if dropped else "dependent"
         changes.append(
-            f"The {rows.shape[1]} features are dependent, and are reduced to the {basis.shape[1]} directions "
-            "that they span. Radii apply within that span, and the error is the distance to the set of "
-            "solutions."
+            f"The {rows.shape[1]} features are {how}, and are reduced to the {basis.shape[1]} directions "
+            f"that they {'mostly ' * bool(dropped)}span. Radii apply within that span, and the error is the "
+            "distance to the set of solutions."
         )
-    return rows @ basis / scale, Coordinates(basis, scale, tuple(changes), rows if changes else None)
+    if dropped:
+        caveat = (
+            f"This is about a changed problem: directions of relative size {dropped:.1g} or less were "
+            "dropped from the features, which as given may have a far longer θ* and a lower least MSVE."
+        )
+        changes.append(caveat)
+    return rows @ basis / scale, Coordinates(basis, scale, tuple(changes), rows if changes else None, caveat)
 
 
 def least_dimension(features: str | Floats, states: Ints) -> int:
@@ -79,14 +91,14 @@ def least_dimension(features: str | Floats, states: Ints) -> int:
     if isinstance(features, str):
         return len(states) if features == "tabular" else min(len(states), _dimension_and_seed(features)[0])
     rows = features[states].reshape(len(states), -1)[:, :QUICK_COLUMNS]
-    return _row_space(rows, float(np.linalg.norm(rows, axis=1).max())).shape[1]
+    return _row_space(rows, float(np.linalg.norm(rows, axis=1).max()))[0].shape[1]
 
 
 def spans_all_directions(rows: Floats, weights: Floats) -> bool:
     """Whether E[φφᵀ] is nonsingular. The rank is the rows' own, whatever the sizes of their weights."""
     seen = weights > SMALLEST_WEIGHT
     longest = float(np.linalg.norm(rows, axis=1).max())
-    return bool(seen.all()) or _row_space(rows[seen], longest).shape[1] == rows.shape[1]
+    return bool(seen.all()) or _row_space(rows[seen], longest)[0].shape[1] == rows.shape[1]
 
 
 class Regression:
@@ -139,18 +151,37 @@ def _is_aggregation(rows: Floats) -> bool:
     return bool((np.count_nonzero(rows, axis=1) <= 1).all())
 
 
-def _row_space(rows: Floats, longest: float) -> Floats | sparse.csr_array:
-    """An orthonormal basis, made of the user's own axes where dropping zero columns is enough."""
+def _row_space(rows: Floats, longest: float) -> tuple[Floats | sparse.csr_array, float]:
+    """An orthonormal basis, made of the user's own axes where dropping zero columns is enough.
+
+    With it comes the relative size of what it leaves out, which is 0 if the features are truly dependent.
+    """
     sizes = np.abs(rows).max(axis=0)
     nonzero = sizes > NOISE * longest
-    if _is_aggregation(rows[:, nonzero]):
-        return _selection(nonzero)
+    basis, dropped = _selection(nonzero), float(sizes[~nonzero].max(initial=0) / longest)
+    if _is_aggregation(rows := rows[:, nonzero]):
+        return basis, dropped
     # Columns are brought to one size first, so that a feature in small units is not taken for noise.
-    _, singular, right = np.linalg.svd(rows[:, nonzero] / sizes[nonzero], full_matrices=False)
-    rank = np.count_nonzero(singular > RANK_TOLERANCE * singular.max(initial=0))
-    if rank == nonzero.sum():
-        return _selection(nonzero)
-    return _selection(nonzero) @ np.linalg.qr((right[:rank] * sizes[nonzero]).T)[0]
+    _, singular, right = np.linalg.svd(rows / sizes[nonzero], full_matrices=False)
+    singular /= singular[0]
+    rank = np.count_nonzero(singular > _least_kept(rows, singular))
+    if rank < nonzero.sum():
+        basis = basis @ np.linalg.qr((right[:rank] * sizes[nonzero]).T)[0]
+    return basis, max(dropped, float(singular[rank:].max(initial=0, where=singular[rank:] > NOISE)))
+
+
+def _least_kept(rows: Floats, singular: Floats) -> float:
+    """A faint direction counts, unless the rounding of the features as they were saved or typed explains it.
+
+    Nor does it count where the singular values fade by degrees, as smooth radial features' do. No stepsize
+    could learn so many faint directions, and they would make θ* meaningless.
+    """
+    if not ((singular > UNRESOLVED) & (singular <= FAINT)).any():
+        return UNRESOLVED
+    if ((singular > FAINT) & (singular < WEAK)).any() or (rows.astype(np.float32) == rows).all():
+        return FAINT
+    decimals = next((count for count in range(16) if (rows.round(count) == rows).all()), math.inf)
+    return float(np.clip(10.0**-decimals / 2 / np.abs(rows).max(axis=0).min(), UNRESOLVED, FAINT))
 
 
 def _selection(chosen: Bools) -> sparse.csr_array:

@@ -11,7 +11,7 @@ import numpy as np
 from algorithms.base.arrays import Bools, Floats
 from algorithms.base.errors import InputError, LimitError
 from algorithms.base.progress import Progress, silent
-from algorithms.moments.cost import Size, arithmetic_for, choose_route, require_steps
+from algorithms.moments.cost import Size, arithmetic_for, choose_route
 from algorithms.moments.formulation import DOUBTFUL, PROMISED, ROUNDINGS, SENSITIVE, Formulation, Query
 from algorithms.moments.limit import LongRun, checked_long_run
 from algorithms.moments.squaring import by_squaring
@@ -21,6 +21,8 @@ from algorithms.updates.run import Run
 
 FELT = 1e-7  # a floor below this share of every value is not worth a probe
 SMALLEST = 1e-290  # below this, moments underflow
+VIOLENT = 100  # a step that can be this many times the error cancels digits, so its loss is measured
+DOUBT = 100  # an accuracy that one repeat measured may be short by this factor
 UNLUCKY = 1e3  # a probe's start may have this much less of the slowest direction than the rounding has
 
 
@@ -33,11 +35,6 @@ class Envelope(NamedTuple):
     lower: Floats
     upper: Floats
     is_rounding: Bools
-
-    @classmethod
-    def about(cls, values: Floats, accuracy: float, floor: Floats) -> "Envelope":
-        lower, upper = values * (1 - accuracy) - floor, values * (1 + accuracy) + floor
-        return cls(np.maximum(lower, 0), upper, floor > PROMISED * values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,29 +127,26 @@ def exact_error(
     >>> exact_error(model, Polynomial(0.5, 0), 3).mean
     array([0.25    , 0.0625  , 0.015625])
     """
-    require_steps(steps)
-    marks, run = marks_up_to(steps, marks), Run(model, schedule, steps, average_from=average_from)
-    route, size = choose_route(run)[0], Size.of(run.system)
+    run = Run(model, schedule, steps, average_from=average_from)
+    route, size, marks = choose_route(run)[0], Size.of(run.system), marks_up_to(steps, marks)
     with arithmetic_for(size):
-        formulation = Formulation.of(model, _defined_quantities(model))
-        query = Query(formulation, run, marks)
+        formulation = Formulation.of(model, filter(model.defines, model.quantities))
+        query, names = Query(formulation, run, marks), formulation.quantities
         final, limit_error = _long_run(query) if schedule.is_constant else (None, 0.0)
         # A jump checks its own residual, and a repeat would double the longest requests.
         in_doubt = limit_error > (PROMISED if route == "jumping" else SENSITIVE)
-        parts, accuracy, floors = _checked_curve(query, route, in_doubt, progress or silent)
-        values = parts.sum(axis=2)
+        parts, accuracy, envelopes = _checked_curve(query, route, in_doubt, progress or silent)
 
-    stable = final.stable if final and limit_error < math.inf else None
-    limits, limit_envelopes = {}, {}
-    if final and stable and limit_error <= PROMISED:
-        limits = dict(zip(formulation.quantities, final.limits.tolist(), strict=True))
-        accuracy = max(accuracy, limit_error)
-        floor = (
-            _drifted(final.limits, formulation.drift(math.inf))
-            + limit_error * formulation.floors * formulation.is_ill_conditioned
-        )
-        limit_envelopes = _envelopes(formulation, final.limits, accuracy, floor)
-    curves = dict(zip(formulation.quantities, values.T, strict=True))
+        stable, limits, limit_envelopes = final.stable if final and limit_error < math.inf else None, {}, {}
+        if final and stable and limit_error <= PROMISED:
+            accuracy, limits = (
+                max(accuracy, limit_error),
+                dict(zip(names, final.limits.tolist(), strict=True)),
+            )
+            floors = _drifted(final.limits, formulation.drift(math.inf))
+            floors += limit_error * formulation.floors * formulation.is_ill_conditioned
+            limit_envelopes = _envelopes(names, final.limits, SENSITIVE + DOUBT * limit_error, floors)
+    curves = dict(zip(names, parts.sum(axis=2).T, strict=True))
     found = Moments(
         steps=marks[: len(parts)],
         mean=curves["error"],
@@ -167,7 +161,7 @@ def exact_error(
         curves=curves,
         limits=limits,
         accuracy=accuracy,
-        envelopes=_envelopes(formulation, values, accuracy, floors),
+        envelopes=envelopes,
         limit_envelopes=limit_envelopes,
         run=run,
     )
@@ -196,16 +190,8 @@ def estimated_seconds(
     inf
     """
     with suppress(LimitError):
-        require_steps(steps)
         return choose_route(Run(model, schedule, steps, average_from=average_from))[1]
     return math.inf
-
-
-def _defined_quantities(model: LinearAlgorithm) -> Iterable[str]:
-    for quantity in model.quantities:
-        with suppress(InputError):
-            model.system.readout(quantity)
-            yield quantity
 
 
 def _long_run(query: Query) -> tuple[LongRun | None, float]:
@@ -219,12 +205,16 @@ def _long_run(query: Query) -> tuple[LongRun | None, float]:
 
 def _checked_curve(
     query: Query, route: str, in_doubt: bool, progress: Progress
-) -> tuple[Floats, float, Floats]:
-    """[mark, quantity, part], its relative error, and the absolute one as [mark, quantity]."""
-    formulation, repeats = query.formulation, query.formulation.is_ill_conditioned or in_doubt
+) -> tuple[Floats, float, dict[str, Envelope]]:
+    """[mark, quantity, part], its relative error, and each quantity's envelope."""
+    formulation = query.formulation
+    in_doubt |= max(query.run.scaled_schedule.first) * formulation.model.ratio.max() > VIOLENT
+    repeats = formulation.is_ill_conditioned or in_doubt
     parts, jumps_error = _curve(query, route, lambda done, total: progress(done, total * (1 + repeats)))
     values = parts.sum(axis=2)
     rounding, floors = formulation.expected_error(values, query.travel), _floors(query, route, values)
+    # Jumps and repeats hold a small value only to the formulation's own floors.
+    margin, unheld = rounding + jumps_error, jumps_error
     if repeats or rounding > DOUBTFUL:
         second_half: Progress = (lambda done, total: progress(total + done, 2 * total)) if repeats else silent
         repeated = _curve(replace(query, formulation=formulation.perturbed), route, second_half)[0]
@@ -232,10 +222,10 @@ def _checked_curve(
         measured = formulation.measured_error(values[:both], repeated[:both].sum(axis=2), floors[:both])
         rounding = max(measured, SENSITIVE) if abs(len(parts) - len(repeated)) <= 1 else math.inf
         formulation.require_accurate(rounding, "the exact error")
+        margin, unheld = DOUBT * rounding + jumps_error, jumps_error + rounding * repeats
     progress(1, 1)
-    # Jumps and repeats hold a small value only to the formulation's own floors.
-    unheld = jumps_error + rounding * repeats
-    return parts, rounding + jumps_error, floors + unheld * formulation.floors
+    envelopes = _envelopes(formulation.quantities, values, margin, floors + unheld * formulation.floors)
+    return parts, rounding + jumps_error, envelopes
 
 
 def _floors(query: Query, route: str, values: Floats) -> Floats:
@@ -260,11 +250,10 @@ def _drifted(values: Floats, drift: Floats) -> Floats:
     return drift * (2 * np.sqrt(values) + drift)
 
 
-def _envelopes(
-    formulation: Formulation, values: Floats, accuracy: float, floors: Floats
-) -> dict[str, Envelope]:
-    each = zip(formulation.quantities, values.T, floors.T, strict=True)
-    return {quantity: Envelope.about(curve, accuracy, floor) for quantity, curve, floor in each}
+def _envelopes(names: Iterable[str], values: Floats, relative: float, floors: Floats) -> dict[str, Envelope]:
+    """From values and their absolute errors, each as [..., quantity]."""
+    lower, upper = np.maximum(values * (1 - relative) - floors, 0), values * (1 + relative) + floors
+    return dict(zip(names, map(Envelope, lower.T, upper.T, (floors > PROMISED * values).T), strict=True))
 
 
 def _curve(query: Query, route: str, progress: Progress) -> tuple[Floats, float]:

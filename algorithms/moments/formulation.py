@@ -224,8 +224,7 @@ class Formulation:
             + self.model.scale * self.model.outside_span
         )
         sizes = [np.linalg.norm(np.abs(M[:, :-1]) @ moved) for M in self._readouts]
-        offsets = [self.model.value_sensitivity if each == "msve" else 0 for each in self.quantities]
-        return ROUNDINGS * (np.array(sizes) + offsets)
+        return ROUNDINGS * np.add(sizes, list(map(self.model.sensitivity, self.quantities)))
 
     @cached_property
     def starting_terms(self) -> Floats:
@@ -256,8 +255,8 @@ class Formulation:
             "when features are nearly dependent or gamma is very near 1. Drop or rescale features, or lower "
             "gamma."
             if self.is_ill_conditioned
-            else "The moments are ill conditioned: the stepsizes are at the very edge of stability, or the "
-            "chain all but splits into groups of states. Move the stepsizes, or join the groups."
+            else "The moments are ill conditioned: the stepsizes are at the very edge of stability or far "
+            "beyond it, or the chain all but splits into groups of states. Try other stepsizes."
         )
         loss = f"a relative {error:.1g}" if error < 1 else "more than its size"
         raise ConditioningError(

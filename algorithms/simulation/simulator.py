@@ -209,7 +209,7 @@ simulate_greedy_gq = Simulator("Simulate a `GreedyGQ` model.", lambda model: _on
 
 def _curves(model: Algorithm, quantities: Iterable[str] | None, defaults: tuple[str, ...]) -> tuple[str, ...]:
     if quantities is None:
-        return tuple(name for name in defaults if name in model.quantities)
+        return tuple(filter(model.defines, defaults))
     names = (quantities,) if isinstance(quantities, str) else tuple(dict.fromkeys(quantities))
     if not names or not set(names) <= set(model.quantities):
         raise InputError(

@@ -140,6 +140,10 @@ class Algorithm(Model):
         slow, fast = self.directions(o, theta, w)
         return project(theta + alpha * slow, radii.theta), project(w + beta * fast, radii.w)
 
+    def defines(self, quantity: str) -> bool:
+        """Whether a quantity exists on this problem."""
+        return quantity in self.quantities
+
     def starting_value(self, quantity: str) -> float:
         """One of `quantities` before the first step, in the user's units."""
         raise NotImplementedError

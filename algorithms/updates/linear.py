@@ -1,16 +1,21 @@
 """Linear algorithms. Each states its update once, as published, and its `LinearSystem` is read off that."""
 
+import pickle
+import random
+from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from operator import attrgetter
+from typing import Any, ClassVar
 
 import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
+from algorithms.base.linalg import unit
 from algorithms.mdp.problem import Problem
 from algorithms.model.evaluation import Evaluation
 from algorithms.updates.algorithm import Algorithm
-from algorithms.updates.linearisation import Transition, agrees, form_of
+from algorithms.updates.linearisation import Form, Transition, form_of
 from algorithms.updates.quantities import OF_EVALUATION
 from algorithms.updates.system import LinearSystem
 
@@ -40,15 +45,19 @@ class LinearAlgorithm(Evaluation, Algorithm):
 
     name, title = "linear", "any linear algorithm"
     quantities, is_linear = OF_EVALUATION, True
+    has_papers_w: ClassVar[bool] = False  # w estimates −C⁻¹(Aθ + b), which the tracking error is then from
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
+        if "w_direction" in vars(cls):
+            cls.has_papers_w = vars(cls).get("has_papers_w", False)
         has_w = cls.w_direction is not LinearAlgorithm.w_direction
         cls.blocks = ("theta", "w") if has_w else ("theta",)
         cls.quantities = {name: each for name, each in OF_EVALUATION.items() if has_w or name != "tracking"}
 
     def __init__(self, problem: Problem, *values: float, **parameters: float) -> None:
         super().__init__(problem)
+        self._built_in = {*vars(self), "_built_in", "__annotations__", "__slotnames__", "quantities"}
         self._set_parameters(*values, **parameters)
         if "w" not in self.blocks:
             self.w0 = np.zeros(self.dimension)
@@ -69,60 +78,75 @@ class LinearAlgorithm(Evaluation, Algorithm):
         return slow / scale, fast / scale
 
     @cached_property
-    @np.errstate(all="ignore")  # what is not finite fails the comparison
     def system(self) -> LinearSystem:
         """Raises `InputError` for an update that no system describes."""
         self.require_unchanged(LinearAlgorithm, "update", "directions")
-        blocks, problem = len(self.blocks), self.problem
-        form = form_of(self._rule, blocks, self.ratio)
-        system = LinearSystem(
-            chain=self.chain,
-            features=self.features,
-            readings=form.readings,
-            gains=form.gains,
-            weights=form.weights,
-            decay=form.decay / self.scale**2,
-            centre=np.array([self.theta_star, np.zeros(self.dimension)][:blocks]),
-            initial=np.array([self.theta0, self.w0][:blocks]),
-            readout=self.readout,
-        )
-        if not (form.gains.size and agrees(system, self.directions)):
-            raise InputError(
-                f"The update of {self.title} is not of a form that can be compiled. It must move each "
-                "iterate along φ and γφ′, by amounts that are linear in the reward and in the iterates' "
-                "inner products with φ and γφ′. Their factors may depend on the ratio, and an iterate may "
-                "decay at a constant rate."
-            )
+        blocks, problem, form = len(self.blocks), self.problem, self._form()
         starts = [each for each in (problem.theta0, problem.w0) if each is not None and each.any()]
         if form.decay[0].any() and any(len(each) > self.dimension for each in starts):
             raise InputError(
                 f"{self.title} lets θ decay even in the directions that the features do not span, where "
                 "runs are not followed. Start from zero, or give independent features."
             )
-        return system
+        return LinearSystem(
+            chain=self.chain,
+            features=self.features,
+            **form._replace(decay=form.decay / self.scale**2)._asdict(),
+            centre=np.array([self.theta_star, np.zeros(self.dimension)][:blocks]),
+            initial=np.array([self.theta0, self.w0][:blocks]),
+            readout=self.readout,
+        )
 
     def is_same(self, other: "LinearAlgorithm") -> bool:
         """Whether the other is the same update on the same problem, number for number."""
-        return all(map(np.array_equal, self._numbers(), other._numbers()))
-
-    def _numbers(self) -> list[Any]:
-        chain, system = self.chain, self.system
-        tables = [
-            chain.state,
-            chain.next_state,
-            chain.terminated,
-            chain.probability,
-            chain.reward,
-            chain.start,
-        ]
-        update = [system.readings, system.gains, system.weights, system.decay, system.initial]
-        return [*tables, self.gamma, self.ratio, self.features, self.scale, *update]
+        numbers = attrgetter(
+            *("gamma", "scale", "features", "ratio", "chain.start", "chain.state", "chain.next_state"),
+            *("chain.terminated", "chain.probability", "chain.reward", "system.initial"),
+            *(f"system.{name}" for name in Form._fields),
+        )
+        return all(map(np.array_equal, numbers(self), numbers(other)))
 
     def readout(self, quantity: str) -> Floats:
         if quantity not in self.quantities:
             raise InputError(f"The quantity must be one of {', '.join(self.quantities)} for {self.title}.")
         matrix = super().readout(quantity)
         return matrix if "w" in self.blocks else np.delete(matrix, slice(self.dimension, -1), axis=1)
+
+    def turned_readout(self, quantity: str, basis: Floats, phi: Floats, values: Floats) -> Floats:
+        if quantity != "tracking" or (own := self._own_w_star) is None:
+            return super().turned_readout(quantity, basis, phi, values)
+        return np.hstack([-own[:, :-1] @ basis, np.eye(self.dimension), -own[:, -1:]]) / self.scale
+
+    def sensitivity(self, quantity: str) -> float:
+        if quantity != "tracking" or (own := self._own_w_star) is None:
+            return super().sensitivity(quantity)
+        terms = np.linalg.norm(np.abs(own) @ np.append(np.abs(self.theta_star), 1)) + self.r_max
+        return terms * np.linalg.cond(self.C) / self.scale
+
+    def w_star(self, theta: Floats) -> Floats:
+        own = self._own_w_star
+        return (
+            super().w_star(theta) if own is None else (theta - self.theta_star) @ own[:, :-1].T + own[:, -1]
+        )
+
+    @cached_property
+    def _own_w_star(self) -> Floats | None:
+        """The matrix that takes (θ − θ*, 1) to the fixed point of w's mean update, unless that is TDC's."""
+        if "w" not in self.blocks or self.has_papers_w:
+            return None
+        system, d = self.system, self.dimension
+        on_w, rest = system.mean_field[d:-1, d:-1], np.delete(system.mean_field[d:-1], slice(d, -1), axis=1)
+        if np.linalg.matrix_rank(unit(on_w), rtol=1e-9) < d:
+            raise InputError(
+                f"{self.title} has no tracking error: its w has no single fixed point for each θ."
+            )
+        return -np.linalg.solve(on_w, rest)
+
+    def defines(self, quantity: str) -> bool:
+        system = self.system
+        with suppress(InputError):
+            return system.readout(quantity) is not None
+        return False
 
     def starting_value(self, quantity: str) -> float:
         return float(np.sum((self.readout(quantity) @ self.system.first) ** 2))
@@ -134,3 +158,39 @@ class LinearAlgorithm(Evaluation, Algorithm):
 
     def _rule(self, x: Transition, theta: Floats, w: Floats) -> tuple[Floats, Floats]:
         return self.theta_direction(x, theta, w), self.w_direction(x, theta, w)
+
+    @np.errstate(all="ignore")  # what is not finite is refused
+    def _form(self) -> Form:
+        before, failure = self._state(), None
+        try:
+            form = form_of(self._rule, len(self.blocks), self.ratio, self.coordinates.basis.shape[0])
+        except InputError:
+            raise
+        except (TypeError, ValueError, AttributeError, IndexError, RecursionError) as error:
+            failure = error
+        if changed := [name for name, value in self._state().items() if before.get(name) != value]:
+            raise InputError(
+                f"The update of {self.title} changes {changed[0]}, but an update may keep no state and draw "
+                "no random numbers. It is a function of the transition, θ and w alone."
+            )
+        if failure:
+            raise InputError(
+                f"The update of {self.title} cannot be followed: {str(failure).rstrip('.')}. It must move "
+                "each iterate along φ and γφ′, by amounts that are linear in the reward and in the iterates' "
+                "inner products with φ and γφ′. Their factors may depend on the ratio, and an iterate may "
+                "decay at a constant rate."
+            ) from failure
+        return form
+
+    def _state(self) -> dict[str, bytes]:
+        """What an update could write to: the attributes that a subclass adds, and the global generators."""
+        kind, state = type(self), {"the state of a generator": pickle.dumps(random.getstate())}
+        state["the state of numpy's generator"] = pickle.dumps(np.random.get_state())  # noqa: NPY002
+        added = [vars(each) for each in kind.__mro__ if each not in LinearAlgorithm.__mro__]
+        for name in set(vars(self)).union(*added) - self._built_in:
+            if not isinstance(getattr(kind, name, None), property | cached_property):
+                with suppress(pickle.PicklingError, TypeError, AttributeError):  # such as a local function
+                    state[f"`{name}`"] = (
+                        pickle.dumps(value) if not callable(value := getattr(self, name)) else b""
+                    )
+        return state

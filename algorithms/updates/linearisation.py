@@ -1,24 +1,23 @@
 """Reading a `LinearSystem` off an update, so that the update is written only once.
 
-An update that is built from φ, γφ′ and inner products with them is fixed by what it does on three axes: one
-along φ, one along γφ′, and one across both, where only a decay acts. What is found there is then held
-against the update on the problem's own transitions, so an update of any other form is noticed.
+The update is run on symbolic iterates, features and reward, and on the problem's own ratios. The result is a
+polynomial that holds for every iterate, so an update is linear by construction if each of its terms has a
+place in the system, and is refused if one has not.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from algorithms.base.arrays import Floats, Ints
-from algorithms.base.linalg import dot, length, unit
-from algorithms.updates.system import LinearSystem
+from algorithms.base.arrays import Floats
+from algorithms.base.linalg import dot, unit
+from algorithms.updates.symbolic import BATCH, FEATURES, UNIT, Monomial, Symbolic, refuse
 
-# With features this long, a decay vanishes in the rounding of the terms that are quadratic in them.
-LONG = 2.0**100
+SIDES, ITERATES = ("phi", "gamma_next_phi"), ("theta", "w")
 # These are always tried, so that an algorithm has one form on every problem, on-policy ones included.
 USUAL_RATIOS = (1.0, 0.0, 0.5, 2.0, 8.0)
-CHECKED_ENTRIES = 2**18  # transitions times features
 
 
 class Transition(NamedTuple):
@@ -39,7 +38,6 @@ class Transition(NamedTuple):
 
 
 Rule = Callable[[Transition, Floats, Floats], tuple[Floats, Floats]]
-Directions = Callable[[Ints, Floats, Floats], tuple[Floats, Floats]]
 
 
 class Form(NamedTuple):
@@ -51,53 +49,56 @@ class Form(NamedTuple):
     decay: Floats
 
 
-def form_of(rule: Rule, blocks: int, ratio: Floats) -> Form:
-    """`ratio` has one entry for each transition."""
+def form_of(rule: Rule, blocks: int, ratio: Floats, dimension: int) -> Form:
+    """`ratio` has one entry for each transition. An update of no such form raises `TypeError`."""
     distinct, which = np.unique(ratio, return_inverse=True)
-    ratios = np.concatenate([USUAL_RATIOS, distinct])[:, None]
-    axes, zero, each_ratio = np.eye(3), np.zeros(3), np.ones_like(ratios)
+    found = _coefficients(rule, blocks, np.append(USUAL_RATIOS, distinct), dimension)
+    own = found[len(USUAL_RATIOS) :]
+    if not np.isfinite(own).all():
+        refuse("is not finite at one of the problem's ratios")
+    if not np.allclose(_coefficients(rule, blocks, distinct[::-1], dimension)[::-1], own, 1e-13, 0):
+        refuse(
+            "answers differently when it is asked again, so it is random, keeps state or mixes transitions"
+        )
+    if np.ptp(own[..., -blocks:], axis=0).any():
+        refuse("lets an iterate decay at a rate that depends on the ratio")
+    moves = np.nan_to_num(found[..., :-blocks], posinf=0, neginf=0)
+    if not moves.any():
+        refuse("moves no iterate along φ or γφ′")
 
-    def response(theta: Floats, w: Floats, reward: float = 0) -> Floats:
-        """[ratio, block, axis]"""
-        x = Transition(each_ratio * LONG * axes[0], each_ratio * LONG * axes[1], each_ratio * reward, ratios)
-        moves = np.broadcast_arrays(*rule(x, each_ratio * theta, each_ratio * w), x.phi)[:blocks]
-        return np.nan_to_num(np.stack(moves, axis=1), posinf=0, neginf=0)
-
-    by_block = [[response(axis, zero) for axis in axes], [response(zero, axis) for axis in axes]][:blocks]
-    inputs = [to_side / LONG**2 for to_axes in by_block for to_side in to_axes[:2]]
-    coefficients = np.stack([*inputs, response(zero, zero, reward=1) / LONG], axis=-1)[:, :, :2]
-    coefficients[np.abs(coefficients) < 1 / LONG] = 0  # all that is left of a decay
-
-    patterns, weights = _row_basis(coefficients.reshape(len(ratios), -1).T)
+    patterns, weights = _row_basis(moves.reshape(len(moves), -1).T)
     # Reversed, so that a reading of the reward has it with the factor 1.
     gains, readings = _row_basis(patterns.T.reshape(-1, 2 * blocks + 1)[:, ::-1])
     return Form(
         readings=readings[:, ::-1].copy(),
         gains=gains.reshape(len(weights), blocks, 2, len(readings)),
         weights=weights.T[len(USUAL_RATIOS) + which],
-        decay=np.array([to_axes[2][0, :, 2] for to_axes in by_block]).T,
+        decay=own[0, :, -blocks:],
     )
 
 
-def agrees(system: LinearSystem, directions: Directions) -> bool:
-    """Whether the system moves random iterates as the update does, on a sample of the transitions."""
-    random, reward, d = np.random.default_rng(0), system.chain.reward, system.dimension
-    extremes = [reward.argmin(), reward.argmax(), *system.weights.argmax(axis=0)]
-    o = np.append(extremes, random.permutation(len(reward))[: max(64, CHECKED_ENTRIES // d)])
-    U, V = system.factors(o)
-    # A clipped update is linear near zero, and large iterates would drown the reward.
-    for size in (1.0, 1e9):
-        iterates = np.zeros((2, len(o), d))
-        used = iterates[: system.blocks]
-        used[...] = size * random.standard_normal(used.shape)
-        e = np.hstack([*(used - system.centre[:, None]), np.ones((len(o), 1))])[..., None]
-        decay = np.hstack(list(np.tensordot(system.decay, used, 1)))
-        found = (U @ (V.mT @ e))[:, :-1, 0] + decay
-        wanted = np.hstack(np.broadcast_arrays(*directions(o, *iterates), used[0])[: system.blocks])
-        terms = length((np.abs(U) @ (np.abs(V).mT @ np.abs(e)))[..., 0]) + length(decay) + length(e[..., 0])
-        if not (length(found - wanted) <= 1e-9 * terms).all():
-            return False
-    return True
+def _coefficients(rule: Rule, blocks: int, ratios: Floats, dimension: int) -> Floats:
+    """[ratio, block, term]. The terms are each side times each input of a reading, and then the iterates."""
+    sizes = len(ratios), dimension
+    vectors: list[Any] = [
+        # Where there is no second block, w stays zero.
+        Symbolic([(Monomial(((), (name,))), 1)] * (name not in ITERATES[blocks:]), BATCH + FEATURES, sizes)
+        for name in (*SIDES, *ITERATES)
+    ]
+    reward: Any = Symbolic([(Monomial(((), ()), ("r",)), 1)], BATCH + UNIT, sizes)
+    directions = rule(Transition(vectors[0], vectors[1], reward, ratios[:, None].copy()), *vectors[2:])
+
+    inputs = [*(f"{side}·{iterate}" for iterate, side in product(ITERATES[:blocks], SIDES)), "r"]
+    places = [Monomial(((), (side,)), (each,)) for side, each in product(SIDES, inputs)]
+    places += [Monomial(((), (iterate,))) for iterate in ITERATES[:blocks]]
+    found = np.zeros((len(ratios), blocks, len(places)))
+    for block, direction in enumerate(directions[:blocks]):
+        for monomial, coefficient in (Symbolic([], BATCH + FEATURES, sizes) + direction).terms.items():
+            if monomial in places:
+                found[:, block, places.index(monomial)] = coefficient
+            elif coefficient.any():
+                refuse(f"has a term in {' × '.join([*monomial.numbers, *sum(monomial.vectors, ())]) or 1}")
+    return found
 
 
 def _row_basis(matrix: Floats) -> tuple[Floats, Floats]:

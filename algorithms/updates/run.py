@@ -105,6 +105,8 @@ class Run(Generic[A]):
     def _require_valid_stepsizes(self) -> None:
         schedule = self.schedule
         with np.errstate(all="ignore"):
-            sizes = np.array(schedule.at(np.array([0, *schedule.switches, self.steps], dtype=float)))
+            sizes = np.array(
+                schedule.at(np.array([0, *schedule.switches, min(self.steps, 1e300)], dtype=float))
+            )
         if not (np.isfinite(sizes) & (sizes >= 0)).all():
             raise InputError(f"Stepsizes must be finite and not negative: {schedule}.")

@@ -29,7 +29,7 @@ class Sampling(Method):
 
     def estimate(self, run: Run, quantity: str, marks: Sequence[int] | None = None) -> Estimate:
         marks = run.marks if marks is None else marks
-        wanted = (quantity, "error", "tracking", "pointwise-tracking")
+        wanted = (quantity, *filter(run.model.defines, ("error", "tracking", "pointwise-tracking")))
         with progress_bar("simulation") as progress:
             found = simulation.simulate(
                 run.model,

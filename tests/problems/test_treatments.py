@@ -102,7 +102,38 @@ def test_dependent_features_are_reduced_to_their_span(Model, dtype):
     assert_allclose(
         learned_values(model), learned_values(one_action(Model, transitions, rewards, pair)), 1e-5
     )
-    assert said(model, "3 features are dependent", "2 directions")
+    if dtype is np.float64:
+        assert said(model, "3 features are dependent", "2 directions")
+    assert said(model, "only nearly dependent") is said(model, "changed problem") is (dtype is np.float32)
+
+
+def test_nearly_dependent_features_are_independent():
+    """θ* solves 0.5a + 0.5b = 1 and 0.5a + 0.50000005b = 0."""
+    model = TDC(from_arrays([[0.5, 0.5]] * 2, [1, 0], gamma=0, features=[[0.5, 0.5], [0.5, 0.50000005]]))
+    assert_allclose(model.theta_star, [20000002, -20000000], rtol=1e-7)
+    assert model.changes == ()
+
+
+@pytest.mark.parametrize(
+    "features",
+    [
+        [
+            [0.33333333, 0.66666667, 0.5],
+            [0.14285714, 0.28571429, 0.1],
+            [0.5, 1, 0.9],
+            [0.11111111, 0.22222222, 0],
+        ],
+        np.exp(-(np.subtract.outer(np.linspace(0, 1, 30), np.linspace(0, 1, 15)) ** 2) / 0.5),
+        [[1e8, 1e-8], [1e8, -1e-8]],
+    ],
+    ids=["typed", "radial", "tiny"],
+)
+def test_directions_that_the_features_do_not_resolve_are_dropped_and_that_is_said(features):
+    n, d = np.shape(features)
+    model = TDC(from_arrays(np.full((n, n), 1 / n), np.arange(n), gamma=0.5, features=features))
+    assert model.dimension < d
+    assert "changed problem" in model.coordinates.caveat
+    assert not said(model, "features are dependent")
 
 
 def test_a_feature_in_small_units_counts_but_one_made_of_rounding_does_not():

@@ -188,7 +188,7 @@ def test_a_tile_code_runs_in_its_own_features_and_gives_the_run_within_their_spa
 
 def test_features_that_are_dependent_only_up_to_rounding_give_the_run_within_their_span():
     features = tile_code(40)
-    features *= 1 + 1e-8 * np.random.default_rng(0).standard_normal(features.shape)
+    features *= 1 + 3e-13 * np.random.default_rng(0).standard_normal(features.shape)
     assert_matches_plain_update(TDC(tiled_problem(features[:, :-6])), Polynomial(0.05, 0.1), Radii(3, 0.2))
 
 
