@@ -1,30 +1,28 @@
 """The constant stepsizes that bring the exact error below a level soonest, and keep it there.
 
 Larger stepsizes forget the start sooner and end at a higher limit, so the best ones have a limit a little
-under the level, or lie somewhat short of instability. The search finds that edge for a range of ratios β/α,
-where each trial is one linear solve, and polishes the best few by the simplex method of Nelder and Mead.
-It is a local search: the plan is verified, but a shorter one may exist.
-
-Where curves are dear, it first searches on guessed hitting times. That plan is kept if the exact error
-bears the guess out.
+under the level, or lie somewhat short of instability. That edge is found for a range of ratios β/α, where
+each trial is one linear solve, and the search starts from there. It reads each curve coarsely or, where
+curves are dear, only guesses it. The winner is read in full, and a guess is kept if that bears it out.
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
-from scipy import optimize
 
-from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from algorithms.base.progress import Progress, silent
 from algorithms.moments import cost
 from algorithms.moments.cost import arithmetic_for, require_plan
+from algorithms.moments.curve import Moments, exact_error
 from algorithms.moments.formulation import Formulation
-from algorithms.moments.hitting_guess import guessed_hitting_time
-from algorithms.moments.hitting_time import COARSE, FINE, MOST_OCTAVES, HittingTime
-from algorithms.moments.trials import Pair, Trials
-from algorithms.stepsizes import Polynomial, rounded
+from algorithms.moments.trials import COARSE, FINE, MOST_OCTAVES, Trials
+from algorithms.stepsizes import Polynomial
+from algorithms.tuning.goal import Goal, StepsizePlan, floor_above, settled_value
+from algorithms.tuning.search import Family, Point, largest_stepsize, moved, search
 from algorithms.updates.linear import LinearAlgorithm
 from algorithms.updates.run import Run
 
@@ -33,29 +31,11 @@ FEWEST_CURVES, MOST_CURVES = 40, 400
 DEAR_UNKNOWNS = 200  # from here on, guesses are tried first
 MOST_GUESSES, GUESS_TOLERANCE = 32, 0.1  # the second is for the logarithm of the steps
 MOST_DIPS, MOST_VERIFIED = 3, 4
-RATIOS = 4.0 ** np.arange(-3, 5)  # β/α
-STEEP_RATIOS = 4.0 ** np.arange(5, 13)  # for when none of those is stable
-LOW_SHARE, AIMED_SHARE, HIGH_SHARE = 0.6, 0.85, 0.92  # of the level, for the limit of a first guess
+FACTORS = (1.5, 1.15, 1.05, 1.02)
+RATIOS, STEEP_RATIOS = 4.0 ** np.arange(-3, 5), 4.0 ** np.arange(5, 13)  # β/α; the second if none is stable
+AIMED_SHARE, HIGH_SHARE = 0.85, 0.92  # of the level, for the limit of a start
+UNFELT = 1e-3  # of the level, for an envelope, which overstates rounding a hundredfold
 BARELY_BELOW = 1 - 1e-9  # a limit nearer to the level than this cannot be told from it
-SMALLEST_ALPHA = 1e-30
-# Scores of pairs that fail. They exceed the logarithm of any number of steps.
-OUT_OF_REACH, UNSTABLE = 1e3, 1e4
-
-
-@dataclass(frozen=True)
-class StepsizePlan:
-    """From `steps` on, the error stays at or below the one asked for. `error` is its value at `steps`.
-
-    Without a plan `steps` and `error` are None, `reason` says why, and a stepsize is None unless given.
-    `limit` is then the lowest one met, if any stepsizes were stable. Without w, `beta` is None.
-    """
-
-    steps: int | None
-    alpha: float | None
-    beta: float | None
-    error: float | None
-    limit: float | None
-    reason: str | None = None
 
 
 def best_plan(
@@ -93,224 +73,151 @@ def best_plan(
     >>> best_plan(TD(from_arrays([[1]], [1], gamma=0)), 0.02, alpha=0.5).steps
     3
     """
-    for name, value in {"error": error, "alpha": alpha, "beta": beta}.items():
+    for name, value in {"alpha": alpha, "beta": beta}.items():
         if value is not None and not 0 < value < math.inf:
             raise InputError(f"{name} must be positive and finite, but is {value}.")
-    system = Run(model, Polynomial(0, 0), 0).system
+    goal, system = Goal(quantity, error), Run(model, Polynomial(0, 0), 0).system
     if beta is not None and system.blocks == 1:
         raise InputError(f"{model.title} has no w, so it takes no beta.")
-    size = cost.Size.of(system)
-    require_plan(size, searching=None in (alpha, beta)[: system.blocks])
-    system.readout(quantity)
+    size, family = cost.Size.of(system), Family.of(model, Polynomial(alpha or 0, beta or 0))
+    require_plan(size, searching=bool(family.free))
+    if ruled_out := floor_above(system, goal):
+        return StepsizePlan(None, alpha, beta, floor=ruled_out[0], reason=ruled_out[1])
     with arithmetic_for(size):
-        trials = Trials(Formulation.of(model, [quantity]))
-        if (least := trials.least_value) > error:
-            reason = f"No θ gives an {quantity} below {least:.4g}, so {error:g} is out of reach."
-            return StepsizePlan(None, alpha, beta, None, None, reason)
-        search = _Search(trials, error, alpha, beta, progress or silent)
-        plan = None
-        if size.unknowns >= DEAR_UNKNOWNS and search.free.any():
-            plan = _Guessing(trials, error, alpha, beta, search.progress).plan_borne_out()
-        if plan is None:
-            search.explore()
-            plan = search.verified_plan()
-    search.progress(100, 100)
+        scores = _Scores(Trials(Formulation.of(model, [quantity])), family, goal, progress or silent)
+        plan = scores.guessed_plan() if size.unknowns >= DEAR_UNKNOWNS and family.free else None
+        plan = plan or scores.read_plan() or scores.refusal()
+    scores.progress(100, 100)
     return plan
 
 
-class _Search:
-    """Stepsizes are the user's here, so that the rounded stepsizes are the ones tried."""
+@dataclass(eq=False)
+class _Scores:
+    """A score is log(1 + steps), and then the limit of a point out of reach, which leads the search back."""
 
-    ratios, most_verified = RATIOS, MOST_VERIFIED
+    trials: Trials
+    family: Family
+    goal: Goal
+    progress: Progress
+    limits: dict[Point, float] = field(default_factory=dict)
+    scores: dict[Point, tuple[float, float]] = field(default_factory=dict)
+    seconds: float = 0.0
+    is_too_fine: bool = False
 
-    def __init__(
-        self, trials: Trials, level: float, alpha: float | None, beta: float | None, progress: Progress
-    ) -> None:
-        self.trials, self.level, self.progress = trials, level, progress
-        self.alpha, self.beta, self.size = alpha, beta, cost.Size.of(trials.formulation.system)
-        self.free, self.top = np.array([alpha is None, beta is None and trials.has_w]), trials.largest_useful
-        # Small stepsizes add to this in proportion.
-        self.base = trials.settled_value if trials.settled_value < level else 0.0
+    def guessed_plan(self) -> StepsizePlan | None:
+        self._explore(RATIOS[1::2], guessing=True)
+        point, (guess, _) = min(self.scores.items(), key=lambda each: each[1])
+        self.scores = {}
+        plan = self._verified(point) if 0 < guess < math.inf else None
+        return plan if plan and abs(math.log1p(plan.steps or 0) - guess) < GUESS_TOLERANCE else None
+
+    def read_plan(self) -> StepsizePlan | None:
+        """A coarse reading can miss a narrow bump, so the best points are read again until none can win."""
+        self._explore(RATIOS, guessing=False)
+        plans = list[StepsizePlan]()
+        for point in sorted(self.scores, key=self.scores.__getitem__)[:MOST_VERIFIED]:
+            to_beat = min((math.log1p(plan.steps or 0) - 0.01 for plan in plans), default=math.inf)
+            if self.scores[point][0] < to_beat and (plan := self._verified(point)):
+                plans.append(plan)
+        return min(plans, key=lambda plan: plan.steps or 0, default=None)
+
+    def refusal(self) -> StepsizePlan:
+        family, level, best = self.family, self.goal.level, min(self.limits, key=self._limit)
+        lowest, sure = self._limit(best), self._exact(best, 0).limit_envelopes.get(self.goal.quantity)
+        tried = " and ".join(filter(None, [family.in_words(), "the stepsizes tried" * bool(family.free)]))
+        plan = self.goal.verdict(lowest, tried, is_given=not family.free)
+        if self.is_too_fine or (sure and sure.is_rounding and sure.lower <= level <= sure.upper):
+            plan = StepsizePlan(reason=self.goal.too_fine)
+        elif lowest < level * BARELY_BELOW:
+            reason = f"With {tried}, the error needs more than {cost.MAX_STEPS:.0e} steps to settle."
+            plan = StepsizePlan(limit=lowest, reason=reason)
+        return replace(plan, **family.stepsizes())
+
+    def _explore(self, ratios: np.ndarray, guessing: bool) -> None:
+        """From each start that beats its neighbours, since the ratios can have several valleys."""
+        score, starts = partial(self._scored, guessing=guessing), self._starts(ratios)
+        worst = math.inf, math.inf
+        line = [worst, *score(starts), *[worst] * len(starts)]
+        dips = [start for k, start in enumerate(starts) if line[k] > line[k + 1] <= line[k + 2]]
+        for start in sorted(dips, key=self.scores.__getitem__)[:MOST_DIPS]:
+            if self.scores[start][0] <= min(self.scores.values())[0] + math.log(2):
+                search(score, [start], FACTORS)
+
+    def _starts(self, ratios: np.ndarray) -> list[Point]:
+        family, model = self.family, self.trials.formulation.model
+        top, settled = 2 * largest_stepsize(model), settled_value(model.system, self.goal.quantity)
+        base = settled if settled < self.goal.level else 0.0  # small stepsizes add to this in proportion
+        if len(family.free) < 2:
+            # Along one stepsize the limit need not be monotone, so a coarse grid joins the edge.
+            lowest = min(top, *filter(None, family.stepsizes().values()), math.inf) / 1e4
+            sizes = [*np.geomspace(top, lowest, 16), lowest * 1e-4]
+            return sorted({self._edge(family.point(top), base), *map(family.point, sizes)})
         # At this β/α, w stays put while θ reaches the level. TDC is then TD(0), which can be the fastest.
-        start = float(np.sum((trials.readout @ trials.formulation.transitions.first) ** 2))
-        self.least_ratio = 1e-3 * math.sqrt((level - self.base) / max(start, level))
-        self.limits: dict[Pair, float] = {}
-        self.scores: dict[Pair, float] = {}
-        self.curves, self.seconds = 0, 0.0
+        start = max(model.starting_value(self.goal.quantity), self.goal.level)
+        still = 1e-3 * math.sqrt((self.goal.level - base) / start)
+        starts = [self._edge(family.point(top, ratio), base) for ratio in (still, *ratios)]
+        if all(math.isinf(self._limit(start)) for start in starts):
+            return [self._edge(family.point(top, ratio), base) for ratio in STEEP_RATIOS]
+        return starts
 
-    def explore(self) -> None:
-        guesses = self._first_guesses()
-        scores = [math.inf, *map(self._score, guesses), math.inf]
-        dips = [guess for k, guess in enumerate(guesses) if scores[k] > scores[k + 1] <= scores[k + 2]]
-        for guess in sorted(dips, key=self._score)[:MOST_DIPS]:
-            if self._score(guess) < min(self.scores.values()) + math.log(2):
-                self._polish(guess)
-        # A simplex can collapse against the edge, or a step in the score, short of the best.
-        self._polish(min(self.scores, key=self._score))
-        # An oscillating curve has narrow valleys, which any trials that are left go to finding.
-        for guess in sorted(guesses, key=self._score):
-            self._polish(guess)
-
-    def verified_plan(self) -> StepsizePlan:
-        """A coarse reading can miss a narrow bump, so the best pairs are read again until none can win."""
-        best: tuple[HittingTime, Pair] | None = None
-        for pair in sorted(self.scores, key=self._score)[: self.most_verified]:
-            to_beat = math.log1p(best[0].crossing) - 1e-9 if best else OUT_OF_REACH
-            if self._score(pair) >= to_beat:
-                break
-            found = self.trials.hitting_time(pair, self.level, FINE)
-            if found and (best is None or found.crossing < best[0].crossing):
-                best = found, pair
-        if best is None:
-            if self.trials.formulation.is_ill_conditioned:
-                for pair in self.limits:
-                    self.trials.require_sure_verdict(pair, self.trials.long_run(pair))
-                lowest = min(self.limits, key=self._limit)
-                self.trials.require_accurate_limit(lowest, self.trials.long_run(lowest))
-            return self._refusal()
-        found, pair = best
-        self.trials.require_accurate_limit(pair, self.trials.long_run(pair))
-        again = self.trials.error_at(pair, found.steps)
-        self.trials.require_accurate_error(pair, found.steps, again)
-        self.trials.formulation.require_accurate(abs(again - found.error) / self.level, "the planned error")
-        beta = pair[1] if self.trials.has_w else None
-        return StepsizePlan(found.steps, pair[0], beta, found.error, self._limit(pair))
-
-    def _first_guesses(self) -> list[Pair]:
-        if self.free.all():
-            ratios = (self.least_ratio, *self.ratios)
-            guesses = [self._edge(self.top / max(1, ratio), self.top * min(1, ratio)) for ratio in ratios]
-            if all(math.isinf(self._limit(guess)) for guess in guesses):
-                guesses = [self._edge(self.top / ratio, self.top) for ratio in STEEP_RATIOS]
-            return guesses
-        edge = self._edge(self.top, self.top)
-        if not self.free.any():
-            return [edge]
-        # Along one stepsize alone the limit need not be monotone, so a coarse grid joins the edge.
-        lowest = min(self.top, self.alpha or self.beta or self.top) / 1e4
-        grid = np.geomspace(self.top, lowest, 16)
-        still = [self._pair(0, 0)] if self.alpha else []
-        return sorted({edge, *still, *(self._pair(stepsize, stepsize) for stepsize in grid)})
-
-    def _edge(self, alpha: float, beta: float) -> Pair:
-        """Shrink the free stepsizes together until the limit is a little under the level."""
-
-        def limit_at(size: float) -> float:
-            """As a share of the room between the base and the level."""
-            return (self._limit(self._pair(alpha * size, beta * size)) - self.base) / (self.level - self.base)
-
-        size = too_large = 1.0
+    def _edge(self, point: Point, base: float) -> Point:
+        """Shrink the point until its limit is a little under the level."""
         for trial in range(24):
-            if (limit := limit_at(size)) <= HIGH_SHARE:
+            share = (self._limit(point) - base) / (self.goal.level - base)
+            if share <= HIGH_SHARE:
                 break
             # The limit is about proportional to small stepsizes, but has a pole at instability.
-            if math.isinf(limit) or size > 1 / 16:
-                too_large, size = size, size / 2 ** (1 + trial // 8)
-            else:
-                too_large, size = size, size * max(AIMED_SHARE / limit, 1e-3)
-        for _ in range(5):
-            if limit_at(size) >= LOW_SHARE or math.isinf(limit_at(too_large)):
+            is_near_pole = math.isinf(share) or trial < 4
+            point = moved(point, 0.5 ** (1 + trial // 8) if is_near_pole else max(AIMED_SHARE / share, 1e-3))
+        return point
+
+    def _limit(self, point: Point) -> float:
+        if point not in self.limits:
+            self.limits[point] = float(self.trials.long_run(self.family.at(point)).limits[0])
+            self.seconds += self.trials.size.seconds_per_matrix
+        return self.limits[point]
+
+    def _scored(self, points: list[Point], guessing: bool) -> Iterator[tuple[float, float]]:
+        for point in points:
+            count = len(self.scores)
+            done = max(count / MOST_CURVES, min(count / FEWEST_CURVES, self.seconds / SEARCH_SECONDS))
+            if (done := count / MOST_GUESSES if guessing else done) >= 1:
+                return
+            self.progress(int(100 * done), 100)
+            if point not in self.scores:
+                # Gains under a thousandth are ties, or a β that plays no part would shrink for ever.
+                steps = round(math.log1p(self._steps(point, guessing)), 3)
+                self.scores[point] = steps, self._limit(point) if math.isinf(steps) else 0
+            yield self.scores[point]
+
+    def _steps(self, point: Point, guessing: bool) -> float:
+        schedule, level, limit = self.family.at(point), self.goal.level, self._limit(point)
+        if limit >= level * BARELY_BELOW:
+            return math.inf
+        if guessing:
+            return self.trials.guessed_hitting_time(schedule, level - limit)
+        found = self.trials.hitting_time(schedule, level, COARSE)
+        self.seconds += (found.octaves if found else MOST_OCTAVES) * self.trials.size.seconds_per_squaring
+        return found.crossing if found else math.inf
+
+    def _verified(self, point: Point) -> StepsizePlan | None:
+        """`exact_error` repeats the reading. If its envelope is wide, the level is lowered by that."""
+        quantity, level, allowed = self.goal.quantity, self.goal.level, self.goal.level * (1 + UNFELT)
+        for _ in range(2):
+            if not (found := self.trials.hitting_time(self.family.at(point), level, FINE)):
+                return None
+            exact = self._exact(point, found.steps)
+            if not exact.limits:
+                self.trials.formulation.require_accurate(math.inf, "the limit of the error")
+            (error,), (upper,) = exact.curves[quantity].tolist(), exact.envelopes[quantity].upper
+            highest = max(upper, exact.limit_envelopes[quantity].upper)
+            if highest <= allowed and error * BARELY_BELOW <= self.goal.level:
+                stepsizes = self.family.stepsizes(point)
+                return StepsizePlan(found.steps, **stepsizes, error=error, limit=exact.limits[quantity])
+            if (level := level - 1.5 * abs(upper - found.error)) <= max(self._limit(point), level / 2):
                 break
-            middle = math.sqrt(size * too_large)
-            if limit_at(middle) < HIGH_SHARE:
-                size = middle
-            else:
-                too_large = middle
-        return self._pair(alpha * size, beta * size)
+        self.is_too_fine = True
+        return None
 
-    @property
-    def _share_done(self) -> float:
-        return max(self.curves / MOST_CURVES, min(self.curves / FEWEST_CURVES, self.seconds / SEARCH_SECONDS))
-
-    @property
-    def _finished(self) -> bool:
-        return not self.free.any() or self._share_done >= 1 or min(self.scores.values()) == 0
-
-    def _polish(self, guess: Pair) -> None:
-        if self._finished or self._score(guess) == UNSTABLE:
-            return
-
-        def score(logs: Floats) -> float:
-            stepsizes = np.array(guess)
-            stepsizes[self.free] = np.exp(logs)
-            return self._score(self._pair(*stepsizes))
-
-        def stop_when_spent(_: Floats) -> None:
-            if self._finished:
-                raise StopIteration
-
-        start = np.log(guess)[self.free]
-        moves = np.array([[0, 0], [-0.25, -0.25], [-0.2, 0.5]] if self.free.all() else [[0], [-0.3]])
-        options = {"initial_simplex": start + moves, "xatol": 0.02, "fatol": 2e-3, "maxfev": 150}
-        optimize.minimize(score, start, method="Nelder-Mead", callback=stop_when_spent, options=options)
-
-    def _pair(self, alpha: float, beta: float) -> Pair:
-        """The given stepsizes, and the free ones to three digits."""
-        alpha = self.alpha or rounded(max(alpha, SMALLEST_ALPHA))
-        if not self.trials.has_w:
-            return alpha, alpha
-        return alpha, self.beta or rounded(max(beta, self.least_ratio * alpha))
-
-    def _limit(self, pair: Pair) -> float:
-        if pair not in self.limits:
-            self.limits[pair] = float(self.trials.long_run(pair).limits[0])
-            self.seconds += self.size.seconds_per_matrix
-            self.progress(min(int(100 * self._share_done), 99), 100)
-        return self.limits[pair]
-
-    def _score(self, pair: Pair) -> float:
-        """log(1 + steps). A pair out of reach scores by its limit, which leads the simplex back."""
-        if pair not in self.scores:
-            limit = self._limit(pair)
-            if limit >= self.level * BARELY_BELOW:
-                self.scores[pair] = min(OUT_OF_REACH + 1 + math.log(limit) - math.log(self.level), UNSTABLE)
-            else:
-                steps = self._steps(pair)
-                self.scores[pair] = OUT_OF_REACH if steps is None else math.log1p(steps)
-                self.curves += 1
-        return self.scores[pair]
-
-    def _steps(self, pair: Pair) -> float | None:
-        found = self.trials.hitting_time(pair, self.level, COARSE)
-        self.seconds += (found.octaves if found else MOST_OCTAVES) * self.size.seconds_per_squaring
-        return found.crossing if found else None
-
-    def _refusal(self) -> StepsizePlan:
-        lowest = min(self.limits.values())
-        given = " and ".join(
-            f"{name} = {value:g}" for name, value in (("alpha", self.alpha), ("beta", self.beta)) if value
-        )
-        setting = f"With {given}" if given else "With the stepsizes tried"
-        if given and self.free.any():
-            setting += f" and every {'beta' if self.alpha else 'alpha'} tried"
-        if math.isinf(lowest):
-            reason = f"{setting}, the iteration is not stable in mean square."
-        elif lowest >= self.level * BARELY_BELOW:
-            settles = "no lower than" if self.free.any() else "at"
-            reason = (
-                f"{setting}, the error settles {settles} {lowest:.4g}, so {self.level:g} is out of reach."
-            )
-        else:
-            reason = f"{setting}, the error needs more than {cost.MAX_STEPS:.0e} steps to settle."
-        return StepsizePlan(None, self.alpha, self.beta, None, None if math.isinf(lowest) else lowest, reason)
-
-
-class _Guessing(_Search):
-    """A shorter search, in which each trial costs only the solve for its limit."""
-
-    ratios, most_verified = RATIOS[1::2], 1
-
-    def plan_borne_out(self) -> StepsizePlan | None:
-        self.explore()
-        guess = min(self.scores.values())
-        if not 0 < guess < OUT_OF_REACH:
-            return None
-        plan = self.verified_plan()
-        return plan if plan.steps and abs(math.log1p(plan.steps) - guess) < GUESS_TOLERANCE else None
-
-    @property
-    def _share_done(self) -> float:
-        return len(self.scores) / MOST_GUESSES
-
-    def _steps(self, pair: Pair) -> float | None:
-        return guessed_hitting_time(self.trials, pair, self.level - self._limit(pair))
+    def _exact(self, point: Point, steps: int) -> Moments:
+        return exact_error(self.trials.formulation.model, self.family.at(point), steps, marks=[])

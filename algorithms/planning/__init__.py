@@ -1,5 +1,6 @@
 """Stepsizes chosen by simulation, for the problems and the algorithms that the exact search cannot serve."""
 
-import lazy_loader
+from algorithms.planning.plans import PracticalPlan, simulated_plan
+from algorithms.planning.survey import SimulatedMap, simulated_map
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["PracticalPlan", "SimulatedMap", "simulated_map", "simulated_plan"]

@@ -48,6 +48,8 @@ class Paper:
     attained : mapping
         From a trivial bound that no point of the balls may reach, to the largest value that one is known to.
         A theorem is informative only below that.
+    seconds_per_ratio : callable, optional
+        From a model to the rough seconds of the measurements at one β/α, if they can be slow.
     has_editions : bool
         Whether this project repairs it. If not, it is shown as published.
     errata, lemmas, inequalities : sequence
@@ -72,6 +74,7 @@ class Paper:
     default_theorem: Callable[[Schedule], Theorem] | None = None
     trivial: Mapping[str, Constant] = field(default_factory=dict)
     attained: Mapping[Constant, Constant] = field(default_factory=dict)
+    seconds_per_ratio: Callable[[Algorithm], float] | None = None
     has_editions: bool = False
     errata: Sequence[Erratum] = ()
     lemmas: Sequence[Lemma] = ()

@@ -14,6 +14,9 @@ from bounds.questions.bound import NO_GUARANTEE, Bound, bound_of
 from bounds.questions.result import stepsizes_in_words
 from bounds.study import Study
 
+LONGEST = 10  # seconds of one core, for a theorem that was not asked for by name
+RATIOS_TRIED = (1, 30, 300)  # roughly, by the number of stepsizes that are left open
+
 
 @dataclass(frozen=True)
 class TheoremPlan(Guarantee):
@@ -51,6 +54,16 @@ class TheoremPlan(Guarantee):
         )
 
     @property
+    def label(self) -> str:
+        """For its row of a table."""
+        whose = self.edition or self.method.paper.authors
+        return (
+            f"{self.method.theorem.title}, {whose}"
+            + ", first block" * bool(self.error)
+            + ", mean of the iterates" * self.averaged
+        )
+
+    @property
     def method(self) -> TheoremBound:
         return self.study.method
 
@@ -60,29 +73,69 @@ class TheoremPlan(Guarantee):
         return self.method.run_of(self.study.recipe, self.study.model)
 
 
-def theorem_plans(
-    study: Study, goal: float, own: TheoremPlan | None
-) -> tuple[list[TheoremPlan], dict[str, str]]:
-    """Best first, and why each other theorem has none. `own` is that of the study's theorem."""
-    plans, reasons, asked = [own] if own else [], {}, study.method
-    for other in study.under_each_theorem():
-        paper, theorem = other.method.paper, other.method.theorem
-        if (paper, theorem) == (asked.paper, asked.theorem):
-            continue
+@dataclass
+class Theorems:
+    """`plans` is best first, and `reasons` says why each other theorem has none.
+
+    `own` is the plan of the theorem that `bound` would use, and `sentence` gives it or says why it has none.
+    """
+
+    own: TheoremPlan | None
+    sentence: str
+    plans: list[TheoremPlan]
+    reasons: dict[str, str]
+    left_out: list[str]
+
+    @property
+    def credit(self) -> Credit | None:
+        """For a table of the plans. Each plan has its own, with its source."""
+        ours = "A corrected or sharp theorem is this project's result, and `bound` names its source."
+        return Credit(ours, is_ours=True) if any(plan.credit.is_ours for plan in self.plans) else None
+
+
+def theorem_plans(study: Study) -> Theorems:
+    """For the study's `error`."""
+    found, own = Theorems(None, "", [], {}, []), (study.paper, study.theorem)
+    is_named = study.settings.paper or study.settings.theorem
+    for each in [
+        study,
+        *(other for other in study.under_each_theorem() if (other.paper, other.theorem) != own),
+    ]:
+        title, plan = f"{each.theorem.title} of {each.paper.authors}", None
         try:
-            if Trial(other.method, other.model, other.recipe, other.quantity.name).is_summarised:
+            if not is_named and _is_too_slow(each):
+                asking = f"--paper {each.paper.name}"
+                found.left_out += [reason := f"{title} is left out as too slow here. {asking} asks for it."]
+            elif (
+                each is study
+                or not Trial(each.method, each.model, each.recipe, each.quantity.name).is_summarised
+            ):
+                plan, reason = _theorem_plan(bound_of(each), each.settings.error)
+            else:
                 continue
-            found, reason = theorem_plan(bound_of(other), goal)
         except InputError as refusal:
-            found, reason = None, str(refusal)
-        if found is None:
-            reasons[f"{theorem.title} of {paper.authors}"] = reason
-        elif found not in plans:  # the study's own may be a recursion, with this theorem's plan
-            plans.append(found)
-    return sorted(plans, key=lambda plan: plan.steps), reasons
+            if each is study:
+                raise
+            reason = str(refusal)
+        if each is study:
+            found.own, found.sentence = plan, reason
+        if plan is None:
+            found.reasons[title] = reason
+        elif plan not in found.plans:  # the study's own may be a recursion, with this theorem's plan
+            found.plans.append(plan)
+    found.plans.sort(key=lambda plan: plan.steps)
+    return found
 
 
-def theorem_plan(now: Bound, goal: float) -> tuple[TheoremPlan | None, str]:
+def _is_too_slow(study: Study) -> bool:
+    model, recipe, seconds = study.model, study.recipe, study.paper.seconds_per_ratio
+    if not seconds:
+        return False
+    ratios = RATIOS_TRIED[(recipe.alpha, recipe.beta).count(None)] if "w" in model.blocks else 1
+    return ratios * seconds(model) > LONGEST
+
+
+def _theorem_plan(now: Bound, goal: float) -> tuple[TheoremPlan | None, str]:
     """The plan of the bound's own theorem, and a sentence that gives it or says why there is none."""
     study, asked = now.study, now.study.method.theorem
     if now.claim is None or now.is_withheld:
@@ -111,8 +164,9 @@ def theorem_plan(now: Bound, goal: float) -> tuple[TheoremPlan | None, str]:
         other := with_best_stepsizes(trial, level)
     ):
         return None, f"{never}: it asks for {phrase(other)}.{warning}"
-    if now.bound is None:
-        return None, now.reason
+    if now.bound is None:  # its reason may advise stepsizes, and those have been searched
+        applies = with_best_stepsizes(trial, lambda _: precise(1e300))
+        return None, f"{title} gets there with none of the stepsizes tried." if applies else now.reason
     # A long run may leave the balls.
     in_the_end = declines(trial.method, trial.endless.run, now.quantity)
     return None, f"{never}. {in_the_end.reason}" if in_the_end else f"{never}."

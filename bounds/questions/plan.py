@@ -1,29 +1,37 @@
 """How many samples? What the algorithm needs in practice, beside what can be proved."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import cycle
 from typing import Any, Unpack
 
-from algorithms.base.errors import InputError
-from algorithms.base.numbers import Number, above, counted, plain, precise, text
-from algorithms.planning.goal import CERTAINTY, Goal
-from algorithms.planning.results import PracticalPlan
+from algorithms import moments, planning
+from algorithms.base.errors import ConditioningError, InputError
+from algorithms.base.numbers import Number, above, counted, plain, precise, premise, text
+from algorithms.moments.cost import MAX_GIVEN_UNKNOWNS, MAX_SEARCH_UNKNOWNS, MAX_STEPS, Size
+from algorithms.planning import PracticalPlan
+from algorithms.stepsizes import Polynomial
+from algorithms.tuning.goal import CERTAINTY
 from bounds.core.editions import Credit
-from bounds.media.document import Document, Paragraph, Table, aside, number
+from bounds.media.document import Document, Paragraph, Table, aside
 from bounds.media.figures import COLOURS, HEADROOM, Figure, Panels, against_steps, drawable, new_figure
+from bounds.media.progress import progress_bar
+from bounds.media.records import Key
 from bounds.methods.exact import ExactError
 from bounds.methods.method import About, Declined, Estimate, Kind, attempt
-from bounds.methods.practical import practical_plan
 from bounds.options import PlanOptions, command
-from bounds.questions.bound import NO_GUARANTEE, bound_of
+from bounds.questions.bound import NO_GUARANTEE
 from bounds.questions.certify import Certified, attempt_proof
-from bounds.questions.guarantees import TheoremPlan, phrase, theorem_plan, theorem_plans
-from bounds.questions.result import Answer
+from bounds.questions.guarantees import TheoremPlan, Theorems, phrase, theorem_plans
+from bounds.questions.result import Answer, about_the_share, stepsizes_in_words
 from bounds.questions.simulate import of_one_run
 from bounds.study import Study
 
 LONGEST_PROOF = 6  # seconds of one core, for the exact error and for the certificate at the plan
+ONLY_THE_THEOREM = "All this is about the theorem alone: the practical plan has no balls."
+LARGEST_SEARCHED, LARGEST_READ = 600, 1_500  # moments; beyond these a search by simulation is the quicker
 
 
 @dataclass(frozen=True)
@@ -36,20 +44,18 @@ class Markov:
 
     share_at_plan: float | None
     mean: float
-    steps: int | None
-    alpha: float | None
-    beta: float | None
-    error: float | None
-    reason: str | None
+    found: PracticalPlan = field(repr=False)
+    steps, reason = Key[int | None](), Key[str | None]()
+    alpha, beta, error = Key[float | None](), Key[float | None](), Key[float | None]()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Plan(Answer):
     """With `steps`, `alpha` and `beta` the plain algorithm reaches `goal`. Without a plan `steps` is None.
 
-    `error` is the mean there, or the quantile if a `confidence` was asked for. `method` says whether it is
-    "exact" or "simulated". A simulated one comes from `runs` fresh runs, and its `upper_bound`, which holds
-    with the probability `certainty`, is below the goal. It was read up to `checked_to`, or for ever if None.
+    With the `method` "exact", `error` is the exact mean there. With "simulated" the plan is for the share
+    `confidence` of the runs, and `error` is that quantile of `runs` fresh ones. Its `upper_bound` holds with
+    the probability `certainty`. The goal was checked up to `checked_to`, or for ever if that is None.
     Without a plan, `floor` is a value that cannot be passed, or `closest` is where the search gave up.
 
     `guarantees` has what each theorem asks for, best first, and `no_guarantee` why the others have no plan.
@@ -59,30 +65,36 @@ class Plan(Answer):
 
     question = "plan"
     goal: float
-    confidence: float | None
-    starting_error: float
-    steps: int | None
-    alpha: float | None
-    beta: float | None
-    error: float | None
-    method: str
-    upper_bound: float | None
-    certainty: float | None
-    runs: int | None
-    checked_to: int | None
-    floor: float | None
-    closest: dict[str, float | None] | None
     markov: Markov | None
-    guaranteed_steps: int | None
-    guarantee: TheoremPlan | None
-    guarantees: list[TheoremPlan]
-    no_guarantee: dict[str, str]
-    ratio: Number | None
     certificate: Certified | None
-    reason: str
     notes: list[str]
-    credit: Credit | None
     found: PracticalPlan = field(repr=False)
+    theorems: Theorems = field(repr=False)
+    steps, runs, checked_to = Key[int | None](), Key[int | None](), Key[int | None]()
+    alpha, beta, error = Key[float | None](), Key[float | None](), Key[float | None]()
+    confidence, upper_bound, floor = Key[float | None](), Key[float | None](), Key[float | None]()
+    method, closest = Key[str](), Key[dict[str, float | None] | None]()
+    certainty = Key[float | None](lambda self: CERTAINTY if self.runs else None)
+    starting_error = Key[float](lambda self: self.run.starting_error(self.study.quantity.name))
+    guarantee = Key[TheoremPlan | None](lambda self: self.theorems.own)
+    guarantees = Key[list[TheoremPlan]](lambda self: self.theorems.plans)
+    no_guarantee = Key[dict[str, str]](lambda self: self.theorems.reasons)
+    guaranteed_steps = Key[int | None](lambda self: self.guarantee and self.guarantee.steps)
+    credit = Key[Credit | None](lambda self: self.guarantee and self.guarantee.credit)
+
+    @Key
+    def ratio(self) -> Number | None:
+        return plain(precise(self.guarantee.steps) / self.steps) if self.guarantee and self.steps else None
+
+    @Key
+    def reason(self) -> str:
+        sentences = [*about_the_share(self.study, self.confidence), _in_words(self)]
+        if self.guarantees and (best := self.guarantees[0]) is not self.guarantee:
+            sentences += [
+                f"{best.method.full_title} gives the best guarantee, {counted(best.steps, 'step')}."
+            ]
+        times = [f"That is {text(self.ratio, 2)} times as many as in practice."] if self.ratio else []
+        return " ".join([*sentences, self.theorems.sentence, *times])
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -99,34 +111,36 @@ class Plan(Answer):
             return Estimate(kind, About.PLAIN, found.marks, found.curve.tolist(), self.method)
         if not self.steps:
             return None
-        run = replace(_at_plan(self.study, found).run(), steps=10 * self.steps)
-        return ExactError().estimate(run, self.study.quantity.name)
+        run = replace(self.run.plain, schedule=Polynomial(found.alpha or 0, found.beta or 0))
+        return ExactError().estimate(
+            replace(run, steps=min(10 * self.steps, MAX_STEPS)), self.study.quantity.name
+        )
 
-    @cached_property
-    def guaranteed_curves(self) -> list[Estimate]:
-        """Each of the `guarantees`' bounds, at its own stepsizes."""
-        return [each.method.estimate(each.run, self.study.quantity.name) for each in self.guarantees]
+    @property
+    def _of_the_runs(self) -> str:
+        return f" in {text(100 * self.confidence)}% of the runs" if self.confidence else ""
 
     def document(self) -> Document:
-        label, tone = self.study.quantity.label, "warning" if self.steps is None else "good"
-        goal = f"{of_one_run(label) if self.confidence else label} ≤ {text(self.goal)}{_of_the_runs(self)}"
+        label, proof, ours = self.study.quantity.label, self.certificate, self.theorems.credit
+        goal = f"To reach {of_one_run(label) if self.confidence else label} ≤ {premise(self.goal)}"
         return [
             *self.opening(stepsizes=False, radii=False),
-            Paragraph(str(self.found.reason), tone, f"To reach {goal}:"),  # type: ignore[arg-type]
+            *(Paragraph(each, "warning") for each in about_the_share(self.study, self.confidence)),
+            Paragraph(
+                _in_words(self), "warning" if self.steps is None else "good", f"{goal}{self._of_the_runs}:"
+            ),
             *_table(self),
-            Paragraph(f"The starting error is {text(self.starting_error)}."),
-            *_markov_in_words(self),
-            *_theorems(self),
-            *_certificate(self),
+            Paragraph(" ".join(_remarks(self))),
+            *([_proof_in_words(proof)] if proof else []),
             *map(Paragraph, self.notes),
-            *_credit(self),
-            *self.warning("All this is about the theorem alone: the practical plan has no balls."),
+            *aside(Credit.joined([ours, proof.credit if proof else None])),
+            *(self.warning(ONLY_THE_THEOREM) if self.guarantees or self.study.settings.r_theta else []),
             *self.closing(),
         ]
 
     def figure(self, ax: Panels = None) -> Figure:
         """Each plan's curve, down to the goal."""
-        title = f"Reaching {text(self.goal)}{_of_the_runs(self)} with {self.title}"
+        title = f"Reaching {text(self.goal)}{self._of_the_runs} with {self.title}"
         drawing, (axes,) = new_figure(title, ax=ax)
         last, colours = 10, cycle(COLOURS[name] for name in ("corrected", "sharp", "printed", "recursion"))
         if curve := self.curve:
@@ -134,15 +148,15 @@ class Plan(Answer):
             what = f"{text(100 * self.confidence)}% quantile" if self.confidence else "mean"
             label = f"{self.method} {what}, at the plan of {counted(self.steps, 'step')}"
             axes.plot(drawable(curve.steps), drawable(curve.values), color=colour, lw=2, label=label)
-        for plan, curve in zip(self.guarantees, self.guaranteed_curves, strict=True):
+        for plan in self.guarantees:
+            curve = plan.method.estimate(plan.run, self.study.quantity.name)
             last = max(last, 10 * curve.steps[-1])
             known = [(count, value) for count, value in zip(curve.steps, curve.values, strict=True) if value]
             steps, values = (drawable([each[k] for each in known]) for k in (0, 1))
-            label = _name(plan) + ("" if plan.guaranteed else " (no guarantee)")
+            label = plan.label + " (no guarantee)" * (not plan.guaranteed)
             axes.plot(steps, values, "o--" if plan.error else "--", ms=4, color=next(colours), label=label)
         axes.axhline(self.goal, color=COLOURS["certified"], ls=":", label="goal")
-        if self.confidence and self.guarantees:
-            mean = self.goal * (1 - self.confidence)
+        if self.guarantees and (mean := _mean_for(self.study)) < self.goal:
             axes.axhline(mean, color=COLOURS["trivial"], ls=":", label="the mean that a theorem must reach")
         if self.starting_error:
             axes.axhline(self.starting_error, color=COLOURS["start"], ls="-.", lw=1, label="starting error")
@@ -173,210 +187,130 @@ def plan(problem: Any, **options: Unpack[PlanOptions]) -> Plan:
     >>> plan("coin", error=0.1, alpha=0.01, beta=0.1).error < 0.1
     True
     """
-    study = Study.for_command("plan", problem, options)
-    if study.settings.error is None:
+    asked, notes = Study.for_command("plan", problem, options), list[str]()
+    if (level := asked.settings.error) is None:
         raise InputError("plan needs the error to reach: give --error EPS.")
-    return plan_of(study, study.settings.error, study.settings.confidence, study.settings.budget)
-
-
-def plan_of(asked: Study, level: float, confidence: float | None, budget: float) -> Plan:
-    goal, notes = Goal(asked.quantity.name, level, confidence), list[str]()
-    # By Markov's inequality, a mean this low leaves the share that was asked for below the level.
-    mean = float(precise(level) * (1 - precise(confidence or 0)))
-    study = asked.but(error=mean, steps=max(asked.recipe.steps, 2 * (asked.recipe.average_from or 0)))
-    now = bound_of(study)
-    own, by_theorem = theorem_plan(now, mean)
-    guarantees, no_guarantee = theorem_plans(study, mean, own)
-    if not own:
-        no_guarantee = {
-            f"{study.method.theorem.title} of {study.method.paper.authors}": by_theorem
-        } | no_guarantee
-
-    recipe = replace(study.recipe, average_from=now.run.average_from if study.has_model else None)
-    found = practical_plan(study.model, recipe, goal, study.sampling, budget)
+    study = asked.but(
+        error=_mean_for(asked), steps=max(asked.recipe.steps, 2 * (asked.recipe.average_from or 0))
+    )
+    theorems = theorem_plans(study)
+    run = theorems.own.run if theorems.own else study.method.run_of(study.recipe, study.model)
+    plain_options = dict.fromkeys(["paper", "theorem", "edition", "error", "r_theta", "r_w"])
+    study = study.but(average_from=run.average_from, **plain_options)
+    found, certificate, markov = _practical(study, level, study.settings.confidence), None, None
     if not found.candidates and (study.sampling.seed or study.sampling.jobs):
         notes.append("Nothing was simulated, so the seed and the cores changed nothing.")
-    exact, certificate = (
-        _proved(_at_plan(study, found, recipe.average_from), notes) if found.steps else (None, None)
-    )
-    markov = None
-    if confidence and exact:
-        proved = practical_plan(study.model, recipe, Goal(goal.quantity, mean), study.sampling, budget)
-        markov = _markov(exact, level, mean, proved)
-
-    ratio = plain(precise(own.steps) / found.steps) if own and found.steps else None
-    sentences = [_in_words(study, goal, found)]
-    if guarantees and guarantees[0] is not own:
-        best = guarantees[0]
-        sentences.append(f"{best.method.full_title} gives the best guarantee, {counted(best.steps, 'step')}.")
-    sentences += [by_theorem, *([f"That is {text(ratio, 2)} times as many as in practice."] if ratio else [])]
-    return Plan(
-        asked,
-        own.run if own else now.run,
-        goal=level,
-        confidence=confidence,
-        starting_error=now.run.starting_error(goal.quantity),
-        **{
-            name: getattr(found, name)
-            for name in ("steps", "alpha", "beta", "error", "method", "upper_bound")
-        },
-        **{name: getattr(found, name) for name in ("runs", "checked_to", "floor", "closest")},
-        certainty=CERTAINTY if found.runs else None,
-        markov=markov,
-        guaranteed_steps=own.steps if own else None,
-        guarantee=own,
-        guarantees=guarantees,
-        no_guarantee=no_guarantee,
-        ratio=ratio,
-        certificate=certificate,
-        reason=" ".join(sentences),
-        notes=notes,
-        credit=own.credit if own else None,
-        found=replace(found, reason=sentences[0]),
-    )
+    if found.steps and study.model.is_linear:
+        planned = study.but(steps=found.steps, alpha=found.alpha, beta=found.beta)
+        exact = attempt(ExactError(), planned.run(), study.quantity.name, LONGEST_PROOF, [found.steps])
+        proof = attempt_proof(planned, planned.run(), exact, LONGEST_PROOF)
+        certificate = None if isinstance(proof, Declined) else proof
+        notes += [f"The plan is not certified. {proof.reason}"] if isinstance(proof, Declined) else []
+        if study.settings.confidence and isinstance(exact, Estimate):
+            markov = _markov(study, exact.values[-1], level, _mean_for(asked))
+    return Plan(asked, run, level, markov, certificate, notes + theorems.left_out, found, theorems)
 
 
-def _at_plan(study: Study, found: PracticalPlan, average_from: int | None = None) -> Study:
-    """The plain run that the plan recommends."""
-    cleared = dict.fromkeys(["paper", "theorem", "edition", "error", "r_theta", "r_w"])
-    return study.but(
-        steps=found.steps, alpha=found.alpha, beta=found.beta, average_from=average_from, **cleared
-    )
+def _mean_for(study: Study) -> float:
+    """By Markov's inequality, a mean this low leaves the share that was asked for below the goal."""
+    return float(precise(study.settings.error) * (1 - precise(study.settings.confidence or 0)))
 
 
-def _proved(study: Study, notes: list[str]) -> tuple[Estimate | None, Certified | None]:
-    """The exact error and the certificate of a run, where there are any and they are quick."""
-    run = study.run()
-    exact = attempt(ExactError(), run, study.quantity.name, LONGEST_PROOF, [run.steps])
-    proof = attempt_proof(study, run, exact, LONGEST_PROOF)
-    if isinstance(proof, Declined):
-        notes.append(f"The plan is not certified. {proof.reason}")
-    return exact if isinstance(exact, Estimate) else None, proof if isinstance(proof, Certified) else None
+def _practical(study: Study, level: float, share: float | None) -> PracticalPlan:
+    """By the exact error where that is the quicker, or where a simulation gives no plan for the mean."""
+    model: Any = study.model
+    recipe, sampling = study.recipe, study.sampling
+    is_given = recipe.alpha and (recipe.beta or "w" not in model.blocks)
+    is_simple = not (share or recipe.blocks or recipe.schedule.decays) and recipe.average_from is None
+    unknowns = Size.of(model.system).unknowns if model.system and is_simple else math.inf
+    with progress_bar("plan") as progress:
+        shared: dict[str, Any] = {"quantity": study.quantity.name, "progress": progress}
+        if unknowns > (LARGEST_READ if is_given else LARGEST_SEARCHED):
+            kept = Polynomial(recipe.alpha or 0, recipe.beta or 0, recipe.alpha_decay, recipe.beta_decay)
+            how: dict[str, Any] = {
+                "schedule": recipe.schedule if recipe.blocks else kept,
+                "average_from": recipe.average_from,
+            }
+            how |= {"seed": sampling.seed, "jobs": sampling.jobs, "budget": study.settings.budget}
+            found = planning.simulated_plan(model, level, confidence=share, **how, **shared)
+            is_final = not (found.closest or found.confidence)
+            if is_final or unknowns > (MAX_GIVEN_UNKNOWNS if is_given else MAX_SEARCH_UNKNOWNS):
+                return found
+        try:
+            exact = moments.best_plan(model, level, alpha=recipe.alpha, beta=recipe.beta, **shared)
+        except ConditioningError as reason:
+            exact = moments.StepsizePlan(None, recipe.alpha, recipe.beta, reason=str(reason))
+    return PracticalPlan(**vars(exact), method="exact")
 
 
-def _markov(exact: Estimate, level: float, mean: float, proved: PracticalPlan) -> Markov:
-    share = None if exact.values[-1] is None else max(0.0, 1 - exact.values[-1] / level)
-    if proved.steps is None or proved.method != "exact":
-        reason = proved.reason or "The exact error is too costly for so long a run."
-        return Markov(share, mean, None, None, None, None, reason)
-    return Markov(share, mean, proved.steps, proved.alpha, proved.beta, proved.error, None)
+def _markov(study: Study, at_plan: float | None, level: float, mean: float) -> Markov:
+    proved = _practical(study, mean, None)
+    if proved.confidence:
+        proved = PracticalPlan(reason="The exact error cannot be had for so long a run.")
+    return Markov(None if at_plan is None else max(0.0, 1 - at_plan / level), mean, proved)
 
 
-def _in_words(study: Study, goal: Goal, found: PracticalPlan) -> str:
+def _in_words(result: Plan) -> str:
+    found, study = result.found, result.study
     if found.steps is None:
         return str(found.reason)
-    title, until = study.algorithm.title, f"at every step read from there to {text(found.checked_to or 0)}"
     first = " at first" * (not study.recipe.schedule.is_constant)
-    sentences = [f"Plain {title} gets there after {phrase(found)}{first}."]
-    if not found.candidates:
-        sentences.append("This was found by the exact error, which stays below the goal for ever.")
-    elif found.method == "exact":
-        limit = "" if found.limit is None else f", and ends at {text(found.limit)}"
-        sentences.append(
-            f"This was found by simulation and confirmed by the exact error, which is below the goal "
-            f"{until}{limit}."
+    does = f"gets there after {phrase(found)}" if found.steps else "starts there, and stays with"
+    does += "" if found.steps else f" {stepsizes_in_words(found.alpha, found.beta)}"
+    until = f"at every step read from there to step {premise(found.checked_to or 0)}"
+    if found.runs:
+        how = (
+            f"On {counted(found.runs, 'fresh run')}, a bound on that quantile is below the goal {until}, "
+            f"with {CERTAINTY:.0%} confidence. The mean may be far larger."
         )
     else:
-        what = f"{text(100 * goal.share)}% quantile, from order statistics," if goal.share else "mean"
-        sentences.append(
-            f"This was found by simulation and confirmed on {counted(found.runs, 'fresh run')}: an upper "
-            f"bound on their {what} is below the goal {until}, with {CERTAINTY:.0%} confidence."
-        )
-    if (
-        found.alpha
-        and found.beta
-        and found.beta < found.alpha / 100
-        and study.algorithm.name.startswith("td")
-    ):
-        sentences.append("With β so far below α, w hardly moves: the best plan is close to plain TD(0).")
-    if goal.quantity.endswith("tracking") and not study.recipe.alpha:
-        sentences.append(
-            "Tracking is easiest where θ hardly moves. Give --alpha to plan for a θ that learns."
-        )
-    return " ".join(sentences)
-
-
-def _of_the_runs(result: Plan) -> str:
-    return f" in {text(100 * result.confidence)}% of the runs" if result.confidence else ""
+        how = f"The exact error is below the goal {until if found.checked_to else 'from there on, for ever'}."
+    return f"Plain {study.algorithm.title} {does}{first}. {how}"
 
 
 def _table(result: Plan) -> Document:
-    plans = [
-        (f"Practice ({result.method})", result, result.error),
-        ("Markov's inequality", result.markov, None),
+    markov, rows = result.markov, list[list[str]]()
+    plans: list[tuple[str, Any, Any]] = [(f"Practice ({result.method})", result, text)]
+    plans += [
+        ("Markov's inequality", markov, text),
+        *((each.label, each, above) for each in result.guarantees),
     ]
-    plans += [(_name(each), each, each.bound) for each in result.guarantees]  # type: ignore[misc]
-    rows = [
-        [
-            name,
-            number(plan.steps, 3),
-            *(number(each, 3) for each in (plan.alpha, plan.beta)),
-            number(error or plan.error),
-        ]
-        for name, plan, error in plans
-        if plan and plan.steps is not None
-    ]
+    for name, plan, shown in plans:
+        if plan and plan.steps is not None:
+            sizes = (premise(each) if each else "–" for each in (plan.alpha, plan.beta))
+            error = shown(plan.bound if isinstance(plan, TheoremPlan) else plan.error)
+            rows.append(
+                [name, text(plan.steps) if plan.steps < 10**7 else above(plan.steps, 3), *sizes, error]
+            )
     return [Table(["By", "Steps", "alpha", "beta", "Error"], "lrrrr", rows)] if rows else []
 
 
-def _name(plan: TheoremPlan) -> str:
-    return plan.method.name + ("" if plan.method.paper.has_editions else f", {plan.method.paper.authors}")
+def _remarks(result: Plan) -> Iterator[str]:
+    study, markov, alpha, beta = result.study, result.markov, result.alpha, result.beta
+    yield f"The starting error is {text(result.starting_error)}."
+    if result.steps and alpha and beta and beta < alpha / 100 and study.algorithm.name.startswith("td"):
+        yield "With β so far below α, w hardly moves: the plan is close to plain TD(0)."
+    if study.quantity.name.endswith("tracking") and not study.recipe.alpha:
+        yield "Tracking is easiest where θ hardly moves. Give --alpha to plan for a θ that learns."
+    if study.settings.confidence and (markov or result.guarantees):
+        yield f"By Markov's inequality, a mean of {text(_mean_for(study))} proves the goal."
+    if result.confidence and (result.guarantees or (markov and markov.steps)):
+        yield "Only the practical plan is for a quantile: the others' errors are means."
+    if markov and markov.share_at_plan:
+        yield f"The practical plan's exact mean proves it in {int(100 * markov.share_at_plan)}% of the runs."
+    if markov and markov.reason:
+        yield f"There is no exact plan for that mean. {markov.reason}"
+    if any(not each.guaranteed for each in result.guarantees):
+        yield NO_GUARANTEE
+    if result.guarantee is None and result.theorems.sentence not in result.notes:
+        yield result.theorems.sentence
 
 
-def _markov_in_words(result: Plan) -> Document:
-    if not (result.confidence and (result.markov or result.guarantees)):
-        return []
+def _proof_in_words(proof: Certified) -> Paragraph:
+    if proof.bound is None:
+        return Paragraph(proof.reason, "warning", "Not certified.")
     sentence = (
-        f"By Markov's inequality, a mean of {text(result.goal * (1 - result.confidence))} proves the goal"
-        f"{_of_the_runs(result)}. The proved plans reach that mean, and their error is a mean."
+        f"With the practical plan's stepsizes and projection on {proof.balls}, the certificate proves "
+        f"{proof.study.quantity.label} ≤ {above(proof.bound)} after {counted(proof.run.steps, 'step')}."
     )
-    if markov := result.markov:
-        if markov.share_at_plan is not None:
-            sentence += f" At the practical plan it proves the goal in {int(100 * markov.share_at_plan)}%."
-        if markov.reason:
-            sentence += f" The exact error gives no such plan. {markov.reason}"
-    return [Paragraph(sentence)]
-
-
-def _theorems(result: Plan) -> Document:
-    sentences = []
-    if result.guarantees and result.steps:
-        times = text(result.guarantees[0].steps / result.steps, 2)
-        sentences.append(f"The best theorem asks for {times} times as many steps as practice.")
-    for each in result.guarantees:
-        if each.error and each.beta:
-            sentences.append(
-                f"{each.method.theorem.title} runs in blocks with β/α = {text(each.beta / each.alpha, 3)}, "
-                "and the table has the first block's stepsizes."
-            )
-    if result.run.average_from is None and (
-        averaged := [each for each in result.guarantees if each.averaged]
-    ):
-        titles = " and ".join(each.method.theorem.title for each in averaged)
-        sentences.append(f"The error of {titles} is that of the mean of the iterates.")
-    sentences += [NO_GUARANTEE] * any(not each.guaranteed for each in result.guarantees)
-    if result.guarantee is None:
-        sentences.append(next(iter(result.no_guarantee.values())))
-    return [Paragraph(" ".join(sentences))] if sentences else []
-
-
-def _certificate(result: Plan) -> Document:
-    if (found := result.certificate) is None:
-        return []
-    if found.bound is None:
-        return [Paragraph(found.reason, "warning", "Not certified.")]
-    radii = found.balls
-    sentence = (
-        f"With the practical plan's stepsizes and projection on {radii}, the certificate proves "
-        f"{result.study.quantity.label} ≤ {above(found.bound)} "
-        f"after {counted(result.steps, 'step')}."
-    )
-    return [Paragraph(sentence, "good", "Proved.")]
-
-
-def _credit(result: Plan) -> Document:
-    credits = [
-        each.credit.titled(each.method.theorem.title) if each.edition else each.credit
-        for each in result.guarantees
-    ]
-    return aside(Credit.joined([*credits, result.certificate and result.certificate.credit]))
+    return Paragraph(sentence, "good", "Proved.")

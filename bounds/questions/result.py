@@ -224,3 +224,15 @@ class Answer(Result):
 
 def stepsizes_in_words(alpha: float | None, beta: float | None) -> str:
     return f"alpha = {premise(alpha)}" + (f" and beta = {premise(beta)}" if beta else "")
+
+
+def about_the_share(study: Study, share: float | None) -> list[str]:
+    """What must be said first of an answer for a share of the runs."""
+    algorithm, sentences = study.algorithm, []
+    if share and not study.settings.confidence:
+        why = "it cannot be had here" if algorithm.is_linear else f"{algorithm.title} has none"
+        sentences.append(f"This answer is for {share:.0%} of the runs, and not for their mean.")
+        sentences.append(f"Only the exact error can confirm a mean, and {why}.")
+    if share and algorithm.is_control and study.quantity.name in ("error", "tracking"):
+        sentences.append("A run's average is taken over a stratified sample of its steps.")
+    return [" ".join(sentences)] if sentences else []

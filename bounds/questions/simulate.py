@@ -11,8 +11,8 @@ from algorithms.base.errors import InputError
 from algorithms.base.numbers import above, counted, text
 from algorithms.base.options import real
 from algorithms.model.model import UNBOUNDED
-from algorithms.planning.goal import quantile
 from algorithms.simulation import Curve, SimulationResult, require_within_limits
+from algorithms.tuning.goal import quantile
 from bounds.media.document import Document, Heading, Notation, Paragraph, aside, curve_table
 from bounds.media.figures import (
     COLOURS,

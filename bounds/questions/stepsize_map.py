@@ -1,6 +1,6 @@
 """The error of a plain algorithm over a grid of constant stepsizes."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Unpack
 
 import numpy as np
@@ -8,21 +8,24 @@ import numpy as np
 from algorithms import moments, planning
 from algorithms.base.arrays import Bools, Floats
 from algorithms.base.errors import InputError
-from algorithms.base.numbers import counted, text
-from algorithms.moments.cost import Size
-from algorithms.moments.grid import FEWEST_POINTS
-from algorithms.moments.cost import seconds_per_visit
-from algorithms.updates.linear import LinearAlgorithm
+from algorithms.base.numbers import above, counted, text
+from algorithms.moments.cost import Size, seconds_per_visit
+from algorithms.planning.survey import least_seconds
+from algorithms.tuning.goal import CERTAINTY
+from algorithms.tuning.grid import FEWEST_POINTS
 from algorithms.updates.run import Run
 from bounds.media.document import Document, Paragraph
 from bounds.media.figures import LEGEND_BELOW, Axes, Figure, Panels, drawable, new_figure
 from bounds.media.progress import progress_bar
+from bounds.media.records import Key
 from bounds.methods.recipe import read_schedule
 from bounds.options import MapOptions, command
-from bounds.questions.result import Answer, stepsizes_in_words
+from bounds.questions.result import Answer, about_the_share, stepsizes_in_words
+from bounds.questions.simulate import of_one_run
 from bounds.study import Study
 
 LONGEST_EXACT = 20  # seconds of one core
+UNSTABLE = "#dddddd"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,45 +33,44 @@ class ErrorMap(Answer):
     """`error` and `stable` are [alpha, beta], or [alpha] without w. `best` is the best stable point.
 
     `method` is "exact" or "simulated". In a simulation a point is stable if its `runs` did not blow up, and
-    `stderr` has their standard errors.
+    `stderr` has their standard errors. The best point's error is exact, unless `confidence` is set: it then
+    bounds the error of that share of the runs.
     """
 
     question = "map"
-    quantity: str
-    steps: int
-    alphas: Floats
-    betas: Floats | None
-    error: Floats
-    stable: Bools
-    best: moments.MapPoint | None
+    found: moments.StepsizeMap = field(repr=False)
     method: str
-    stderr: Floats | None = None
-    runs: int | None = None
+    runs: int | None
+    steps, alphas, betas = Key[int](), Key[Floats](), Key[Floats | None]()
+    error, stable, best = Key[Floats](), Key[Bools](), Key[moments.MapPoint | None]()
+    stderr, confidence = Key[Floats | None](), Key[float | None]()
+    quantity = Key[str](lambda self: self.study.quantity.name)
 
     def document(self) -> Document:
-        axes = {"alpha": self.alphas, "beta": self.betas}
-        ranges = [
-            f"{name} from {text(axis[0], 2)} to {text(axis[-1], 2)}"
-            for name, axis in axes.items()
-            if axis is not None
-        ]
-        grid = (
-            f"The grid has {' and '.join(ranges)}. Of its {self.stable.size} points, {self.stable.sum()} "
-            + (
-                f"did not blow up in a simulation of {counted(self.runs, 'run')}. "
-                "All saw the same transitions, and the best point's error is from fresh ones."
-                if self.runs
-                else "are stable in mean square. The errors are exact."
-            )
-        )
-        blocks: Document = [*self.opening(stepsizes=False, radii=False), Paragraph(grid)]
+        blocks = self.opening(stepsizes=False, radii=False)
+        blocks += [Paragraph(each, "warning") for each in about_the_share(self.study, self.confidence)]
         if best := self.best:
+            label, share = self.study.quantity.label, self.confidence
+            has = f"the exact error {label} = {text(best.error)}"
+            if share:
+                has = f"{of_one_run(label)} ≤ {above(best.error)} in {share:.0%} of the runs"
+                has += f", with {CERTAINTY:.0%} confidence"
             sentence = (
-                f"With {stepsizes_in_words(best.alpha, best.beta)}, plain {self.run.model.title} has "
-                f"{self.study.quantity.label} = {text(best.error)} after {counted(self.steps, 'step')}."
+                f"After {counted(self.steps, 'step')} with {stepsizes_in_words(best.alpha, best.beta)}, "
+                f"plain {self.run.model.title} has {has}."
             )
-            blocks.append(Paragraph(sentence, "good", "Best point:"))
-        return blocks + self.closing()
+            blocks.append(Paragraph(sentence, "good", "Best point found:"))
+        axes = {"alpha": self.alphas} | ({} if self.betas is None else {"beta": self.betas})
+        ranges = " and ".join(
+            f"{name} from {text(at[0], 2)} to {text(at[-1], 2)}" for name, at in axes.items()
+        )
+        calm = "are stable in mean square. Nothing was simulated, so --runs and --seed play no part"
+        if self.runs:
+            calm = f"did not blow up in {counted(self.runs, 'simulated run')}, whose means the map shows"
+        elif not {"runs", "seed"} & self.study.settings.chosen().keys():
+            calm = "are stable in mean square"
+        grid = f"The grid has {ranges}. Of its {self.stable.size} points, {self.stable.sum()} {calm}."
+        return [*blocks, Paragraph(grid), *self.closing()]
 
     def figure(self, ax: Panels = None) -> Figure:
         from matplotlib.patches import Patch
@@ -89,7 +91,11 @@ class ErrorMap(Answer):
                 alpha, beta, "o", mfc="white", mec="black", ms=8, label=f"given: {_letters(alpha, beta)}"
             )
         if best := self.best:
-            label = f"best: {_letters(best.alpha, best.beta)}, error {text(best.error, 3)}"
+            share = self.confidence
+            value = (
+                f"{share:.0%} of runs ≤ {above(best.error, 3)}" if share else f"error {text(best.error, 3)}"
+            )
+            label = f"best: {_letters(best.alpha, best.beta)}, {value}"
             axes.plot(
                 best.alpha, best.beta or best.error, "*", mfc="#E69F00", mec="black", ms=15, label=label
             )
@@ -120,37 +126,23 @@ def stepsize_map(problem: Any, **options: Unpack[MapOptions]) -> ErrorMap:
     if (schedule := options.get("schedule")) is not None and not read_schedule(schedule).is_constant:
         raise InputError("A map is over constant stepsizes, so its schedule must be constant.")
     study = Study.for_command("map", problem, options)
-    return map_of(study, study.run())
-
-
-def map_of(study: Study, run: Run) -> ErrorMap:
-    quantity, (alpha, beta), sampling = study.quantity.name, run.schedule.first, study.sampling
-    shared: dict[str, Any] = {"quantity": quantity, "average_from": run.average_from}
+    run, sampling = study.run(), study.sampling
+    shared: dict[str, Any] = {"quantity": study.quantity.name, "average_from": run.average_from}
     with progress_bar("map") as progress:
-        shared |= {"around": (alpha, beta or None), "progress": progress}
+        shared |= {"around": run.schedule.first, "progress": progress}
         if _is_best_done_exactly(run, sampling.runs):
-            found = moments.stepsize_map(run.model, run.steps, jobs=sampling.jobs, **shared)
-            how: tuple[Any, ...] = ("exact",)
-        else:
-            found = planning.simulated_map(run.model, run.steps, **asdict(sampling), **shared)
-            how = "simulated", found.stderr, sampling.runs
-    grid = found.alphas, found.betas, found.error, found.stable
-    return ErrorMap(study, run, quantity, found.steps, *grid, found.best, *how)
+            exact = moments.stepsize_map(run.model, run.steps, jobs=sampling.jobs, **shared)
+            return ErrorMap(study, run, exact, "exact", None)
+        found = planning.simulated_map(run.model, run.steps, **asdict(sampling), **shared)
+    return ErrorMap(study, run, found, "simulated", sampling.runs)
 
 
 def _is_best_done_exactly(run: Run, runs: int) -> bool:
-    if not isinstance(run.model, LinearAlgorithm):
+    if not run.model.is_linear:
         return False
     size = Size.of(run.system, run.average_from is not None)
     seconds = FEWEST_POINTS**run.system.blocks * seconds_per_visit(size, run.steps)
-    if seconds <= LONGEST_EXACT:
-        return True
-    from algorithms.planning.survey import least_seconds  # loads numba
-
-    return seconds <= least_seconds(run.model, run.steps, runs)
-
-
-UNSTABLE = "#dddddd"
+    return seconds <= LONGEST_EXACT or seconds <= least_seconds(run.model, run.steps, runs)
 
 
 def _draw_line(axes: Axes, result: ErrorMap, error: np.ma.MaskedArray) -> None:

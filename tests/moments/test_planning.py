@@ -115,7 +115,7 @@ def test_one_given_stepsize_is_kept_and_the_other_chosen(given):
     ("given", "reason"),
     [
         ({"alpha": 0.1, "beta": 0.1}, "out of reach"),
-        ({"alpha": 0.1}, "out of reach"),
+        ({"alpha": 0.1}, "no plan was found"),
         ({"alpha": 5, "beta": 0.1}, "not stable"),
         ({"beta": 5}, "not stable"),
         ({"alpha": 1e-40, "beta": 0.1}, "more than 1e+30 steps"),
@@ -153,7 +153,7 @@ def test_every_algorithm_has_a_plan_for_its_quantities(algorithm, quantity):
 def test_a_value_error_below_the_best_fit_is_out_of_reach():
     """One constant feature for the values 1 and 0, which are equally frequent: the least MSVE is 1/4."""
     model = TD(from_arrays([[0.5, 0.5]] * 2, [1, 0], gamma=0, features=[[1], [1]]))
-    assert "below 0.25," in best_plan(model, 0.2, quantity="msve").reason
+    assert "below 0.25 " in best_plan(model, 0.2, quantity="msve").reason
     assert best_plan(model, 0.2501, quantity="msve").steps > 1000
 
 

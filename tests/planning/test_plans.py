@@ -9,7 +9,7 @@ from scipy import stats
 import bounds
 from algorithms import TD, TDC, Blockwise, GreedyGQ, InputError, Polynomial, from_outcomes, load
 from algorithms.moments import exact_error
-from algorithms.planning import confirmation, simulated_map, simulated_plan
+from algorithms.planning import simulated_map, simulated_plan
 from algorithms.simulation import sample_path
 from tests.command import answer, refusal, run
 from tests.frame.plugin import ClippedTD
@@ -37,28 +37,12 @@ def errors_by_hand(alpha, steps, runs=20_000):
     return (theta - 3) ** 2
 
 
-@pytest.fixture
-def _no_exact_error(monkeypatch):
-    monkeypatch.setattr(confirmation, "EXACT_SHARE", 0)
-
-
 def test_a_winner_is_confirmed_by_the_exact_error_and_is_nearly_the_best():
     plan = simulated_plan(TD(AVERAGING), 0.01, **QUICK)
     assert (plan.method, plan.runs, plan.beta) == ("exact", None, None)
     assert plan.error == pytest.approx(mean_error(plan.alpha, plan.steps))
     assert plan.error <= 0.01
     assert plan.steps <= 1.15 * fewest_steps(0.01)
-
-
-@pytest.mark.usefixtures("_no_exact_error")
-@pytest.mark.parametrize("seed", range(4))
-def test_a_winner_is_confirmed_on_fresh_runs(seed):
-    plan = simulated_plan(TD(AVERAGING), 0.01, seed=seed, **QUICK)
-    assert plan.method == "simulated"
-    assert plan.checked_to >= 2 * plan.steps
-    assert plan.error < plan.upper_bound <= 0.01
-    assert mean_error(plan.alpha, plan.steps) <= 0.01
-    assert plan.steps <= 1.25 * fewest_steps(0.01)
 
 
 def test_plans_with_a_confidence_cover_their_share_of_the_runs():
@@ -87,17 +71,18 @@ def test_a_confidence_has_markovs_plan_beside_it():
 def test_greedy_gq_reaches_its_goal_under_the_plain_update():
     model = GreedyGQ(load("two-state-control"))
     plan = bounds.plan("two-state-control", algorithm="greedy-gq", quantity="mspbe", error=0.15, **QUICK)
-    assert (plan.method, plan.guarantees) == ("simulated", [])
+    assert (plan.method, plan.confidence, plan.guarantees) == ("simulated", 0.95, [])
+    assert plan.checked_to >= 2 * plan.steps
+    assert plan.error <= plan.upper_bound <= 0.15
     paths = np.array([sample_path(model.chain, plan.steps, seed=seed) for seed in range(100, 400)])
     theta, w = np.tile(model.theta0, (300, 1)), np.tile(model.w0, (300, 1))
     for step in paths.T:
         theta, w = model.update(step, theta, w, plan.alpha * model.scale**2, plan.beta * model.scale**2)
     values = model.objective(theta)
     assert plan.starting_error > 0.15
-    assert abs(values.mean() - plan.error) < 4 * values.std() / 300**0.5
+    assert abs(np.mean(values <= plan.error) - 0.95) < 4 * math.sqrt(0.95 * 0.05 / 300)
 
 
-@pytest.mark.usefixtures("_no_exact_error")
 @pytest.mark.parametrize(
     ("algorithm", "quantity", "options"),
     [
@@ -111,7 +96,7 @@ def test_greedy_gq_reaches_its_goal_under_the_plain_update():
 def test_every_algorithm_quantity_and_schedule(algorithm, quantity, options):
     asked = {"algorithm": algorithm, "quantity": quantity, **options}
     plan = bounds.plan("coin", error=0.02, paper="srikant-ying", **asked, **QUICK)
-    assert plan.method == "simulated"
+    assert (plan.method, plan.confidence) == ("exact", None)
     assert plan.alpha == options.get("alpha", plan.alpha)
     steps = max(plan.steps, 1)
     exact = bounds.exact("coin", **asked | {"alpha": plan.alpha, "beta": plan.beta, "steps": steps})
@@ -209,7 +194,7 @@ def test_a_simulated_map_agrees_with_the_closed_form():
     assert 0.03 in found.alphas
     assert (abs(found.error - mean_error(found.alphas, 300))[calm] < 4.5 * found.stderr[calm]).all()
     assert not found.stable[found.alphas > 2.1].any()
-    assert found.best.error == pytest.approx(mean_error(found.best.alpha, 300), rel=0.3)
+    assert found.best.error == pytest.approx(mean_error(found.best.alpha, 300))
 
 
 def test_map_falls_back_on_simulation(tmp_path):
@@ -217,7 +202,7 @@ def test_map_falls_back_on_simulation(tmp_path):
     assert (found["method"], found["runs"]) == ("simulated", 64)
     best = Polynomial(found["best"]["alpha"], found["best"]["beta"])
     exact = exact_error(TDC(load("garnet:40,4,5,12")), best, 300, marks=[]).mean[-1]
-    assert found["best"]["error"] == pytest.approx(exact, rel=0.25)
+    assert found["best"]["error"] == pytest.approx(exact)
     line = (
         f"map two-state-control --algorithm greedy-gq --softmax 2 --steps 100 --plot {tmp_path / 'map.svg'}"
     )

@@ -1,4 +1,4 @@
-"""The confidence bounds, against laws whose means and quantiles are known."""
+"""The confidence bounds, against laws whose quantiles are known."""
 
 import math
 
@@ -6,21 +6,21 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from algorithms.planning.goal import Goal, confident_rank, quantile
+from algorithms.tuning.goal import Goal, confident_rank, quantile, quantile_bound
 
 
 def test_the_largest_of_59_runs_is_the_first_bound_on_the_95_percent_quantile():
     """Wilks's figure: 0.95^59 < 0.05 < 0.95^58. His next is the second largest of 93."""
     assert [confident_rank(runs, 0.95, 0.05) for runs in (58, 59, 92, 93)] == [59, 59, 92, 92]
-    assert Goal("error", 1, 0.95).upper_bound(np.ones((1, 58)), 0.05) == [math.inf]
+    assert quantile_bound(np.ones((1, 58)), 0.95, 0.05) == [math.inf]
 
 
-@pytest.mark.parametrize("share", [None, 0.5, 0.95])
+@pytest.mark.parametrize("share", [0.5, 0.95])
 def test_an_upper_bound_is_too_low_about_as_often_as_it_says(share):
     """χ² with one degree of freedom is the squared error of one weight, and is very skewed."""
     samples = np.random.default_rng(0).chisquare(1, (8000, 256))
-    truth = 1 if share is None else stats.chi2.ppf(share, 1)
-    missed = np.mean(Goal("error", 1, share).upper_bound(samples, 0.05) < truth)
+    truth = stats.chi2.ppf(share, 1)
+    missed = np.mean(quantile_bound(samples, share, 0.05) < truth)
     assert 0.02 < missed < 0.05 + 3 * math.sqrt(0.05 * 0.95 / 8000)
 
 
