@@ -13,6 +13,7 @@ MAX_TEXT_BYTES = 1_000_000_000
 MAX_ARCHIVE_BYTES = 4_000_000_000
 # Products of several rewards, features or weights within this size stay inside float64.
 MAX_MAGNITUDE = 1e30
+MAX_NAME = 2**53  # of a state or an action: beyond it, float64 cannot tell two whole numbers apart
 
 
 def require_at_most(count: int, limit: int, what: str) -> None:

@@ -1,4 +1,4 @@
-"""Policies and features: as a word, a table, one action for each state, a dictionary or a function."""
+"""Policies, features and starting weights, from a word, a table, a dictionary or a function."""
 
 import inspect
 import re
@@ -73,6 +73,16 @@ def read_features(value: Any, mdp: MDP, states: Names, actions: Names) -> str | 
     require_at_most(table.size, MAX_FEATURE_ENTRIES, "feature entries")
     require_moderate(table, "features")
     return table.copy()
+
+
+def read_weights(keys: Mapping[str, Any], key: str) -> Floats | None:
+    if key not in keys:
+        return None
+    weights = read_table(keys[key], key)
+    if weights.ndim != 1:
+        raise shape_error(key, weights.shape, "a list with one number for each feature")
+    require_moderate(weights, key)
+    return weights.copy()
 
 
 def _read_feature_word(word: str) -> str:

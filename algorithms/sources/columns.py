@@ -182,6 +182,17 @@ def table_of(
     )
 
 
+def plain_table(roles: tuple[str, ...], columns: Sequence[Any], cell: str) -> TransitionTable:
+    """From columns in the order of these roles. `cell` is the pattern for what a message calls one."""
+
+    def place(k: int) -> Place:
+        role = roles[k].replace("_", " ")
+        return lambda row: cell.format(row=row, k=k, role=role, state=columns[0][row], action=columns[1][row])
+
+    numbers = {role: read_numbers(columns[k], place(k)) for k, role in enumerate(roles) if role in NUMERIC}
+    return table_of(roles[: len(columns)], lambda k: Column.of(columns[k], place(k)), numbers)
+
+
 def read_numbers(cells: Any, place: Place) -> Floats:
     if is_numeric_array(cells := _as_array(cells)) and cells.dtype != bool:
         return np.asarray(cells, dtype=float)

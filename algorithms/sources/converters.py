@@ -5,17 +5,9 @@ from typing import Any, Unpack
 import numpy as np
 
 from algorithms.base.errors import InputError
-from algorithms.base.limits import require_mdp_size
 from algorithms.base.options import listing_options
 from algorithms.mdp.problem import Problem
-from algorithms.sources.dynamics import (
-    Outcomes,
-    count_entries,
-    entries_at,
-    matrix_keys,
-    outcome_table,
-    rewards_by_state,
-)
+from algorithms.sources.dynamics import matrix_keys, rewards_by_state
 from algorithms.sources.gym import environment_keys
 from algorithms.sources.keys import ProblemKeys, from_keys, with_options
 from algorithms.sources.rows import read_samples
@@ -38,7 +30,7 @@ def from_arrays(transitions: Any, rewards: Any, **options: Unpack[ProblemKeys]) 
     Returns
     -------
     Problem
-        The checked problem. Its `changes` say what reading did to it.
+        The checked problem, as from every converter. Its `changes` say what reading did to it.
 
     Examples
     --------
@@ -59,11 +51,6 @@ def from_sparse(transitions: Any, rewards: Any, **options: Unpack[ProblemKeys]) 
         One [s][s′] matrix for each action, or a single sparse matrix where there is one action.
     rewards : array_like or list of matrices
         [s], [s][a], or matrices like the transitions.
-
-    Returns
-    -------
-    Problem
-        The checked problem. Its `changes` say what reading did to it.
 
     Examples
     --------
@@ -86,11 +73,6 @@ def from_mdptoolbox(P: Any, R: Any, **options: Unpack[ProblemKeys]) -> Problem:
     R : array_like or list of matrices
         (S,), (S, A) or (A, S, S), or a solver's own `R`.
 
-    Returns
-    -------
-    Problem
-        The checked problem. Its `changes` say what reading did to it.
-
     Examples
     --------
     >>> stay, switch = [[1, 0], [0, 1]], [[0, 1], [1, 0]]
@@ -109,11 +91,6 @@ def from_quantecon(model: Any, **options: Unpack[ProblemKeys]) -> Problem:
     model : quantecon.markov.DiscreteDP
         In its product form, or its form of state-action pairs. Its `beta` is the default gamma.
 
-    Returns
-    -------
-    Problem
-        The checked problem. Its `changes` say what reading did to it.
-
     Examples
     --------
     >>> from quantecon.markov import DiscreteDP
@@ -122,21 +99,16 @@ def from_quantecon(model: Any, **options: Unpack[ProblemKeys]) -> Problem:
     """
     if not all(hasattr(model, name) for name in ("R", "Q", "beta", "s_indices", "a_indices")):
         raise InputError(f"from_quantecon needs a DiscreteDP, not {quoted(model)}.")
-    if model.s_indices is None:
-        return from_keys({"transitions": model.Q, "rewards": model.R, "gamma": model.beta}, **options)
-    shape = model.Q.shape[1], int(model.a_indices.max()) + 1
-    require_mdp_size(*shape, count_entries(model.Q))
-    pair, next_state = model.Q.nonzero()
-    columns = (
-        model.s_indices[pair],
-        model.a_indices[pair],
-        next_state,
-        entries_at(model.Q, pair, next_state),
-    )
-    pair_rewards = np.full(shape, -np.inf)
-    pair_rewards[model.s_indices, model.a_indices] = model.R
-    outcomes = Outcomes(outcome_table(*columns, model.R[pair], False, shape=shape), pair_rewards)
-    return from_keys({"outcomes": outcomes, "gamma": model.beta}, **options)
+    transitions, rewards = model.Q, model.R
+    if model.s_indices is not None:  # a row for each available pair of state and action
+        from scipy.sparse import coo_array
+
+        pairs, rows = (model.s_indices, model.a_indices), coo_array(model.Q)
+        shape = rows.shape[1], int(model.a_indices.max()) + 1
+        entries = *(index[rows.row] for index in pairs), rows.col
+        transitions, rewards = coo_array((rows.data, entries), (*shape, shape[0])), np.full(shape, -np.inf)
+        rewards[pairs] = model.R
+    return from_keys({"transitions": transitions, "rewards": rewards, "gamma": model.beta}, **options)
 
 
 @listing_options
@@ -148,11 +120,6 @@ def from_outcomes(outcomes: Any, **options: Unpack[ProblemKeys]) -> Problem:
     outcomes : array_like, DataFrame or dict
         Rows of [state, action, next_state, probability, reward, terminated], with or without the last; a
         DataFrame of these columns; or a table P[s][a] of (probability, next state, reward, terminated).
-
-    Returns
-    -------
-    Problem
-        The checked problem. Its `changes` say what reading did to it.
 
     Examples
     --------
@@ -198,11 +165,6 @@ def from_gymnasium(environment: Any, **options: Unpack[ProblemKeys]) -> Problem:
     ----------
     environment : gymnasium.Env, str or dict
         An environment, wrapped or not, its id, any other object with a table `P`, or the table itself.
-
-    Returns
-    -------
-    Problem
-        The checked problem. Its `changes` say what reading did to it.
 
     Examples
     --------

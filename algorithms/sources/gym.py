@@ -80,8 +80,10 @@ def _wrapped_table(layers: list[Any], name: str) -> tuple[TransitionTable, list[
         if not (_passes_on(wrapper, "reset") or any(_owns(wrapper, start) for start in STARTS)):
             raise _refusal(wrapper, "changes what a reset does")
         if maps_rewards:
-            mapped = _reward_map(wrapper, {row[4] for row in rows})
-            rows = [(*row[:4], mapped[row[4]], *row[5:]) for row in rows]
+            # A reward that is a number keeps its type, for a wrapper to index by.
+            rewards = [r if is_number(r := row[4]) else read_number(r, "A reward in P") for row in rows]
+            mapped = _reward_map(wrapper, set(rewards))
+            rows = [(*row[:4], mapped[r], *row[5:]) for row, r in zip(rows, rewards, strict=True)]
             changes.append(f"The rewards in P are passed through the wrapper {type(wrapper).__name__}.")
     return dictionary_table(rows, owner.P), changes
 

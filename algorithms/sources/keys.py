@@ -5,11 +5,10 @@ from typing import Annotated, Any, TypedDict
 
 import numpy as np
 
-from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from algorithms.base.options import Option, declared
 from algorithms.mdp.problem import Problem, listing
-from algorithms.sources.by_state import read_features, read_policy
+from algorithms.sources.by_state import read_features, read_policy, read_weights
 from algorithms.sources.dynamics import Outcomes, outcome_table, read_mdp
 from algorithms.sources.frames import with_plain_lists
 from algorithms.sources.names import Names, unquoted
@@ -18,12 +17,9 @@ from algorithms.sources.values import (
     is_number,
     quoted,
     read_number,
-    read_table,
     read_text,
     read_texts,
     read_word,
-    require_moderate,
-    shape_error,
     suggestion,
 )
 
@@ -75,7 +71,9 @@ def standard_keys(items: Iterable[tuple[str, Any]]) -> Keys:
             raise InputError(f"The key {quoted(key)} is given twice, the second time as {quoted(written)}.")
         keys[key], as_written[key] = value, written
     # The version comes first, since a later format may well have keys that this one lacks.
-    _require_known_version(keys.get("version", FORMAT_VERSION))
+    if (version := read_number(keys.get("version", FORMAT_VERSION), "version")) != FORMAT_VERSION:
+        advice = "Upgrade tdbounds." if version > FORMAT_VERSION else f"The first is {FORMAT_VERSION}."
+        raise InputError(f"The problem is in format version {version:g}, which is unknown here. {advice}")
     if unknown := [key for key in keys if key not in KEYS]:
         raise InputError(_about_unknown([as_written[key] for key in unknown]))
     if isinstance(name := keys.get("name"), str) and not name.strip():
@@ -101,8 +99,8 @@ def from_keys(keys: Mapping[str, Any], **settings: Any) -> Problem:
         behaviour=behaviour,
         target=target,
         features=read_features(keys.get("features", "tabular"), mdp, *names),
-        theta0=_read_weights(keys, "theta0"),
-        w0=_read_weights(keys, "w0"),
+        theta0=read_weights(keys, "theta0"),
+        w0=read_weights(keys, "w0"),
         name=read_text(keys.get("name", Problem.name), "name"),
         changes=(*mdp.changes, *changes),
     )
@@ -170,23 +168,3 @@ def _about_unknown(keys: list[str]) -> str:
             "P[s][a] of lists goes under outcomes."
         )
     return f"{unknown} {advice}"
-
-
-def _require_known_version(value: Any) -> None:
-    version = read_number(value, "version")
-    if version != FORMAT_VERSION:
-        advice = " Upgrade tdbounds to read it." if version > FORMAT_VERSION else ""
-        raise InputError(
-            f"The problem is in format version {version:g}, but this tdbounds reads version "
-            f"{FORMAT_VERSION}.{advice}"
-        )
-
-
-def _read_weights(keys: Mapping[str, Any], key: str) -> Floats | None:
-    if key not in keys:
-        return None
-    weights = read_table(keys[key], key)
-    if weights.ndim != 1:
-        raise shape_error(key, weights.shape, "a list with one number for each feature")
-    require_moderate(weights, key)
-    return weights.copy()

@@ -13,6 +13,7 @@ from algorithms.base.options import declared, listing_options
 from algorithms.mdp.problem import Problem
 from algorithms.sources.catalogue import CATALOGUE, garnet_from_name
 from algorithms.sources.files import read_keys
+from algorithms.sources.frames import is_frame
 from algorithms.sources.gym import environment_keys, is_environment
 from algorithms.sources.keys import Keys, Overrides, from_keys, standard_keys, to_keys, with_options
 from algorithms.sources.names import read_label
@@ -99,14 +100,14 @@ def _is_file(source: Any) -> bool:
 def _keys_of(source: Any, start: Any) -> Keys:
     if isinstance(source, Problem):
         return to_keys(source)
+    if is_environment(source) and not is_frame(source):  # whose columns are attributes too
+        return environment_keys(source, start)
     if isinstance(source, Mapping) and {"outcomes", "transitions"} & set(source):
         return standard_keys((str(key), value) for key, value in source.items())
     if table := read_named(source):
         return {"outcomes": table}
     if is_dictionary(source):
         return {"outcomes": source}
-    if is_environment(source):
-        return environment_keys(source, start)
     if not isinstance(source, str):
         raise InputError(
             f"A problem is a catalogue name, a path, gym:ENV_ID, a DataFrame, a table P[s][a], a gymnasium "

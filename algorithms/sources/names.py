@@ -20,18 +20,10 @@ import numpy as np
 
 from algorithms.base.arrays import Bools, Ints
 from algorithms.base.errors import InputError
-from algorithms.base.limits import MAX_ACTIONS, MAX_STATES, require_at_most
+from algorithms.base.limits import MAX_ACTIONS, MAX_NAME, MAX_STATES, require_at_most
 from algorithms.mdp.problem import listing
 from algorithms.sources.columns import Column, TransitionTable
-from algorithms.sources.values import (
-    LARGEST_NAME,
-    as_label,
-    is_list,
-    is_number,
-    quoted,
-    read_number,
-    read_text,
-)
+from algorithms.sources.values import as_label, is_list, is_number, quoted, read_number, read_text
 
 END = -1  # as a position, a next state that is no state
 LIMITS = {"states": MAX_STATES, "actions": MAX_ACTIONS}
@@ -223,7 +215,7 @@ def identity(label: Any) -> Any:
     label = _parsed(label) if isinstance(label, str) else label
     if isinstance(label, tuple):
         return tuple(map(identity, label))
-    is_single = isinstance(label, float) and abs(label) < LARGEST_NAME and float(np.float32(label)) == label
+    is_single = isinstance(label, float) and abs(label) < MAX_NAME and float(np.float32(label)) == label
     return float(str(np.float32(label))) if is_single else label
 
 
@@ -232,7 +224,7 @@ def read_label(name: Any, place: str) -> str:
         return str(as_label(name))
     if not is_number(name):
         return read_text(name, place)
-    if not abs(name) < LARGEST_NAME:
+    if not abs(name) < MAX_NAME:
         raise InputError(f"{place} is {quoted(name)}, which can be a name only in quotes.")
     return _spelled(name)
 
@@ -240,7 +232,7 @@ def read_label(name: Any, place: str) -> str:
 def unquoted(label: str) -> int | float | str:
     """The number whose label this is, or else the label."""
     with suppress(ValueError):
-        if abs(number := float(label)) < LARGEST_NAME and _spelled(number) == label:
+        if abs(number := float(label)) < MAX_NAME and _spelled(number) == label:
             return int(number) if number.is_integer() else number
     return label
 
@@ -273,7 +265,7 @@ def _numbers(texts: set[str], names: Names) -> dict[str, Any]:
         text: as_label(number)
         for text in texts
         if NUMERAL.fullmatch(plain := _unwrapped(text))
-        and abs(number := float(plain.replace("−", "-").replace(",", "."))) < LARGEST_NAME
+        and abs(number := float(plain.replace("−", "-").replace(",", "."))) < MAX_NAME
     }
     # 1,0 and 2,0 have decimal commas, but beside 1,2 they are more likely the cells of a grid.
     cells = {text for text in texts if "," in _unwrapped(text)}
@@ -317,7 +309,7 @@ def _likeness(label: Any) -> Any:
         return _likeness(label[0]) if len(label) == 1 else tuple(map(_likeness, label))
     if isinstance(label, str) and len(label) > 2:  # short names, such as Aa and AA, may well differ by case
         return normalize("NFKC", label).strip().casefold()
-    return float(np.float32(label)) if isinstance(label, float) and abs(label) < LARGEST_NAME else label
+    return float(np.float32(label)) if isinstance(label, float) and abs(label) < MAX_NAME else label
 
 
 def _is_position(label: Any) -> bool:

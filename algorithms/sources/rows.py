@@ -1,5 +1,6 @@
 """Tables from Python's own objects: rows, records, columns by name, and P[s][a] dictionaries."""
 
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
@@ -8,27 +9,10 @@ import numpy as np
 
 from algorithms.base.errors import InputError
 from algorithms.base.limits import MAX_ROWS, require_at_most, require_mdp_size
-from algorithms.sources.columns import (
-    NUMERIC,
-    Column,
-    Place,
-    TransitionTable,
-    find_roles,
-    read_numbers,
-    roles_of,
-    table_of,
-)
+from algorithms.sources.columns import TransitionTable, find_roles, plain_table, roles_of
 from algorithms.sources.frames import as_pandas, is_frame
 from algorithms.sources.spreadsheets import read_frame
-from algorithms.sources.values import (
-    as_label,
-    is_list,
-    is_number,
-    quoted,
-    read_number,
-    require_one_length,
-    shape_error,
-)
+from algorithms.sources.values import as_label, is_list, quoted, require_one_length, shape_error
 
 OUTCOME = ("state", "action", "next_state", "probability", "reward", "terminated")
 SAMPLE = ("state", "action", "reward", "next_state", "terminated")
@@ -50,13 +34,15 @@ def read_outcomes(value: Any) -> TransitionTable:
     columns = _columns(value, "outcomes", OUTCOME)
     if len(columns) == len(SAMPLE) and isinstance(columns[-1][0], bool | np.bool_):
         raise InputError(f"The fifth column of outcomes is true or false, and not a reward. {USE_SAMPLES}")
-    return replace(_table(OUTCOME, columns, "outcomes[{row}][{k}]"), counts_from_zero=True)
+    return replace(plain_table(OUTCOME, columns, "outcomes[{row}][{k}]"), counts_from_zero=True)
 
 
 def read_samples(value: Any) -> TransitionTable:
-    value = list(value) if isinstance(value, Iterator) or hasattr(value, "maxlen") else value
+    value = list(value) if isinstance(value, Iterator | deque) else value
     require_at_most(len(value) if is_list(value) else 0, MAX_ROWS, "rows")
-    table = read_named(value) or _table(SAMPLE, _columns(value, "samples", SAMPLE), "samples[{row}][{k}]")
+    table = read_named(value) or plain_table(
+        SAMPLE, _columns(value, "samples", SAMPLE), "samples[{row}][{k}]"
+    )
     if table.probability is not None:
         raise InputError("samples has a column probability, so it is not a log. Use from_outcomes.")
     return table
@@ -79,9 +65,9 @@ def read_named(value: Any) -> TransitionTable | None:
         return None
     else:
         value = {name: _flat(cells) for name, cells in names.items()}
-        lengths = {name: len(cells) for name, cells in value.items() if hasattr(cells, "__len__")}
-        if len({n for name, n in lengths.items() if not isinstance(value[name], str)}) != 1:
-            find_roles(list(names))
+        find_roles(list(names))
+        lengths = {name: len(cells) for name, cells in value.items() if is_list(cells)}
+        if len(set(lengths.values())) > 1 or all(map(np.isscalar, value.values())):
             raise InputError(f"The columns must be lists of one length, but their lengths are {lengths}.")
     import pandas as pd
 
@@ -101,11 +87,11 @@ def is_dictionary(value: Any) -> bool:
 
 
 def dictionary_rows(table: Any, name: str) -> list[tuple[Any, ...]]:
-    """P[s][a] as rows of outcomes. A reward that is a number keeps its type, for a wrapper to index by."""
+    """P[s][a] as rows of outcomes."""
     try:
         require_mdp_size(len(table), 0)
         rows = [
-            (state, action, to, p, r if is_number(r) else read_number(r, f"A reward in P of {name}"), *end)
+            (state, action, to, p, r, *end)
             for state, actions in _items(table)
             for action, outcomes in _items(actions)
             for p, to, r, *end in map(_in_order, outcomes)
@@ -120,7 +106,7 @@ def dictionary_rows(table: Any, name: str) -> list[tuple[Any, ...]]:
 
 
 def dictionary_table(rows: list[tuple[Any, ...]], table: Any) -> TransitionTable:
-    found = _table(OUTCOME, list(zip(*rows, strict=True)), "The {role} in P[{state}][{action}]")
+    found = plain_table(OUTCOME, list(zip(*rows, strict=True)), "The {role} in P[{state}][{action}]")
     return replace(found, listed_states=[as_label(state) for state, _ in _items(table)])
 
 
@@ -155,7 +141,7 @@ def _holds_actions(entry: Any) -> bool:
 def _flat(cells: Any) -> Any:
     """A column with one axis. A buffer keeps a number as an array of one, and a state as any array."""
     if is_frame(cells) or not hasattr(cells, "__array__") or (cells := np.asarray(cells)).ndim < 2:
-        return cells
+        return list(cells) if isinstance(cells, deque) else cells
     return cells.ravel() if cells.size == len(cells) else list(map(tuple, cells.tolist()))
 
 
@@ -181,14 +167,3 @@ def _columns(rows: Any, key: str, roles: tuple[str, ...]) -> Sequence[Any]:
             advice = "For arrays of probabilities, use from_arrays or from_mdptoolbox."
         raise shape_error(key, shape, wanted, advice)
     return columns
-
-
-def _table(roles: tuple[str, ...], columns: Sequence[Any], cell: str) -> TransitionTable:
-    """`cell` is the pattern for what a message calls one."""
-
-    def place(k: int) -> Place:
-        role = roles[k].replace("_", " ")
-        return lambda row: cell.format(row=row, k=k, role=role, state=columns[0][row], action=columns[1][row])
-
-    numbers = {role: read_numbers(columns[k], place(k)) for k, role in enumerate(roles) if role in NUMERIC}
-    return table_of(roles[: len(columns)], lambda k: Column.of(columns[k], place(k)), numbers)

@@ -15,11 +15,10 @@ import numpy as np
 
 from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.errors import InputError
-from algorithms.base.limits import MAX_MAGNITUDE, MAX_TABLE_ENTRIES, require_at_most
+from algorithms.base.limits import MAX_MAGNITUDE, MAX_NAME, MAX_TABLE_ENTRIES, require_at_most
 
 SUM_TOLERANCE = 1e-3  # probabilities whose sum is this close to 1 are renormalised
 ROUNDING = 1e-12  # a sum this close to 1 is left alone, so that saving and loading change no digit
-LARGEST_NAME = 2**53  # beyond it, float64 cannot tell two whole numbers apart
 DEEPEST_TABLE = 3
 FLAGS = dict.fromkeys(("true", "t", "yes", "y"), True) | dict.fromkeys(("false", "f", "no", "n"), False)
 
@@ -124,12 +123,7 @@ def without_rounding(probability: Floats, key: str, changes: list[str]) -> Float
 
 
 def normalised(
-    probability: Floats,
-    row: Ints,
-    required: Bools,
-    key: str,
-    name_row: Callable[[int], str],
-    changes: list[str],
+    probability: Floats, row: Ints, required: Bools, key: str, name: Callable[[int], str], changes: list[str]
 ) -> Floats:
     """Probabilities that sum to 1 in each row. Rows that are not `required` must be empty."""
     probability = without_rounding(probability, key, changes)
@@ -137,7 +131,7 @@ def normalised(
     if not valid.all():
         first = valid.argmin()
         raise InputError(
-            f"{key}{name_row(row[first])} has the probability {probability[first]:g}, "
+            f"{key}{name(row[first])} has the probability {probability[first]:g}, "
             "which is not between 0 and 1."
         )
     sums = np.where(required, np.bincount(row, probability, len(required)), 1.0)
@@ -145,7 +139,7 @@ def normalised(
     if (wrong := error > SUM_TOLERANCE + ROUNDING).any():
         first = wrong.argmax()
         raise InputError(
-            f"The probabilities of {key}{name_row(int(first))} sum to {sums[first]:.10g}, which is not "
+            f"The probabilities of {key}{name(int(first))} sum to {sums[first]:.10g}, which is not "
             f"within {SUM_TOLERANCE:g} of 1."
         )
     if count := np.count_nonzero(error > ROUNDING):
@@ -190,7 +184,7 @@ def as_label(value: Any) -> Any:
         return tuple(map(as_label, value))
     if isinstance(value, Enum):
         return value.value if is_number(value) else value.name
-    if isinstance(value, float) and (value != value or (value.is_integer() and abs(value) < LARGEST_NAME)):
+    if isinstance(value, float) and (value != value or (value.is_integer() and abs(value) < MAX_NAME)):
         return int(value) if value == value else None
     return value
 
@@ -241,9 +235,9 @@ def _read_entries(entries: list[Any], key: str, shape: tuple[int, ...]) -> Float
     table = np.empty(len(entries))
     for index, entry in enumerate(entries):
         try:
-            table[index] = read_number(entry, key)
-        except InputError:  # again, now that it is worth spelling out the place
-            read_number(entry, _place(key, index, shape))
+            table[index] = read_number(entry, "")
+        except InputError as fault:  # only now is it worth spelling out the place
+            raise InputError(f"{_place(key, index, shape)}{fault}") from None
     return table.reshape(shape)
 
 
