@@ -23,7 +23,7 @@ from algorithms.sources.values import (
     read_word,
     require_moderate,
     shape_error,
-    suggestion,
+    unknown_word,
 )
 
 POLICY_WORDS = {"behaviour": ("uniform",), "target": ("behaviour", "uniform")}
@@ -50,8 +50,7 @@ def _read_policy_word(word: str, key: str) -> str:
     if word in POLICY_WORDS[key]:
         return word
     if not word.startswith("greedy:"):
-        words = (*POLICY_WORDS[key], "greedy:EPS")
-        raise InputError(f"{key} is {quoted(word)}, not a known word or a table. {suggestion(word, words)}")
+        raise unknown_word(key, word, (*POLICY_WORDS[key], "greedy:EPS"))
     epsilon = read_number(word.removeprefix("greedy:"), f"EPS in the {key} greedy:EPS")
     if not 0 <= epsilon <= 1:
         raise InputError(f"EPS in the {key} greedy:EPS is {epsilon!r}, but must be from 0 to 1.")
@@ -89,10 +88,7 @@ def _read_feature_word(word: str) -> str:
     if word == "tabular":
         return word
     if not word.startswith("random:"):
-        words = ("tabular", "random:D", "random:D,SEED")
-        raise InputError(
-            f"features is {quoted(word)}, not a known word or a table. {suggestion(word, words)}"
-        )
+        raise unknown_word("features", word, ("tabular", "random:D", "random:D,SEED"))
     match = re.fullmatch(r"random:\s*(\d{1,30})\s*(?:,\s*(\d{1,30}))?", word)
     dimension, seed = map(int, match.groups("0")) if match else (0, 0)
     if dimension == 0 or seed > LARGEST_SEED:
@@ -140,11 +136,6 @@ def _policy_table(value: Any, key: str, mdp: MDP, states: Names, actions: Names)
                 raise shape_error(place, row.shape, f"an action, or {n_actions} probabilities")
             table[state] = row
         else:
-            if is_number(entry) and entry == n_actions and not actions.numbered:
-                raise InputError(
-                    f"{place} is {entry:g}, but the actions are 0 to {n_actions - 1}. If the policy counts "
-                    "them from 1, subtract 1."
-                )
             table[state, actions.position(entry, place, n_actions)] = 1
     return table
 
@@ -167,14 +158,12 @@ def _feature_table(value: Any, mdp: MDP, states: Names, actions: Names) -> Float
             entry = entry.reindex_like(first)
         if is_list(entry) and not isinstance(entry, np.ndarray):  # indicators, such as s == 0
             entry = [float(x) if isinstance(x, bool | np.bool_) else x for x in entry]
-        row = np.atleast_1d(read_table(entry, f"features ({where})"))
+        row = np.atleast_1d(read_table(entry, place := f"features ({where})"))
         if not table.size:
             require_at_most(int(np.prod(sizes)) * row.size, MAX_FEATURE_ENTRIES, "feature entries")
             table = np.zeros((*sizes, *row.shape))
         if row.shape != (wanted := table.shape[len(sizes) :]):
-            raise shape_error(
-                f"features ({where})", row.shape, f"like those before it, of shape {list(wanted)}"
-            )
+            raise shape_error(place, row.shape, f"like those before it, of shape {list(wanted)}")
         table[index] = row
     return table
 
@@ -193,9 +182,8 @@ def _call(function: Callable[..., Any], key: str, *labels: Any) -> Any:
     try:
         result = function(*labels)
     except Exception as error:  # the user's own code
-        raise InputError(
-            f"The function given as {key} fails on {', '.join(map(quoted, labels))}: {error!r}."
-        ) from error
+        given = ", ".join(map(quoted, labels))
+        raise InputError(f"The function given as {key} fails on {given}: {error!r}.") from error
     return result.copy() if isinstance(result, np.ndarray | list) else result  # it may reuse one buffer
 
 

@@ -9,10 +9,11 @@ import numpy as np
 
 from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.errors import InputError
-from algorithms.base.limits import MAX_STATES
+from algorithms.base.limits import MAX_ROWS, MAX_STATES, require_at_most
 from algorithms.sources.values import FLAGS, as_label, is_numeric_array, quoted, read_flag, read_number
 
 Place = Callable[[int], str]  # what a message calls a column's cell, from its row
+Numbers = Mapping[str, Floats]  # the columns whose roles are NUMERIC
 
 # Names are compared in lower case, without spaces or punctuation, and may be plural.
 SPELLINGS = {
@@ -142,10 +143,8 @@ def find_roles(names: Sequence[Any]) -> dict[str, int]:
     return roles
 
 
-def table_of(
-    names: Sequence[Any], column: Callable[[int], Column], numbers: Mapping[str, Floats]
-) -> TransitionTable:
-    """`column` reads the one at a position, and `numbers` holds those whose roles are NUMERIC."""
+def _table_of(names: Sequence[Any], column: Callable[[int], Column], numbers: Numbers) -> TransitionTable:
+    """`column` reads the one at a position."""
     roles = find_roles(names)
     is_log = "probability" not in roles
     if not is_log:
@@ -182,6 +181,46 @@ def table_of(
     )
 
 
+def read_frame(frame: Any, decimals: Callable[[dict[str, Column]], Numbers] | None = None) -> TransitionTable:
+    """With `decimals` to read their numbers, the cells are the text of a file, indexed by line."""
+    require_at_most(len(frame), MAX_ROWS, "rows")
+    if any(roles_of(frame.index.names)):  # as groupby leaves it
+        frame = frame.reset_index(drop=set(frame.index.names) <= set(frame.columns))
+    names = frame.columns.tolist()
+    roles = find_roles(names)
+
+    def place(k: int) -> Place:
+        name = f"The {names[k]}" if names[k] != "" else f"Column {k + 1}, which has no name,"
+        return lambda row: f"{name} {'on line' if decimals else 'in row'} {frame.index[row]}"
+
+    def column(k: int) -> Column:
+        try:
+            codes, distinct = frame.iloc[:, k].factorize()
+        except TypeError:  # pandas cannot hash lists or arrays
+            return Column.of(frame.iloc[:, k].tolist(), place(k))
+        values = [x.strip() or None if decimals else as_label(x) for x in distinct.tolist()]
+        if (missing := codes < 0).any():
+            codes, values = np.where(missing, len(values), codes), [*values, None]
+        return Column(codes, values, place(k))
+
+    # A row is empty if its known columns are, or if it holds only a comment that starts with #.
+    empty = np.ones(len(frame), dtype=bool)
+    for role in sorted(roles, key=lambda role: role in NUMERIC):  # the cheap ones nearly always settle it
+        if empty.any():
+            cells = column(roles[role])
+            blank = [x is None or (roles[role] == 0 and str(x).startswith("#")) for x in cells.values]
+            empty &= np.array(blank, dtype=bool)[cells.codes]
+    if empty.all():
+        raise InputError("The table has a header, but no rows.")
+    frame = frame[~empty] if empty.any() else frame
+    numeric = {role: roles[role] for role in NUMERIC if role in roles}
+    if decimals:
+        numbers = decimals({role: column(k) for role, k in numeric.items()})
+    else:
+        numbers = {role: _read_numbers(frame.iloc[:, k].to_numpy(), place(k)) for role, k in numeric.items()}
+    return _table_of(names, column, numbers)
+
+
 def plain_table(roles: tuple[str, ...], columns: Sequence[Any], cell: str) -> TransitionTable:
     """From columns in the order of these roles. `cell` is the pattern for what a message calls one."""
 
@@ -189,11 +228,11 @@ def plain_table(roles: tuple[str, ...], columns: Sequence[Any], cell: str) -> Tr
         role = roles[k].replace("_", " ")
         return lambda row: cell.format(row=row, k=k, role=role, state=columns[0][row], action=columns[1][row])
 
-    numbers = {role: read_numbers(columns[k], place(k)) for k, role in enumerate(roles) if role in NUMERIC}
-    return table_of(roles[: len(columns)], lambda k: Column.of(columns[k], place(k)), numbers)
+    numbers = {role: _read_numbers(columns[k], place(k)) for k, role in enumerate(roles) if role in NUMERIC}
+    return _table_of(roles[: len(columns)], lambda k: Column.of(columns[k], place(k)), numbers)
 
 
-def read_numbers(cells: Any, place: Place) -> Floats:
+def _read_numbers(cells: Any, place: Place) -> Floats:
     if is_numeric_array(cells := _as_array(cells)) and cells.dtype != bool:
         return np.asarray(cells, dtype=float)
     column = Column.of(cells, place)  # an empty cell is refused later, with its state and action

@@ -9,7 +9,7 @@ from algorithms.base.options import listing_options
 from algorithms.mdp.problem import Problem
 from algorithms.sources.dynamics import matrix_keys, rewards_by_state
 from algorithms.sources.gym import environment_keys
-from algorithms.sources.keys import ProblemKeys, from_keys, with_options
+from algorithms.sources.keys import ProblemKeys, from_keys, standard_keys
 from algorithms.sources.rows import read_samples
 from algorithms.sources.values import quoted
 
@@ -38,7 +38,7 @@ def from_arrays(transitions: Any, rewards: Any, **options: Unpack[ProblemKeys]) 
     >>> problem.mdp.reward.tolist()
     [1.0, 2.0]
     """
-    return from_keys(with_options(options, transitions=transitions, rewards=rewards))
+    return from_keys(standard_keys({"transitions": transitions, "rewards": rewards}, options))
 
 
 @listing_options
@@ -59,7 +59,7 @@ def from_sparse(transitions: Any, rewards: Any, **options: Unpack[ProblemKeys]) 
     >>> from_sparse([stay, switch], [0, 1], gamma=0.9).mdp.next_state.tolist()
     [0, 1, 1, 0]
     """
-    return from_keys(matrix_keys(with_options(options, transitions=transitions, rewards=rewards)))
+    return from_keys(matrix_keys(standard_keys({"transitions": transitions, "rewards": rewards}, options)))
 
 
 @listing_options
@@ -79,7 +79,7 @@ def from_mdptoolbox(P: Any, R: Any, **options: Unpack[ProblemKeys]) -> Problem:
     >>> from_mdptoolbox([stay, switch], [[0, 1], [2, 3]], gamma=0.9).mdp.reward.tolist()
     [0.0, 1.0, 2.0, 3.0]
     """
-    return from_keys(matrix_keys(with_options(options, transitions=P, rewards=rewards_by_state(R, P))))
+    return from_sparse(P, rewards_by_state(R, P), **options)
 
 
 @listing_options
@@ -127,7 +127,7 @@ def from_outcomes(outcomes: Any, **options: Unpack[ProblemKeys]) -> Problem:
     >>> problem.mdp.terminated.tolist()
     [False, True]
     """
-    return from_keys(with_options(options, outcomes=outcomes))
+    return from_keys(standard_keys({"outcomes": outcomes}, options))
 
 
 @listing_options
@@ -151,7 +151,7 @@ def from_samples(samples: Any, **options: Unpack[ProblemKeys]) -> Problem:
     >>> from_samples(log, gamma=1).mdp.probability.tolist()
     [0.25, 0.75]
     """
-    return from_keys(with_options(options, outcomes=read_samples(samples)))
+    return from_keys(standard_keys({"outcomes": read_samples(samples)}, options))
 
 
 @listing_options
@@ -171,5 +171,5 @@ def from_gymnasium(environment: Any, **options: Unpack[ProblemKeys]) -> Problem:
     >>> from_gymnasium("FrozenLake-v1", gamma=0.9).mdp.n_states
     16
     """
-    given = with_options(options)
+    given = standard_keys(options)
     return from_keys(environment_keys(environment, given.get("start")), **given)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.base.arrays import Floats, Ints
+from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from algorithms.base.limits import MAX_MAGNITUDE, require_mdp_size
 from algorithms.mdp.problem import MDP
 from algorithms.sources.episodes import read_terminal, with_start, with_terminal_states
-from algorithms.sources.frames import ACTION_FIRST, is_frame, without_frames
+from algorithms.sources.frames import ACTION_FIRST, without_frames
 from algorithms.sources.names import Names
 from algorithms.sources.values import (
     SUM_TOLERANCE,
@@ -92,7 +92,12 @@ def read_mdp(keys: Mapping[str, Any], changes: list[str]) -> MDP:
     mdp = replace(mdp, probability=probability)
     own = outcomes[leaves_terminal & (possible | (outcomes[:, 3] == 0))]
     mdp = with_terminal_states(mdp, terminal, own, keys.get("terminal_reward"))
-    _require_moderate_rewards(mdp)
+    if not (moderate := np.abs(mdp.reward) <= MAX_MAGNITUDE).all():
+        o = moderate.argmin()
+        raise InputError(
+            f"The reward of {mdp.name_pair(mdp.state[o], mdp.action[o])} is {mdp.reward[o]:g}, but must be a "
+            f"number of size at most {MAX_MAGNITUDE:g}, or -inf for an unavailable action."
+        )
     return with_start(mdp, keys.get("start"), states, changes)
 
 
@@ -105,7 +110,7 @@ def outcome_table(*columns: Any, shape: tuple[int, int]) -> Floats:
     return np.vstack([table, [last_state, last_action, last_state, 0, 0, 0]])
 
 
-def read_rewards(rewards: Any, n_states: int, n_actions: int) -> tuple[Floats, Floats | None]:
+def _read_rewards(rewards: Any, n_states: int, n_actions: int) -> tuple[Floats, Floats | None]:
     """[s, a, s′], as a view that repeats the table along the axes it lacks; and [s, a], if it lacks s′."""
     table = read_table(rewards, "rewards")
     if table.shape != (n_states, n_actions) and table.size == n_states:
@@ -117,30 +122,20 @@ def read_rewards(rewards: Any, n_states: int, n_actions: int) -> tuple[Floats, F
     if table.ndim == 0 or table.shape != full[: table.ndim]:
         action_first = table.ndim > 1 and table.shape == (n_actions, n_states, n_states)[: table.ndim]
         advice = "Its first axis seems to be the action: swap the first two." if action_first else ""
-        raise shape_error(
-            "rewards", table.shape, f"[s], [s][a] or [s][a][s'] with sizes {list(full)}", advice
-        )
+        wanted = f"[s], [s][a] or [s][a][s'] with sizes {list(full)}"
+        raise shape_error("rewards", table.shape, wanted, advice)
     by_transition = np.broadcast_to(table.reshape(table.shape + (1,) * (3 - table.ndim)), full)
     return by_transition, by_transition[:, :, 0].copy() if table.ndim < 3 else None
 
 
-def count_entries(table: Any) -> int:
-    return table.nnz if is_sparse(table) else int(np.count_nonzero(table))
-
-
-def other_layout(shape: tuple[int, ...]) -> str:
+def _other_layout(shape: tuple[int, ...]) -> str:
     """The converter that takes transitions of this shape, as a sentence."""
     if len(shape) == 2 and shape[1] in (5, 6):
-        return (
-            "If these are rows of outcomes, use from_outcomes or the key outcomes; for a log, from_samples."
-        )
+        return "For rows of outcomes, use from_outcomes or the key outcomes; for a log, from_samples."
     if len(shape) != 3 or len(set(shape)) != 2:
         return ""
     if shape[1] == shape[2]:
-        return (
-            "This looks like pymdptoolbox's [a][s][s']: use from_mdptoolbox or, for a file, swap the first "
-            "two axes."
-        )
+        return "This looks like pymdptoolbox's [a][s][s']: use from_mdptoolbox, or swap the first two axes."
     if shape[0] == shape[2]:
         return "This looks like [s][a][s']: use from_arrays."
     return "This looks like MATLAB's [s][s'][a]: swap the last two axes, and use from_arrays."
@@ -178,25 +173,25 @@ def _read_transitions(transitions: Any, rewards: Any) -> Outcomes:
     if is_list(transitions) and any(map(is_sparse, transitions)):
         raise InputError("transitions is a list of sparse matrices. For one to an action, use from_sparse.")
     if isinstance(transitions, Mapping):
-        raise InputError(
-            "transitions is a dictionary. For a table P[s][a], use from_outcomes or the key outcomes."
-        )
+        raise InputError("transitions is a dictionary. For a table P[s][a], use from_outcomes or outcomes.")
     table: Any = transitions if is_sparse(transitions) else read_table(transitions, "transitions")
     if table.ndim not in (2, 3) or table.shape[0] != table.shape[-1] or 0 in table.shape:
         wanted = "[s][a][s'], or [s][s'] where there is one action"
-        raise shape_error("transitions", table.shape, wanted, other_layout(table.shape))
+        raise shape_error("transitions", table.shape, wanted, _other_layout(table.shape))
     shape = table.shape[0], table.shape[1] if table.ndim == 3 else 1
-    require_mdp_size(*shape, count_entries(table))
-    if is_sparse(table):
-        table = table.tocoo()
-        entries, probability = table.coords, table.data
-    else:
-        entries = np.nonzero(table)
-        probability = table[entries]
+    require_mdp_size(*shape, table.nnz if is_sparse(table) else int(np.count_nonzero(table)))
+    entries = (table := table.tocoo()).coords if is_sparse(table) else np.nonzero(table)
+    probability = read_table(table.data if is_sparse(table) else table[entries], "transitions")
     state, action, next_state = entries if table.ndim == 3 else (entries[0], 0, entries[1])
-    by_transition, pair_rewards = read_rewards(rewards, *shape)
-    columns = read_table(probability, "transitions"), by_transition[state, action, next_state], False
-    return Outcomes(outcome_table(state, action, next_state, *columns, shape=shape), pair_rewards)
+    full = (*shape, shape[0])
+    if is_sparse(rewards) and full in (rewards.shape, (rewards.shape[0], 1, *rewards.shape[1:])):
+        by_pair, pair_rewards = rewards.reshape(-1, shape[0]).tocsr(), None
+        reward = np.asarray(by_pair[state * shape[1] + action, next_state]).ravel()
+    else:
+        by_transition, pair_rewards = _read_rewards(rewards, *shape)
+        reward = by_transition[state, action, next_state]
+    rows = outcome_table(state, action, next_state, probability, reward, False, shape=shape)
+    return Outcomes(rows, pair_rewards)
 
 
 def _read_gamma(keys: Mapping[str, Any]) -> float:
@@ -208,47 +203,23 @@ def _read_gamma(keys: Mapping[str, Any]) -> float:
     return gamma
 
 
-def _require_moderate_rewards(mdp: MDP) -> None:
-    moderate = np.abs(mdp.reward) <= MAX_MAGNITUDE
-    if not moderate.all():
-        o = moderate.argmin()
-        raise InputError(
-            f"The reward of {mdp.name_pair(mdp.state[o], mdp.action[o])} is {mdp.reward[o]:g}, but must be a "
-            f"number of size at most {MAX_MAGNITUDE:g}, or -inf for an unavailable action."
-        )
-
-
 def matrix_keys(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The keys with outcomes in place of one matrix for each action, as scipy and pymdptoolbox have them."""
+    """The keys with sparse arrays [s][a][s′] in place of one matrix for each action."""
+    from scipy.sparse import csr_array, hstack
+
     keys = without_frames(settings, ACTION_FIRST)
-    transitions, rewards, pair_rewards = keys.pop("transitions", None), keys.pop("rewards", None), None
-    matrices = [transitions] if is_sparse(transitions) else transitions
+    matrices = [given] if is_sparse(given := keys.get("transitions")) else given
     if not _is_matrix_list(matrices):
-        raise InputError(
-            "transitions must be a list with one [s][s'] matrix for each action."
-            " For a single [s][s'] array, use from_arrays."
-        )
-    require_mdp_size(0, len(matrices))
-    matrices = _square_matrices(matrices, "transitions")
-    shape = n_states, n_actions = matrices[0].shape[0], len(matrices)
-    require_mdp_size(*shape, sum(map(count_entries, matrices)))
-
-    if is_sparse(rewards) and n_actions == 1 and rewards.shape == matrices[0].shape:
-        rewards = [rewards]
-    if _is_matrix_list(rewards):
-        by_action = _square_matrices(rewards, "rewards")
-        if (found := (len(by_action), *by_action[0].shape)) != (n_actions, n_states, n_states):
-            raise shape_error("rewards", found, f"[a][s][s'] with sizes {[n_actions, n_states, n_states]}")
-    else:
-        by_transition, pair_rewards = read_rewards(rewards, *shape)
-        by_action = list(by_transition.transpose(1, 0, 2))
-
-    blocks = []
-    for action, (matrix, reward) in enumerate(zip(matrices, by_action, strict=True)):
-        state, next_state = matrix.nonzero()
-        columns = (entries_at(matrix, state, next_state), entries_at(reward, state, next_state))
-        blocks.append(outcome_table(state, action, next_state, *columns, False, shape=shape))
-    return {**keys, "outcomes": Outcomes(np.concatenate(blocks), pair_rewards)}
+        raise InputError("transitions must list one [s][s'] matrix for each action. Or else use from_arrays.")
+    moves = [csr_array(matrix, dtype=float) for matrix in _square_matrices(matrices, "transitions")]
+    sizes = n_actions, n, _ = len(moves), *moves[0].shape
+    tables = {"transitions": moves}
+    if _is_matrix_list(keys.get("rewards")):
+        rewards = _square_matrices(keys["rewards"], "rewards")
+        if (found := (len(rewards), *rewards[0].shape)) != sizes:
+            raise shape_error("rewards", found, f"[a][s][s'] with sizes {list(sizes)}")
+        tables["rewards"] = [(p != 0).multiply(r) for p, r in zip(moves, rewards, strict=True)]
+    return keys | {key: hstack(table).tocoo().reshape(n, n_actions, n) for key, table in tables.items()}
 
 
 def rewards_by_state(R: Any, P: Any) -> Any:
@@ -272,30 +243,22 @@ def rewards_by_state(R: Any, P: Any) -> Any:
 
 
 def _is_matrix_list(value: Any) -> bool:
-    if not (is_list(value) and len(value)):
+    if not (is_list(value) and len(value)) or isinstance(value, np.matrix):  # whose rows are matrices too
         return False
-    if isinstance(value, np.matrix):  # whose rows are matrices too
-        return False
-    first = value[0]
-    if is_sparse(first) or is_frame(first):
+    if hasattr(first := value[0], "ndim") and not isinstance(first, np.ndarray):
         return first.ndim == 2
-    if isinstance(first, np.matrix):
-        return True
     return is_list(first) and len(first) > 0 and is_list(first[0])
 
 
 def _square_matrices(matrices: Any, key: str) -> list[Any]:
+    require_mdp_size(0, len(matrices))
     read: list[Any] = []
     for action, given in enumerate(matrices):
         matrix: Any = given if is_sparse(given) else read_table(given, f"{key}[{action}]")
         size = read[0].shape[0] if read else max(matrix.shape, default=0)
         if matrix.shape != (size, size) or size == 0:
-            advice = other_layout((len(matrices), *matrix.shape)) if matrix.ndim == 2 and not read else ""
+            advice = _other_layout((len(matrices), *matrix.shape)) if matrix.ndim == 2 and not read else ""
             raise shape_error(f"{key}[{action}]", matrix.shape, f"[s][s'] with sizes {[size, size]}", advice)
         require_mdp_size(size, 0)
-        read.append(matrix.tocoo(copy=True).tocsr() if is_sparse(matrix) else matrix)  # sums duplicates
+        read.append(matrix)
     return read
-
-
-def entries_at(matrix: Any, rows: Ints, columns: Ints) -> Floats:
-    return read_table(matrix[rows, columns], "the matrix").ravel()

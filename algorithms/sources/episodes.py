@@ -16,14 +16,14 @@ from algorithms.sources.values import (
     is_list,
     is_number,
     normalised,
-    quoted,
     read_flag,
     read_table,
     read_text,
     shape_error,
-    suggestion,
+    unknown_word,
 )
 
+START_WORDS = ("uniform", "stationary")
 MEANINGS = {
     "once": "is paid once: γ times it",
     "forever": "is paid for ever: γ/(1 − γ) times it",
@@ -49,11 +49,13 @@ def read_terminal(value: Any, states: Names, n_states: int) -> Bools:
 
 def with_terminal_states(mdp: MDP, terminal: Bools, own_outcomes: Floats, meaning: Any) -> MDP:
     """End the episodes at the terminal states, whose own outcomes have been kept out of `mdp`."""
-    meaning = _read_meaning(meaning)
+    meaning = None if meaning is None else read_text(meaning, "terminal_reward").strip().lower()
+    if meaning not in (None, *MEANINGS):
+        raise unknown_word("terminal_reward", meaning, MEANINGS)
     own_outcomes = own_outcomes[np.isfinite(own_outcomes).all(axis=1)]
     state, is_possible = own_outcomes[:, 0].astype(np.int64), own_outcomes[:, 3] != 0
     lost = np.setdiff1d(state[own_outcomes[:, 4] != 0], state[is_possible])
-    if lost.size and meaning in ("once", "forever"):
+    if lost.size and meaning in ("once", "forever") and mdp.pair_rewards is None:
         raise InputError(
             f"The reward of terminal {mdp.name_states(lost)} is on a row whose probability is 0, so it would "
             "never be paid. Give that row the probability 1."
@@ -82,17 +84,6 @@ def _is_flag(entry: Any, states: Names) -> bool:
     if isinstance(entry, str):
         return entry.strip().lower() in ("true", "false") and entry not in (states.labels or ())
     return isinstance(entry, bool | np.bool_)
-
-
-def _read_meaning(value: Any) -> str | None:
-    if value is None:
-        return None
-    word = read_text(value, "terminal_reward").strip().lower()
-    if word not in MEANINGS:
-        raise InputError(
-            f"terminal_reward is {quoted(value)}, not a known word. {suggestion(word, MEANINGS)}"
-        )
-    return word
 
 
 def _with_missing_rewards(own_outcomes: Floats, mdp: MDP, terminal: Bools) -> Floats:
@@ -139,9 +130,6 @@ def _values(mdp: MDP, state: Ints, reward: Floats, meaning: str | None) -> tuple
             )
         values /= 1 - mdp.gamma
     return values, [f"The own reward of {whose} {MEANINGS[meaning]} is added to the reward for entering."]
-
-
-START_WORDS = ("uniform", "stationary")
 
 
 def with_start(mdp: MDP, start: Any, states: Names, changes: list[str]) -> MDP:

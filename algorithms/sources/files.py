@@ -68,7 +68,7 @@ def read_keys(path: Path) -> Keys:
     largest = limits.MAX_ARCHIVE_BYTES if suffix == ".npz" else limits.MAX_TEXT_BYTES
     limits.require_at_most(size, largest, "bytes in the file")
     try:
-        items = _with_columns_gathered(_read(path, suffix))
+        keys = _with_columns_gathered(_read(path, suffix))
     except InputError:
         raise
     except UnicodeDecodeError as error:
@@ -77,7 +77,7 @@ def read_keys(path: Path) -> Keys:
         raise InputError("The file's lists are nested too deeply.") from error
     except Exception as error:  # on damaged input the parsers, zipfile and its codecs raise a dozen kinds
         raise InputError(f"Cannot read the file as {suffix[1:].upper()}: {str(error).strip()}") from error
-    return {"name": path.stem, **standard_keys(items.items())}
+    return {"name": path.stem, **standard_keys(keys)}
 
 
 def _suffix_of(path: Path) -> str:

@@ -11,15 +11,7 @@ import numpy as np
 
 from algorithms.base.errors import InputError
 from algorithms.sources.names import Names, read_label, require_distinct, unquoted
-from algorithms.sources.values import (
-    as_vector,
-    is_list,
-    is_number,
-    is_numeric_array,
-    quoted,
-    read_texts,
-    read_word,
-)
+from algorithms.sources.values import as_vector, is_list, is_number, is_numeric_array, quoted, read_word
 
 Layout = tuple[str, ...]  # what runs along each axis of a table
 
@@ -55,7 +47,7 @@ def without_frames(keys: Mapping[str, Any], cube: Layout = STATE_FIRST) -> dict[
     axes["features"] = _Axis(Names("features"))
     for key in labelled:
         plain[key] = _aligned(plain[key], key, key, [axes[kind] for kind in _layout(key, shapes, cube)])
-    changes = list(read_texts(plain.get("changes", ()), "changes"))
+    changes = list(plain.get("changes", ()))
     for kind in ("states", "actions"):
         if (axis := axes[kind]).source:
             plain[kind] = axis.found

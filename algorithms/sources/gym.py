@@ -17,7 +17,7 @@ from algorithms.sources.keys import Keys
 from algorithms.sources.rows import dictionary_rows, dictionary_table, is_dictionary
 from algorithms.sources.values import is_list, is_number, quoted, read_number
 
-DEFAULTS = {"gamma": 0.99, "behaviour": "uniform", "target": "greedy:0.1", "features": "tabular"}
+DEFAULTS = {"gamma": 0.99, "target": "greedy:0.1"}
 STARTS = ("initial_state_distrib", "isd")  # as gymnasium and the older gym call it
 # These check, record or draw, and pass everything on as it is.
 PASSIVE = (
@@ -62,10 +62,7 @@ def _wrapped_table(layers: list[Any], name: str) -> tuple[TransitionTable, list[
     """The outermost table P, taken through the wrappers outside it, and what to say of them."""
     owners = [k for k, layer in enumerate(layers) if _owns(layer, "P")]
     if not owners:
-        raise InputError(
-            f"{name} has no transition table P, so its MDP is unknown. FrozenLake, CliffWalking and Taxi "
-            "have one."
-        )
+        raise InputError(f"{name} has no transition table P, as FrozenLake, CliffWalking and Taxi have.")
     owner, *outside = layers[owners[-1] :]
     if getattr(owner, "fickle_passenger", False):
         raise InputError(f"{name} has fickle_passenger set, whose changes of destination are not in P.")
@@ -125,9 +122,7 @@ def _gymnasium() -> Any:
     try:
         import gymnasium
     except ImportError:
-        raise InputError(
-            'gym: problems need gymnasium. Install it with: pip install "tdbounds[gym]"'
-        ) from None
+        raise InputError('gym: problems need gymnasium. Get it with: pip install "tdbounds[gym]"') from None
     return gymnasium
 
 

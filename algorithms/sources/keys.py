@@ -1,6 +1,6 @@
 """Between a Problem and the keys of the problem file."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, TypedDict
 
 import numpy as np
@@ -13,15 +13,7 @@ from algorithms.sources.dynamics import Outcomes, outcome_table, read_mdp
 from algorithms.sources.frames import with_plain_lists
 from algorithms.sources.names import Names, unquoted
 from algorithms.sources.tables import with_outcomes
-from algorithms.sources.values import (
-    is_number,
-    quoted,
-    read_number,
-    read_text,
-    read_texts,
-    read_word,
-    suggestion,
-)
+from algorithms.sources.values import is_list, quoted, read_number, read_text, read_word, suggestion
 
 Keys = dict[str, Any]
 
@@ -61,15 +53,15 @@ FOREIGN_KEYS = {
 }
 
 
-def standard_keys(items: Iterable[tuple[str, Any]]) -> Keys:
+def standard_keys(*sources: Mapping[Any, Any]) -> Keys:
     """The keys in their standard spelling, without those whose value is None or a blank name."""
     keys: Keys = {}
     as_written = {}
-    for written, value in items:
-        key = read_word(written)
+    for written, value in (item for source in sources for item in source.items()):
+        key = read_word(str(written))
         if key in keys:
             raise InputError(f"The key {quoted(key)} is given twice, the second time as {quoted(written)}.")
-        keys[key], as_written[key] = value, written
+        keys[key], as_written[key] = value, str(written)
     # The version comes first, since a later format may well have keys that this one lacks.
     if (version := read_number(keys.get("version", FORMAT_VERSION), "version")) != FORMAT_VERSION:
         advice = "Upgrade tdbounds." if version > FORMAT_VERSION else f"The first is {FORMAT_VERSION}."
@@ -78,19 +70,18 @@ def standard_keys(items: Iterable[tuple[str, Any]]) -> Keys:
         raise InputError(_about_unknown([as_written[key] for key in unknown]))
     if isinstance(name := keys.get("name"), str) and not name.strip():
         del keys["name"]
+    if (changes := keys.get("changes")) is not None:
+        if not is_list(changes):
+            raise InputError(f"changes must be a list of sentences, not {quoted(changes)}.")
+        keys["changes"] = [read_text(change, f"changes[{k}]") for k, change in enumerate(changes)]
     return {key: value for key, value in keys.items() if value is not None}
-
-
-def with_options(options: Mapping[str, Any], **dynamics: Any) -> Keys:
-    """A function's keywords may be written as a file's keys may, and get the same help if misspelt."""
-    return standard_keys([*dynamics.items(), *options.items()])
 
 
 def from_keys(keys: Mapping[str, Any], **settings: Any) -> Problem:
     """Check keys in their standard spelling, and build the problem. `settings` replace them."""
-    keys = with_outcomes(with_plain_lists({**keys, **standard_keys(settings.items())}))
+    keys = with_outcomes(with_plain_lists({**keys, **standard_keys(settings)}))
     names = Names.read(keys, "states"), Names.read(keys, "actions")
-    changes = list(read_texts(keys.get("changes", ()), "changes"))
+    changes = list(keys.get("changes", ()))
     mdp = read_mdp(keys, changes)
     behaviour = read_policy(keys.get("behaviour", "uniform"), "behaviour", mdp, *names, changes)
     target = read_policy(keys.get("target", "behaviour"), "target", mdp, *names, changes)
@@ -137,7 +128,7 @@ def to_keys(problem: Problem) -> Keys:
         "w0": problem.w0,
         "changes": [change for change in problem.changes if change not in mdp.changes] or None,
     }
-    return standard_keys(keys.items())
+    return standard_keys(keys)
 
 
 def to_file_keys(problem: Problem) -> Keys:
@@ -147,7 +138,7 @@ def to_file_keys(problem: Problem) -> Keys:
     for key in problem.mdp.tuples:
         keys[key] = list(map(str, keys[key]))
     for key in problem.mdp.numbered:
-        if all(map(is_number, keys[key])):
+        if not any(isinstance(name, str) for name in keys[key]):
             columns = [0, 2] if key == "states" else [1]
             rows[:, columns] = np.array(keys[key])[rows[:, columns].astype(np.int64)]
         else:  # a row of numbers cannot hold the names that are words
@@ -163,8 +154,6 @@ def _about_unknown(keys: list[str]) -> str:
     renamed = ", ".join(f"{quoted(key)} to {name}" for key, name in meant.items())
     advice = f"Rename {renamed}{', and remove or rename the rest' if len(meant) < len(keys) else ''}."
     if "transitions" in meant.values():
-        advice += (
-            " transitions is [s][a][s']; for arrays that are [a][s][s'], use from_mdptoolbox. A table "
-            "P[s][a] of lists goes under outcomes."
-        )
+        advice += " transitions is [s][a][s']; for [a][s][s'], use from_mdptoolbox."
+        advice += " A table P[s][a] of lists goes under outcomes."
     return f"{unknown} {advice}"

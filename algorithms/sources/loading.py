@@ -15,11 +15,11 @@ from algorithms.sources.catalogue import CATALOGUE, garnet_from_name
 from algorithms.sources.files import read_keys
 from algorithms.sources.frames import is_frame
 from algorithms.sources.gym import environment_keys, is_environment
-from algorithms.sources.keys import Keys, Overrides, from_keys, standard_keys, to_keys, with_options
+from algorithms.sources.keys import Keys, Overrides, from_keys, standard_keys, to_keys
 from algorithms.sources.names import read_label
 from algorithms.sources.rows import is_dictionary, read_named
 from algorithms.sources.tables import DEFAULT_START, ESTIMATED_BEHAVIOUR, ESTIMATED_START
-from algorithms.sources.values import is_list, is_number, quoted, read_texts, suggestion
+from algorithms.sources.values import is_list, is_number, quoted, suggestion
 
 # How the sentences begin that a key makes untrue, once it is given.
 ASSUMED = {"start": (DEFAULT_START, ESTIMATED_START), "behaviour": (ESTIMATED_BEHAVIOUR,)}
@@ -50,7 +50,7 @@ def load(source: Any, **options: Unpack[Overrides]) -> Problem:
     >>> walk.mdp.start.tolist()
     [0.25, 0.25, 0.25, 0.25, 0.0]
     """
-    overrides = {key: _parse_text(value, key) for key, value in with_options(options).items()}
+    overrides = {key: _parse_text(value, key) for key, value in standard_keys(options).items()}
     if fixed := sorted(overrides.keys() - declared(Overrides)):
         raise InputError(f"load cannot replace {fixed[0]}. Give it in the problem file, or to a converter.")
     if isinstance(source, Problem) and not overrides:
@@ -70,10 +70,7 @@ def _overridden(keys: Keys, overrides: Keys) -> Problem:
     if is_list(terminal) and not len(terminal):  # the source's terminal_reward goes with its terminal states
         keys.pop("terminal_reward", None)
     outdated = tuple(opening for key in overrides for opening in ASSUMED.get(key, ()))
-    if outdated and "changes" in keys:
-        keys["changes"] = [
-            said for said in read_texts(keys["changes"], "changes") if not said.startswith(outdated)
-        ]
+    keys["changes"] = [said for said in keys.get("changes", ()) if not said.startswith(outdated)]
     problem = from_keys(keys, **overrides)
     mdp, notes = problem.mdp, []
     if mdp.state_labels and "states" not in mdp.numbered:
@@ -86,9 +83,7 @@ def _overridden(keys: Keys, overrides: Keys) -> Problem:
                     f"The states' names are in quotes, so {label} is a position, and means the state named "
                     f'"{name}". For the state named "{label}", put it in quotes too.'
                 )
-    return replace(
-        problem, changes=(*problem.changes, *(note for note in notes if note not in problem.changes))
-    )
+    return replace(problem, changes=tuple(dict.fromkeys((*problem.changes, *notes))))
 
 
 def _is_file(source: Any) -> bool:
@@ -103,7 +98,7 @@ def _keys_of(source: Any, start: Any) -> Keys:
     if is_environment(source) and not is_frame(source):  # whose columns are attributes too
         return environment_keys(source, start)
     if isinstance(source, Mapping) and {"outcomes", "transitions"} & set(source):
-        return standard_keys((str(key), value) for key, value in source.items())
+        return standard_keys(source)
     if table := read_named(source):
         return {"outcomes": table}
     if is_dictionary(source):
@@ -136,12 +131,8 @@ def _parse_text(value: Any, key: str) -> Any:
         try:
             return json.loads(value)
         except (ValueError, RecursionError) as error:
-            form = (
-                'JSON such as [0, 1] or ["goal"]'
-                if names_states
-                else 'a JSON table such as [[0.5, "1/2"], [0, 1]]'
-            )
-            raise InputError(f"{key} is not {form}: {error}") from error
+            example = '[0, 1] or ["goal"]' if names_states else '[[0.5, "1/2"], [0, 1]]'
+            raise InputError(f"{key} is not JSON such as {example}: {error}") from error
     with suppress(ValueError, RecursionError):
         if names_states and is_number(number := json.loads(value)) and abs(number) < math.inf:
             return number

@@ -120,7 +120,8 @@ class Names:
                 )
             return position
         if not (number.is_integer() and 0 <= number < count):
-            raise InputError(f"{place} is {number:g}, but the {self.key} are 0 to {count - 1}.")
+            advice = " If they are counted from 1, subtract 1." if number == count else ""
+            raise InputError(f"{place} is {number:g}, but the {self.key} are 0 to {count - 1}.{advice}")
         return int(number)
 
 

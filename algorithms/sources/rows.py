@@ -9,9 +9,8 @@ import numpy as np
 
 from algorithms.base.errors import InputError
 from algorithms.base.limits import MAX_ROWS, require_at_most, require_mdp_size
-from algorithms.sources.columns import TransitionTable, find_roles, plain_table, roles_of
+from algorithms.sources.columns import TransitionTable, find_roles, plain_table, read_frame, roles_of
 from algorithms.sources.frames import as_pandas, is_frame
-from algorithms.sources.spreadsheets import read_frame
 from algorithms.sources.values import as_label, is_list, quoted, require_one_length, shape_error
 
 OUTCOME = ("state", "action", "next_state", "probability", "reward", "terminated")
@@ -40,9 +39,8 @@ def read_outcomes(value: Any) -> TransitionTable:
 def read_samples(value: Any) -> TransitionTable:
     value = list(value) if isinstance(value, Iterator | deque) else value
     require_at_most(len(value) if is_list(value) else 0, MAX_ROWS, "rows")
-    table = read_named(value) or plain_table(
-        SAMPLE, _columns(value, "samples", SAMPLE), "samples[{row}][{k}]"
-    )
+    if not (table := read_named(value)):
+        return plain_table(SAMPLE, _columns(value, "samples", SAMPLE), "samples[{row}][{k}]")
     if table.probability is not None:
         raise InputError("samples has a column probability, so it is not a log. Use from_outcomes.")
     return table

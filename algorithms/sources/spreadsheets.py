@@ -1,9 +1,9 @@
-"""Tables with a header: CSV and TSV files as spreadsheets and R write them, and DataFrames."""
+"""CSV and TSV files, as people, spreadsheets and R write them."""
 
 import csv
 import re
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -14,19 +14,9 @@ import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
-from algorithms.base.limits import MAX_ROWS, require_at_most
-from algorithms.sources.columns import (
-    NUMERIC,
-    WANTED,
-    Column,
-    Place,
-    TransitionTable,
-    find_roles,
-    read_numbers,
-    roles_of,
-    table_of,
-)
-from algorithms.sources.values import as_label, quoted, read_number
+from algorithms.base.limits import MAX_ROWS
+from algorithms.sources.columns import WANTED, Column, TransitionTable, find_roles, read_frame, roles_of
+from algorithms.sources.values import quoted, read_number
 
 SEPARATORS = ",;\t| "
 TOP_LINES = 100  # among which the header is
@@ -65,40 +55,7 @@ def read_csv(path: Path) -> TransitionTable:
             file.seek(0)
             frame = parse(len(names) + min(max(line.count(separator) for line in file), SPARE_COLUMNS))
     frame.columns, frame.index = names + [""] * (frame.shape[1] - len(names)), frame.index + skipped + 1
-    return read_frame(frame, separator)
-
-
-def read_frame(frame: Any, separator: str = "") -> TransitionTable:
-    """With a `separator`, the cells are the text of a file, and the index holds their lines."""
-    require_at_most(len(frame), MAX_ROWS, "rows")
-    if any(roles_of(frame.index.names)):  # as groupby leaves it
-        frame = frame.reset_index(drop=set(frame.index.names) <= set(frame.columns))
-    names = frame.columns.tolist()
-    roles = find_roles(names)
-
-    def place(k: int) -> Place:
-        name = f"The {names[k]}" if names[k] != "" else f"Column {k + 1}, which has no name,"
-        return lambda row: f"{name} {'on line' if separator else 'in row'} {frame.index[row]}"
-
-    def column(k: int) -> Column:
-        return _column(frame.iloc[:, k], place(k), (lambda x: x.strip() or None) if separator else as_label)
-
-    # A row is empty if its known columns are, or if it holds only a comment that starts with #.
-    empty = np.ones(len(frame), dtype=bool)
-    for role in sorted(roles, key=lambda role: role in NUMERIC):  # the cheap ones nearly always settle it
-        if empty.any():
-            cells = column(roles[role])
-            blank = [x is None or (roles[role] == 0 and str(x).startswith("#")) for x in cells.values]
-            empty &= np.array(blank, dtype=bool)[cells.codes]
-    if empty.all():
-        raise InputError("The table has a header, but no rows.")
-    frame = frame[~empty] if empty.any() else frame
-    numeric = {role: roles[role] for role in NUMERIC if role in roles}
-    if separator:
-        numbers = _read_decimals({role: column(k) for role, k in numeric.items()}, separator)
-    else:
-        numbers = {role: read_numbers(frame.iloc[:, k].to_numpy(), place(k)) for role, k in numeric.items()}
-    return table_of(names, column, numbers)
+    return read_frame(frame, partial(_read_decimals, separator=separator))
 
 
 def _find_header(lines: list[str]) -> tuple[str, int, list[str]]:
@@ -132,17 +89,6 @@ def _has_row_names(rows: list[list[str]], line: str) -> bool:
     first = [row[0] for row in rows]
     are_counted = len(first) > 2 and first == [str(k + 1) for k in range(len(first))]
     return are_counted or (line.startswith('"') and len(set(first)) == len(first))
-
-
-def _column(cells: Any, place: Place, clean: Callable[[Any], Any]) -> Column:
-    try:
-        codes, distinct = cells.factorize()
-    except TypeError:  # pandas cannot hash lists or arrays
-        return Column.of(cells.tolist(), place)
-    values = list(map(clean, distinct.tolist()))
-    if (missing := codes < 0).any():
-        codes, values = np.where(missing, len(values), codes), [*values, None]
-    return Column(codes, values, place)
 
 
 def _read_decimals(columns: Mapping[str, Column], separator: str) -> dict[str, Floats]:

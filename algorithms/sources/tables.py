@@ -1,8 +1,7 @@
 """From a table's rows to outcomes. A log gives the empirical MDP, with its behaviour and its start."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from algorithms.sources.episodes import read_terminal
 from algorithms.sources.frames import is_frame, is_tabular, without_frames
 from algorithms.sources.names import END, Names, Numbering, read_labels
 from algorithms.sources.rows import read_outcomes
-from algorithms.sources.values import is_list, is_number, read_texts
+from algorithms.sources.values import is_list, is_number
 
 DEFAULT_START = "No start is given, so it is the first state"
 ESTIMATED_BEHAVIOUR, ESTIMATED_START = "The behaviour is estimated", "The start is estimated"
@@ -25,8 +24,7 @@ STRAY = 0.05  # the share of episodes that may break off for no reason, as where
 MOST_COPIES = 1024  # of a vector environment
 
 
-@dataclass(frozen=True)
-class Log:
+class Log(NamedTuple):
     """Sampled transitions, with states and actions as positions. `cut` marks an episode that stops short."""
 
     state: Ints
@@ -38,7 +36,7 @@ class Log:
     episode: Ints
 
     def rows(self, chosen: Any) -> "Log":
-        return Log(*(getattr(self, field.name)[chosen] for field in fields(self)))
+        return Log(*(column[chosen] for column in self))
 
 
 def with_outcomes(keys: Mapping[str, Any]) -> dict[str, Any]:
@@ -49,7 +47,7 @@ def with_outcomes(keys: Mapping[str, Any]) -> dict[str, Any]:
     if "outcomes" not in keys or isinstance(keys["outcomes"], Outcomes):
         return without_frames(keys)
     table, found = read_outcomes(keys["outcomes"]), dict(keys)
-    changes = [*read_texts(keys.get("changes", ()), "changes"), *table.changes]
+    changes = [*keys.get("changes", ()), *table.changes]
     given_states, given_actions = Names.read(keys, "states"), Names.read(keys, "actions")
     listed = Column.of(table.listed_states, lambda _: "A key of P")
     listed, state, next_state = read_labels([listed, table.state, table.next_state], given_states)

@@ -93,12 +93,6 @@ def read_word(word: str) -> str:
     return "behaviour" if word == "behavior" else word
 
 
-def read_texts(value: Any, key: str) -> tuple[str, ...]:
-    if not is_list(value):
-        raise InputError(f"{key} must be a list of names, not {quoted(value)}.")
-    return tuple(read_text(item, f"{key}[{index}]") for index, item in enumerate(value))
-
-
 def require_entries(table: Floats, good: Bools, key: str, rule: str) -> None:
     """Name the first entry that breaks a rule."""
     if not good.all():
@@ -153,6 +147,10 @@ def normalised(
 def shape_error(key: str, shape: tuple[int, ...], wanted: str, advice: str = "") -> InputError:
     found = f"has shape {list(shape)}" if shape else "is a single number"
     return InputError(f"{key} {found}, but must be {wanted}. {advice}".strip())
+
+
+def unknown_word(key: str, word: str, known: Iterable[str]) -> InputError:
+    return InputError(f"{key} is {quoted(word)}, which is not a known word. {suggestion(word, known)}")
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

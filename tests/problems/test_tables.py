@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 from algorithms import TDC, from_arrays, from_outcomes, load, save
 from algorithms.base.errors import InputError, LimitError
-from algorithms.sources import spreadsheets
+from algorithms.sources import columns
 from tests.command import answer, refusal
 from tests.problems.helpers import SUFFIXES, assert_same_problem, reloaded, said, values_of
 
@@ -177,7 +177,7 @@ def test_a_fault_in_a_table_is_named(text, message, read):
 def test_too_many_rows_or_states_are_refused(read, monkeypatch):
     with pytest.raises(LimitError, match="states"):
         read("s,to,r\n" + "".join(f"{k / 7},{k / 7},0\n" for k in range(10_001)))
-    monkeypatch.setattr(spreadsheets, "MAX_ROWS", 3)
+    monkeypatch.setattr(columns, "MAX_ROWS", 3)
     with pytest.raises(LimitError, match="rows"):
         read(CLEAN)
 

@@ -108,7 +108,7 @@ def test_a_fault_is_named(changed, message, tmp_path):
 
 
 def test_a_malformed_inline_table_is_refused():
-    with pytest.raises(InputError, match="target is not a JSON table"):
+    with pytest.raises(InputError, match="target is not JSON such as"):
         load("two-state", target="[[1/2, 1/2], [0, 1]]")
 
 
