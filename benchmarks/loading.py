@@ -1,4 +1,4 @@
-"""Time the reading of a long log, and print the table of docs/problems.md.
+"""Time the reading of a long log, and print the table of docs/benchmarks.md.
 
     python benchmarks/loading.py [ROWS]
 

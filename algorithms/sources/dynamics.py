@@ -208,16 +208,16 @@ def matrix_keys(settings: Mapping[str, Any]) -> dict[str, Any]:
     from scipy.sparse import csr_array, hstack
 
     keys = without_frames(settings, ACTION_FIRST)
-    matrices = [given] if is_sparse(given := keys.get("transitions")) else given
+    matrices: Any = [given] if is_sparse(given := keys.get("transitions")) else given
     if not _is_matrix_list(matrices):
         raise InputError("transitions must list one [s][s'] matrix for each action. Or else use from_arrays.")
     moves = [csr_array(matrix, dtype=float) for matrix in _square_matrices(matrices, "transitions")]
-    sizes = n_actions, n, _ = len(moves), *moves[0].shape
+    n_actions, n = len(moves), moves[0].shape[0]
     tables = {"transitions": moves}
     if _is_matrix_list(keys.get("rewards")):
         rewards = _square_matrices(keys["rewards"], "rewards")
-        if (found := (len(rewards), *rewards[0].shape)) != sizes:
-            raise shape_error("rewards", found, f"[a][s][s'] with sizes {list(sizes)}")
+        if (found := (len(rewards), *rewards[0].shape)) != (n_actions, n, n):
+            raise shape_error("rewards", found, f"[a][s][s'] with sizes {[n_actions, n, n]}")
         tables["rewards"] = [(p != 0).multiply(r) for p, r in zip(moves, rewards, strict=True)]
     return keys | {key: hstack(table).tocoo().reshape(n, n_actions, n) for key, table in tables.items()}
 
