@@ -17,12 +17,12 @@ from .questions.check import check as check
 from .questions.compare import compare as compare
 from .questions.constants import constants as constants
 from .questions.errata import errata as errata
+from .questions.evaluate import evaluate as evaluate
 from .questions.exact import exact as exact
+from .questions.explain import explain as explain
 from .questions.plan import plan as plan
 from .questions.problems import problems as problems
-from .questions.sheet_request import evaluate as evaluate
-from .questions.sheet_request import explain as explain
-from .questions.sheet_request import sensitivity as sensitivity
+from .questions.sensitivity import sensitivity as sensitivity
 from .questions.simulate import simulate as simulate
 from .questions.stepsize_map import stepsize_map as stepsize_map
 from .study import Study as Study

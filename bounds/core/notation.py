@@ -20,7 +20,7 @@ from sympy.printing.str import StrPrinter
 
 from algorithms.base.numbers import text
 from bounds.core.constant import Constant
-from bounds.core.functions import Decay, Special
+from bounds.core.functions import Decay, Growth, Special
 
 _SIGNS = {"|": "‖", "infty": "∞", "top": "ᵀ", "sum": "Σ", "nabla": "∇", "ell": "ℓ", ",": " ", "textstyle": ""}
 _SIGNS |= {"langle": "⟨", "rangle": "⟩", "le": "≤"}
@@ -185,10 +185,20 @@ class _FlowingPrinter(_LatexPrinter):
             return r"\Bigl\{" + r";\ \allowbreak ".join(cases) + r"\Bigr\}"
         if frame := _FRAMES.get(type(expr).__name__):
             return frame % r", \allowbreak ".join(map(self._print, expr.args))
+        if isinstance(expr, Decay | Growth) and _is_wide(expr.args[1]):
+            return rf"\Bigl({self._print(expr.plain(*expr.args))}\Bigr)"
+        if isinstance(expr, Special) and any(map(_is_wide, expr.args)):
+            frame = expr.latex.replace(r"\left", r"\Bigl").replace(r"\right", r"\Bigr")
+            return frame.format(*map(self._factor, expr.args))
+        if expr.is_Pow and _is_wide(expr.exp):
+            return _FRAMES["exp"] % rf"{self._factor(expr.exp)} {_FRAMES['log'] % self._print(expr.base)}"
         if expr.is_Pow and _is_wide(expr.base):
             power = expr.exp if expr.exp.is_Rational else self._print(expr.exp)
             return rf"\Bigl({self._print(expr.base)}\Bigr)^{{{power}}}"
         return self._wide_product(expr) if expr.is_Mul else super()._print(expr)
+
+    def _print_Float(self, expr: Expr) -> str:
+        return re.sub(r"e(.*)", r" \\times 10^{\1}", text(expr._mpf_, 6))
 
     def _wide_product(self, expr: Expr) -> str:
         above, below = self._fraction(expr)
@@ -196,7 +206,8 @@ class _FlowingPrinter(_LatexPrinter):
         if _is_wide(divisor):
             factors = [*(factors or ["1"]), rf"\Big/ \Bigl({self._print(divisor)}\Bigr)"]
         elif below and _is_wide(sympy.Mul(*above, evaluate=False)):
-            factors.insert(0, rf"\frac{{1}}{{{self._product(below)}}}")
+            coefficient = factors.pop(0) if above[0].is_Number else "1"
+            factors.insert(0, rf"\frac{{{coefficient}}}{{{self._product(below)}}}")
         elif below:
             factors = [rf"\frac{{{self._product(above)}}}{{{self._product(below)}}}"]
         return ("- " if expr.as_coeff_mul()[0] < 0 else "") + r" \penalty900 ".join(factors)

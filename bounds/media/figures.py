@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -174,3 +175,15 @@ def fit_scale(axes: Axes, truths: Sequence[Line2D], bounds: Sequence[Upper]) -> 
 def _finite(line: Line2D) -> np.ndarray:
     values = np.asarray(line.get_ydata(), dtype=float)
     return values[np.isfinite(values)]
+
+
+@cache
+def typeset(latex: str, letter: str) -> str:
+    """For matplotlib, which knows only part of LaTeX."""
+    from matplotlib.mathtext import MathTextParser
+
+    try:
+        MathTextParser("path").parse(f"${latex}$")
+    except ValueError:
+        return letter
+    return f"${latex}$"

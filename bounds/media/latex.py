@@ -1,196 +1,149 @@
-"""LaTeX to paste into a paper."""
+"""LaTeX to paste into a paper: text, numbers, formulas and tables, each of which fits an article's page."""
 
-from typing import TYPE_CHECKING, Any
+import re
+import unicodedata
+from collections.abc import Sequence
+from itertools import product
 
-from algorithms.base.numbers import Number, constant_text, text
-from bounds.core.editions import MODEL_WRITTEN
 from bounds.media.document import printable
 
-if TYPE_CHECKING:
-    from bounds.calculator.derivation import Node
-    from bounds.questions.constants import Constants
-    from bounds.questions.evaluate import Evaluation
-    from bounds.questions.explain import Explanation
-    from bounds.questions.sensitivity import Sensitivity
+Row = Sequence[str]
 
+NO_PACKAGE = "% It needs no package."
+AMS_PACKAGES = "% It needs the packages amsmath and amssymb."
+
+GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"  # those that TeX has a command for
+SIGNS = {"−": "-", "·": r"\cdot", "×": r"\times", "≤": r"\le", "≥": r"\ge", "‖": r"\|", "∞": r"\infty"}
 ESCAPES = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"},
+    **{sign: f"${command}$" for sign, command in SIGNS.items()},
 }
 LAST_LATIN_1 = 0xFF  # pdflatex stops at most characters beyond it
+WITHOUT_PACKAGES = {r"\mathbb": r"\mathrm", r"\operatorname": r"\mathrm", r"\text{": r"\mbox{"}
+
+LINE, TIGHT_LINE = 76, 86  # characters in a line of an article, in a table's two sizes of type
+GAP = 2  # between columns
+WIDEST_TEXT, LONGEST_WORD = 20, 14  # a column with more is wrapped, and such a word may break anywhere
+PAGE = 32  # lines of a table, which leaves room for its caption
+SHORT_FORMULA = 40
 
 
-def constants_table(result: "Constants") -> str:
-    """A float with the constants in two halves side by side, so that it fits one page."""
-    study = result.study
-    rows = [
-        [
-            f"${study.method.paper.sheet[name].definition.latex}$",
-            _number(value),
-            *([_number(result.printed[name]) if name in result.printed else ""] if result.printed else []),
-        ]
-        for name, value in result.constants.items()
-    ]
-    head = ["", (result.edition or "value").capitalize(), *(["Printed"] if result.printed else [])]
-    half = (len(rows) + 1) // 2
-    rows += [[""] * len(head)] * (2 * half - len(rows))
-    columns = "l" + "r" * (len(head) - 1)
-    caption = f"Constants for {escaped(study.algorithm.title)} on {escaped(study.problem.name)}, "
-    if result.edition is None:
-        caption += f"from the formulas of {escaped(study.method.paper.authors)}."
-    elif result.edition == "printed":
-        caption += f"from the formulas of {study.method.paper.authors} and what tdbounds builds on them."
-    else:
-        caption += f"from the analysis of {study.method.paper.authors} as tdbounds repairs and extends it."
-        caption += f" {MODEL_WRITTEN}"
-    if result.printed:
-        caption += " Printed values are shown where they differ."
-    if result.printed or result.edition == "printed":
-        caption += " Printed values are no guarantee."
-    if result.feature_scale != 1:
-        caption += (
-            f" All but radii and stepsizes are for the features divided by {text(result.feature_scale)}."
-        )
-    if result.caveat:
-        caption += (
-            " The constants hold within the radii, and a bound on an average counts the steps after a run "
-            "leaves them as zero."
-        )
+def escaped(words: str) -> str:
+    return "".join(ESCAPES.get(each) or _letter(each) for each in printable(words))
+
+
+def _letter(character: str) -> str:
+    if character in GREEK:
+        name = unicodedata.name(character).split()[-1].replace("LAMDA", "LAMBDA")
+        return f"$\\{name.capitalize() if character.isupper() else name.lower()}$"
+    is_latin = character.isalpha() and ord(character) <= LAST_LATIN_1 and character not in "ÐÞðþªº"
+    return character if character.isascii() or is_latin else f"[U+{ord(character):04X}]"
+
+
+def comment(words: str) -> str:
+    return "% " + printable(words).replace("\n", " ").rstrip()
+
+
+def paragraph(words: str) -> str:
+    """For what must be said on the page, from which a comment would be lost."""
+    return f"\n\\begin{{flushleft}}{escaped(words)}\\end{{flushleft}}"
+
+
+def math(written: str) -> str:
+    """A number, as `text` or `above` writes it, for use inside a formula."""
+    written = re.sub(r"e(-?\d+)", r" \\times 10^{\1}", written.replace(",", r"\,").replace("∞", r"\infty"))
+    return written.replace("(", "{").replace(")", "}")
+
+
+def number(written: str | None) -> str:
+    """The same for a cell, which may be empty."""
+    return "--" if written is None else f"${math(written)}$"
+
+
+def display(formula: str, note: str = "") -> str:
+    """A long formula is set as a paragraph, so that TeX breaks it to fit a line of any width."""
+    if _width(formula) <= SHORT_FORMULA and not note:
+        return rf"\[ {formula} \]"
     return "\n".join(
         [
-            r"\begin{table}",
-            r"\centering\small",
-            rf"\caption{{{caption}}}",
-            rf"\begin{{tabular}}{{{columns}@{{\qquad}}{columns}}}",
-            r"\hline",
-            " & ".join(head * 2) + r" \\ \hline",
-            *(
-                " & ".join(left + right) + r" \\"
-                for left, right in zip(rows[:half], rows[half:], strict=True)
-            ),
-            r"\hline",
-            r"\end{tabular}",
-            r"\end{table}",
+            r"\begin{flushleft}\hangindent=2em \lineskip=5pt \lineskiplimit=5pt",
+            rf"$\displaystyle {formula}$" + rf" \quad {{\small [{escaped(note)}]}}" * bool(note),
+            r"\end{flushleft}",
         ]
     )
 
 
-def formulas(explanation: "Explanation") -> str:
-    lines = []
-    for entry in explanation.entries:
-        lines.append(f"% {entry.name}, for {entry.record.subject}. {entry.credit}")
-        if not entry.formulas and not entry.defines and hasattr(entry.subject, "definition"):
-            lines += ["% given or measured", rf"\[ {entry.subject.definition.latex} \]"]
-        for formula in (*entry.formulas, *(each for defined in entry.defines.values() for each in defined)):
-            lines += [
-                f"% {formula.label}" + (f": {formula.credit}" if formula.credit else ""),
-                _displayed(formula.lines) if formula.latex else f"% {formula.text}",
-            ]
-        if entry.tree:
-            lines += _tabular("lrl", ["", "Value", "Source"], [_node_row(node) for node in entry.tree])
-    lines += [f"% {each}" for each in explanation.warnings]
-    if explanation.proof:
-        lines.append(f"% {explanation.proof}")
-    return "\n".join(lines)
+def table(head: Row, align: str, rows: Sequence[Row], caption: str = "", keys: int = 0) -> str:
+    """Cells and the caption are LaTeX. `align` has l or r for each column. With a caption it is a float.
 
-
-def _node_row(node: "Node") -> list[str]:
-    name = f"${node.latex}$" if node.latex else escaped(node.name)
-    return [
-        name,
-        _number(node.value),
-        escaped(node.source if node.kind in ("constant", "theorem") else node.kind),
-    ]
-
-
-def evaluation(result: "Evaluation") -> str:
-    """The formula with its value, and a table of the inputs."""
-    lines = [f"% {result.name}, of {result.paper}. {result.credit or ''}".rstrip()]
-    if result.formula and result.formula.latex:
-        lines.append(_displayed(result.formula.lines))
-    if result.value is None:
-        lines.append(f"% It has no value. {result.reason}")
-    else:
-        relation = r"\le" if result.quantity else "="
-        lines.append(rf"\[ {result.subject.latex} {relation} {_value(result.value).strip('$')} \]")
-    rows = [
-        [
-            f"${result.labels[name].latex}$",
-            _value(size),
-            escaped(result.labels[name].origin.partition(":")[0]),
+    A long table goes on in another. So does a wide one that has `keys`: so many first columns, to repeat.
+    """
+    widths = [max(map(_width, column)) for column in zip(head, *rows, strict=True)]
+    wrapped = {column for column, side in enumerate(align) if side == "l" and widths[column] > WIDEST_TEXT}
+    widths = [GAP + (WIDEST_TEXT if column in wrapped else width) for column, width in enumerate(widths)]
+    kinds = [f"p{{{WIDEST_TEXT / 2}em}}" if column in wrapped else side for column, side in enumerate(align)]
+    kind, parts = "table" if caption else "center", list[str]()
+    for columns, page in product(_groups(widths, keys), _pages(rows, wrapped)):
+        size = r"\small" if sum(widths[each] for each in columns) <= LINE else r"\scriptsize"
+        cells = ([_wrapped(row[each]) if each in wrapped else row[each] for each in columns] for row in page)
+        parts += [
+            rf"\begin{{{kind}}}",
+            *[rf"\caption{{{'Continued.' if parts else caption}}}\medskip"] * bool(caption),
+            rf"\centering{size}\setlength{{\tabcolsep}}{{0.5em}}\renewcommand{{\arraystretch}}{{1.15}}",
+            rf"\begin{{tabular}}{{{''.join(kinds[each] for each in columns)}}} \hline",
+            _row([head[each] for each in columns]) + r" \hline",
+            *map(_row, cells),
+            r"\hline \end{tabular}",
+            rf"\end{{{kind}}}",
         ]
-        for name, size in result.inputs.items()
-    ]
-    lines += _tabular("lrl", ["Input", "Value", "Origin"], rows)
-    lines += [f"% Assumed: {each.statement}." for each in result.assumptions if each.holds is None]
-    return "\n".join(lines + _warnings(result))
-
-
-def sensitivity(result: "Sensitivity") -> str:
-    def growth(name: str, end: str) -> str:
-        exponent, power = (table.get(name, {}).get(end) for table in (result.exponents, result.logarithms))
-        if exponent is None or abs(exponent) == float("inf"):
-            return "--" if exponent is None else rf"$x^{{{'-' * (exponent < 0)}\infty}}$"
-        factors = [f"x^{{{exponent:g}}}"] * bool(exponent) + [rf"|\ln x|^{{{power:g}}}"] * bool(power)
-        return f"${' '.join(factors) or 1}$"
-
-    rows = [
-        [
-            f"${result.labels[name].latex}$",
-            _number(result.elasticities.get(name)),
-            *(growth(name, end) if name in result.exponents else "" for end in ("to_zero", "to_infinity")),
-        ]
-        for name in {**result.elasticities, **result.exponents}
-    ]
-    head = ["$x$", "Elasticity", r"$x \to 0$", r"$x \to \infty$"]
-    lines = [f"% What drives {result.name}. {result.reason or ''}".rstrip(), *_tabular("lrll", head, rows)]
-    return "\n".join(lines + _warnings(result.evaluation))
-
-
-def _warnings(result: "Evaluation") -> list[str]:
-    """In the text, since a comment would be lost from the page."""
-    return [f"\n{escaped(each)}" for each in result.warnings]
-
-
-def _value(value: Any) -> str:
-    if hasattr(value, "free_symbols"):
-        from bounds.analysis.statements import latex
-
-        return f"${latex(value.evalf(4))}$"
-    if getattr(value, "ndim", 0):
-        return rf"$\mathrm{{{value.size}\ values}}$"
-    return _number(value).replace("∞", r"\infty")
-
-
-def _tabular(columns: str, head: list[str], rows: list[list[str]]) -> list[str]:
-    body = [" & ".join(row) + r" \\" for row in rows]
-    top = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", " & ".join(head) + r" \\ \hline"]
-    return [*top, *body, r"\hline", r"\end{tabular}"]
-
-
-def _displayed(lines: tuple[str, ...]) -> str:
-    """A sum of several terms has one on each line, or it would not fit the page."""
-    if len(lines) == 1:
-        return rf"\[ {lines[0]} \]"
-    return "\n".join([r"\begin{align*}", " \\\\\n".join(f"& {line}" for line in lines), r"\end{align*}"])
-
-
-def escaped(label: str) -> str:
-    return "".join(
-        ESCAPES.get(each, each if each.isascii() or _is_latin(each) else f"[U+{ord(each):04X}]")
-        for each in printable(label)
+    return re.sub(
+        "|".join(map(re.escape, WITHOUT_PACKAGES)), lambda found: WITHOUT_PACKAGES[found[0]], "\n".join(parts)
     )
 
 
-def _is_latin(character: str) -> bool:
-    return character.isalpha() and ord(character) <= LAST_LATIN_1 and character not in "ÐÞðþ"
+def _groups(widths: Sequence[int], keys: int) -> list[list[int]]:
+    """The columns of each part of a wide table."""
+    groups = [list(range(keys + 1 if keys else len(widths)))]
+    for column in range(len(groups[0]), len(widths)):
+        if sum(widths[each] for each in (*groups[-1], column)) > TIGHT_LINE:
+            groups.append(list(range(keys)))
+        groups[-1].append(column)
+    return groups
 
 
-def _number(value: Number | None) -> str:
-    if value is None:
-        return "--"
-    mantissa, _, power = constant_text(value, 4).replace(",", r"\,").partition("e")
-    if "^" in mantissa:
-        return rf"\texttt{{{escaped(text(value))}}}"
-    return f"${mantissa}" + (rf" \times 10^{{{power}}}$" if power else "$")
+def _pages(rows: Sequence[Row], wrapped: set[int]) -> list[list[Row]]:
+    """The rows of each part of a long table. Each part starts with a name in its first column."""
+    pages, used, name = [list[Row]()], 0, ""
+    for row in rows:
+        name = row[0] or name
+        height = max((1 + 3 * _width(row[each]) // (2 * WIDEST_TEXT) for each in wrapped), default=1)
+        if (used := used + height) > PAGE and pages[-1]:
+            pages, used, row = [*pages, []], height, [name, *row[1:]]
+        pages[-1].append(row)
+    return pages
+
+
+def _row(cells: Row) -> str:
+    """The line break before a row would take a bracket or a star at its start for an option."""
+    return "{}" * cells[0].startswith(("[", "*")) + " & ".join(cells) + r" \\"
+
+
+def _wrapped(cell: str) -> str:
+    """Text may break inside a long word, such as a file's name. TeX knows where to break a formula."""
+
+    def breakable(word: re.Match[str]) -> str:
+        letters = re.findall(r"\$[^$]*\$|\\[a-z]+\{\}|\\?.", word[0])
+        return r"\hskip0pt ".join(letters) if len(letters) > LONGEST_WORD else word[0]
+
+    words = re.sub(r"(?:\\.|\$[^$]*\$|\S)+", breakable, cell)
+    return rf"\parbox[t]{{\linewidth}}{{\raggedright {words}\strut}}"
+
+
+def _width(written: str) -> int:
+    """Roughly how many characters it prints as."""
+    written = re.sub(
+        r"\\(left|right|[Bb]ig[lr]?|frac|math\w+|operatorname|allowbreak|penalty\d+)\b", "", written
+    )
+    return len(re.sub(r"[{}^]|(?<!\\)[$_]", "", re.sub(r"\\[A-Za-z]+ ?", "x", written)).replace("\\", ""))

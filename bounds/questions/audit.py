@@ -20,6 +20,13 @@ from bounds.questions.result import Answer
 from bounds.study import Study
 
 CLAIM_ROUNDING = 1e-11  # relative: a claim is computed from eigenvalues and norms in float64
+ENTRIES_SHOWN = 3  # of a vector; a longer one is shown by its length
+METHODS = {FoundBy.EXACT: "exact maximum", FoundBy.SEARCH: "found by search"}
+LEGEND = (
+    "Ratio is attained over claimed. An exact value is the maximum over all transitions and both balls. A "
+    "search gives a value that is attained, perhaps not the largest: it can refute a claim, and cannot "
+    "prove one."
+)
 
 
 @dataclass(frozen=True)
@@ -230,17 +237,8 @@ def check_along(steps: Steps, inequality: Inequality, values: Values) -> PathFin
 def _claim(lemma: Lemma, values: Values) -> Number:
     for assumption in lemma.requires:
         if not (finding := values.check(assumption)).holds:
-            raise NotApplicableError(str(finding))
+            raise NotApplicableError(finding)
     return values[lemma.constant]
-
-
-ENTRIES_SHOWN = 3  # of a vector; a longer one is shown by its length
-METHODS = {FoundBy.EXACT: "exact maximum", FoundBy.SEARCH: "found by search"}
-LEGEND = (
-    "Ratio is attained over claimed. An exact value is the maximum over all transitions and both balls. A "
-    "search gives a value that is attained, perhaps not the largest: it can refute a claim, and cannot "
-    "prove one."
-)
 
 
 def findings(result: Audit, level: int = 3) -> Document:

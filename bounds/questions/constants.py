@@ -1,18 +1,20 @@
 """Every constant of the algorithm's paper, on one problem."""
 
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any, Unpack, cast
 
 import numpy as np
 
-from algorithms.base.numbers import Number, constant_text, text
+from algorithms.base.numbers import Number, text
 from algorithms.model.evaluation import Evaluation
-from bounds.analysis.statements import latex
+from bounds.analysis.statements import value_text
 from bounds.core.assumption import NotApplicableError
 from bounds.core.constant import Constant
-from bounds.core.editions import Edition
+from bounds.core.editions import MODEL_WRITTEN, Edition
+from bounds.core.notation import as_latex
 from bounds.core.values import Values
-from bounds.media import latex as latex_writers
+from bounds.media import latex
 from bounds.media.document import Document, Heading, Math, Notation, Paragraph, Table, by_reason, number
 from bounds.media.figures import COLOURS, LEGEND_ABOVE, Figure, Panels, decades, exponent, new_figure
 from bounds.media.records import to_json
@@ -20,6 +22,9 @@ from bounds.options import ConstantsOptions, command
 from bounds.questions.bound import NO_GUARANTEE
 from bounds.questions.result import Answer
 from bounds.study import Study
+
+DIGITS = 6
+WEIGHTS_SHOWN = 12
 
 
 @dataclass(frozen=True)
@@ -84,8 +89,22 @@ class Constants(Answer):
         return super().to_json() | to_json(self.approximation or {})
 
     def latex(self) -> str:
-        """A table for a paper. It needs no package."""
-        return latex_writers.constants_table(self)
+        """A table for a paper, in two halves side by side. It needs no package."""
+        sheet, rows = self.study.method.paper.sheet, []
+        head = ["", (self.edition or "value").capitalize(), *["Printed"] * bool(self.printed)]
+        for name, value in self.constants.items():
+            about, printed = sheet[name].definition, self.printed.get(name)
+            beside = latex.number(None if printed is None else text(printed)) if name in self.printed else ""
+            rows.append(
+                [f"${about.latex}$", latex.number(value_text(value, 4, about.is_bound)), beside][: len(head)]
+            )
+        half = (len(rows) + 1) // 2
+        halves = [
+            [*left, rf"\qquad {first}", *right]
+            for left, (first, *right) in zip_longest(rows[:half], rows[half:], fillvalue=[""] * len(head))
+        ]
+        table = latex.table(head * 2, "lrr"[: len(head)] * 2, halves, latex.escaped(_caption(self)))
+        return f"{latex.NO_PACKAGE}\n{table}"
 
     def document(self) -> Document:
         blocks = [*self.opening(), *self.warning(), *tables(self)]
@@ -109,7 +128,7 @@ class Constants(Answer):
             if points:
                 label = {"printed": "printed (no guarantee)", "theorem": "value"}.get(edition, edition)
                 axes.plot(*zip(*points, strict=True), marker, color=COLOURS[edition], label=label)
-        axes.set_yticks(range(len(names)), [f"${latex(sheet[name])}$" for name in names])
+        axes.set_yticks(range(len(names)), [f"${as_latex(sheet[name])}$" for name in names])
         axes.set(xlabel="absolute value", ylim=(len(names), -1))
         decades(axes)
         if self.edition:
@@ -166,8 +185,25 @@ def _value_or_none(values: Values, constant: Constant) -> Number | None:
         return None
 
 
-DIGITS = 6
-WEIGHTS_SHOWN = 12
+def _caption(result: Constants) -> str:
+    authors, is_printed = result.study.method.paper.authors, result.edition == "printed"
+    sentences = [f"Constants for {result.title}, from the"]
+    if result.edition is None or is_printed:
+        sentences.append(f"formulas of {authors}{' and what tdbounds builds on them' * is_printed}.")
+    else:
+        sentences.append(f"analysis of {authors} as tdbounds repairs and extends it. {MODEL_WRITTEN}")
+    if result.printed:
+        sentences.append("Printed values are shown where they differ.")
+    if result.printed or is_printed:
+        sentences.append("Printed values are no guarantee.")
+    if (scale := result.feature_scale) != 1:
+        sentences.append(f"All but radii and stepsizes are for the features divided by {text(scale)}.")
+    if result.caveat:
+        sentences.append(
+            "The constants hold within the radii, and a bound on an average counts the steps after a run "
+            "leaves them as zero."
+        )
+    return " ".join(sentences)
 
 
 def tables(result: Constants, typeset: bool = False) -> Document:
@@ -199,14 +235,14 @@ def _table(result: Constants, constants: list[Constant], typeset: bool) -> Table
         columns += [("Formula" if has_formulas else "", "l"), ("Source", "l")]
     rows = []
     for each in constants:
-        name = Math(each.name, (latex(each),)) if typeset else each.name
-        row = [name, constant_text(result.constants[each.name], DIGITS)]
+        name = Math(each.name, (as_latex(each),)) if typeset else each.name
+        row = [name, value_text(result.constants[each.name], DIGITS, each.definition.is_bound)]
         if differs:
             row.append(number(result.printed[each.name], DIGITS) if each.name in result.printed else "")
         row.append(Notation(each.definition.meaning))
         if typeset:
             formula, source = each.formula(edition), str(each.definition.source_in(edition))
-            row += ["" if formula is None else Math(str(formula), (latex(formula),)), source]
+            row += ["" if formula is None else Math(str(formula), (as_latex(formula),)), source]
         rows.append(row)
     names, aligns = zip(*columns, strict=True)
     return Table(names, "".join(aligns), rows)

@@ -1,4 +1,4 @@
-"""A derivation as an indented tree, and as a layered graph that reads from the lemmas to the theorem."""
+"""A derivation as an indented tree, as LaTeX, and as a layered graph that reads from lemmas to theorem."""
 
 import textwrap
 from collections import defaultdict
@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.base.numbers import constant_text
 from bounds.calculator.derivation import Node
-from bounds.media.figures import Figure, Panels, new_figure
+from bounds.media import latex
+from bounds.media.figures import Figure, Panels, new_figure, typeset
 
 WIDTH = 79
 FEW = 14  # nodes: up to this many, the inputs have boxes of their own
@@ -32,8 +32,7 @@ def tree_text(nodes: Sequence[Node]) -> str:
             yield f"{first}{_valued(node)}, as above"
             return
         seen.add(node.name)
-        note = node.source if node.kind in ("constant", "theorem") else node.kind
-        yield from wrapped(f"{_valued(node)}  [{note}]", first, rest + "│ ")
+        yield from wrapped(f"{_valued(node)}  [{node.note}]", first, rest + "│ ")
         parts = [by_name[name] for name in node.parts]
         inputs, derived = (
             [each for each in parts if each.kind == "input"],
@@ -41,7 +40,7 @@ def tree_text(nodes: Sequence[Node]) -> str:
         )
         if node.formula:
             stem = rest + ("│ " if parts else "  ")
-            yield from wrapped(f"{'≤' if node.kind == 'theorem' else '='} {node.formula}", stem, stem + "  ")
+            yield from wrapped(f"{node.relation} {node.formula}", stem, stem + "  ")
         for each in derived:
             is_last = each is derived[-1] and not inputs
             yield from lines(each, rest + ("└─ " if is_last else "├─ "), rest + ("   " if is_last else "│  "))
@@ -54,20 +53,22 @@ def tree_text(nodes: Sequence[Node]) -> str:
 
 
 def _valued(node: Node) -> str:
-    relation = "≤" if node.kind == "theorem" else "="
-    return node.name if node.value is None else f"{node.name} {relation} {constant_text(node.value, 4)}"
+    return node.name if node.value is None else f"{node.name} {node.relation} {node.shown(4)}"
 
 
-@cache
-def typeset(latex: str, letter: str) -> str:
-    """For matplotlib, which knows only part of LaTeX."""
-    from matplotlib.mathtext import MathTextParser
-
-    try:
-        MathTextParser("path").parse(f"${latex}$")
-    except ValueError:
-        return letter
-    return f"${latex}$"
+def tree_latex(nodes: Sequence[Node]) -> list[str]:
+    """Each constant's formula, value and source, and then the inputs that have a value."""
+    lines, rows = [], []
+    for node in nodes:
+        if node.flowing:
+            relation = r" \le " if node.kind == "theorem" else " = "
+            sides = [node.latex, node.flowing, *([latex.math(shown)] if (shown := node.shown(4)) else [])]
+            lines.append(latex.display(relation.join(sides), node.note))
+        elif node.formula:
+            lines.append(latex.comment(f"{node.name}: {node.formula}"))
+        elif node.value is not None:
+            rows.append([f"${node.latex}$", latex.number(node.shown(4)), node.kind])
+    return [*lines, latex.table(["", "Value", ""], "lrl", rows)] if rows else lines
 
 
 def draw(nodes: Sequence[Node], title: str, ax: Panels = None) -> Figure:
@@ -122,11 +123,7 @@ def draw(nodes: Sequence[Node], title: str, ax: Panels = None) -> Figure:
 
 def _captions(node: Node, inputs: list[str]) -> list[tuple[str, float, float, str]]:
     """Words, their height in the box, their size and their colour."""
-    value = (
-        ""
-        if node.value is None
-        else f" {'≤' if node.kind == 'theorem' else '='} {constant_text(node.value, 3)}"
-    )
+    value = "" if node.value is None else f" {node.relation} {node.shown(3)}"
     is_words = node.kind == "theorem" or node.latex.startswith(r"\text{")
     name = node.letter if is_words else typeset(node.latex, node.letter)
     source = "this project's" if node.cited.built else node.cited.place + "†" * bool(node.cited.changes)
@@ -145,9 +142,7 @@ def _legend(inputs: Sequence[Node]) -> str:
     if inputs:
         words += " The inputs of each formula are in grey."
     known = [
-        f"{each.letter} = {constant_text(each.value, 4)}{' (worst case)' * (each.kind != 'input')}".replace(
-            " ", "\0"
-        )
+        f"{each.letter} = {each.shown(4)}{' (worst case)' * (each.kind != 'input')}".replace(" ", "\0")
         for each in inputs
         if each.value is not None
     ]

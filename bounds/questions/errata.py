@@ -1,6 +1,7 @@
 """The papers' slips and unstated hypotheses, what is used instead, and the counterexamples, computed."""
 
 import difflib
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
@@ -24,6 +25,22 @@ CAVEATS = (
     f"Each repair is this project's, and not the authors'. {MODEL_WRITTEN}",
     "Only the supplements were read, so a main text may state a hypothesis that is missed here. Some of the "
     "Greedy-GQ slips may be faults of the copy that was read.",
+)
+IN_FULL = "`tdbounds errata KEY` shows one in full."
+TONES: dict[Status, Tone] = {Status.UNSAFE: "bad", Status.UNPROVED: "warning", Status.UNSTATED: "warning"}
+EXAMPLES = {
+    Status.UNSAFE: "Counterexample.",
+    Status.UNPROVED: "Counterexample to an inferred step.",
+    Status.UNSTATED: "Without the hypothesis.",
+}
+FROM_ZERO = "An iterate starts at zero unless its setting says otherwise."
+SYMBOLS = (
+    "`tdbounds explain NAME` defines each constant. Where the stepsizes decay, α and β in a formula are the "
+    "first ones, c_α and c_β."
+)
+LEFT_OUT = (
+    "Slips that change no number, such as a wrong index, a missing expectation sign or an unbalanced "
+    "bracket, are left out."
 )
 
 
@@ -59,11 +76,12 @@ class Errata(Typeset):
     def document(self) -> Document:
         if not self.errata:
             return [Paragraph("This paper is shown as published, and no errata are kept for it.")]
+        trust: Document = [Heading("How far to trust this", 3), Bullets(self.caveats)]
         if self.key:
             [report] = self.errata
             proofs = Paragraph(f"The proofs of the repairs are in {report.proofs}. {SYMBOLS}", "quiet")
-            return [*_in_full(report), proofs, Heading("How far to trust this", 3), Bullets(self.caveats)]
-        blocks: Document = [Heading("Errata", 1), Bullets(self.caveats)]
+            return [*_in_full(report), proofs, *trust]
+        blocks: Document = [Heading("Errata", 1), Paragraph(f"{_counts(self)} {IN_FULL}")]
         for reports in _by_paper(self):
             blocks += _paper(reports[0])
             for status, group in groupby(reports, lambda report: report.status):
@@ -72,10 +90,7 @@ class Errata(Typeset):
                     blocks += [block for report in group for block in _in_brief(report)]
                 else:
                     blocks.append(Table(["Key", ""], "kl", [[each.key, _located(each)] for each in group]))
-        return [
-            *blocks,
-            Paragraph(f"`tdbounds errata KEY` shows one in full. {FROM_ZERO} {LEFT_OUT}", "quiet"),
-        ]
+        return [*blocks, Paragraph(f"{FROM_ZERO} {LEFT_OUT}", "quiet"), *trust]
 
 
 def errata(key: str | None = None, algorithm: str | type | None = None, *, paper: Any = None) -> Errata:
@@ -128,30 +143,13 @@ def _report(erratum: Erratum, paper: Paper) -> Report:
         erratum.printed,
         erratum.right,
         # The sharp edition is the repair of what is loose, and beside the point elsewhere.
-        [each for each in formulas if each.label != Edition.SHARP or erratum.status is Status.LOOSE],
+        [each for each in formulas if each.editions != [Edition.SHARP] or erratum.status is Status.LOOSE],
         [each.title if isinstance(each, Theorem) else each.name for each in erratum.affects],
         erratum.counterexamples(),
         erratum.shows,
         f"docs/proofs-{algorithm}.md",
         paper,
     )
-
-
-TONES: dict[Status, Tone] = {Status.UNSAFE: "bad", Status.UNPROVED: "warning", Status.UNSTATED: "warning"}
-EXAMPLES = {
-    Status.UNSAFE: "Counterexample.",
-    Status.UNPROVED: "Counterexample to an inferred step.",
-    Status.UNSTATED: "Without the hypothesis.",
-}
-FROM_ZERO = "An iterate starts at zero unless its setting says otherwise."
-SYMBOLS = (
-    "`tdbounds explain NAME` defines each constant. Where the stepsizes decay, α and β in a formula are the "
-    "first ones, c_α and c_β."
-)
-LEFT_OUT = (
-    "Slips that change no number, such as a wrong index, a missing expectation sign or an unbalanced "
-    "bracket, are left out."
-)
 
 
 def page(result: Errata) -> Document:
@@ -177,6 +175,11 @@ def page(result: Errata) -> Document:
         blocks += [*_paper(reports[0]), Table(["Key", "Status", "Erratum", "Where"], "kkll", index)]
         blocks += [block for report in reports for block in _in_full(report)]
     return blocks
+
+
+def _counts(result: Errata) -> str:
+    counts = (f"{count} {status}" for status, count in Counter(each.status for each in result.errata).items())
+    return f"There are {len(result.errata)}: {', '.join(counts)}."
 
 
 def _by_paper(result: Errata) -> list[list[Report]]:

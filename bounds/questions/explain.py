@@ -1,7 +1,8 @@
 """What a constant, a theorem or a lemma means, how it is defined, and where it comes from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 from algorithms.base.errors import InputError
@@ -14,9 +15,9 @@ from bounds.analysis.statements import (
     part_statements,
     statements_of,
 )
-from bounds.calculator.calculation import Calculation
 from bounds.calculator.derivation import Node, derivation_of
 from bounds.calculator.names import Subject, claims_citing, constants_of, find, named_in
+from bounds.calculator.request import SheetRequest
 from bounds.core.assumption import NotApplicableError
 from bounds.core.constant import Constant
 from bounds.core.editions import MODEL_WRITTEN, Edition, Origin, Source
@@ -24,18 +25,19 @@ from bounds.core.erratum import Erratum
 from bounds.core.notation import letter
 from bounds.core.sheet import Passage, cited_in
 from bounds.core.theorem import Theorem
-from bounds.media import latex as latex_writers
-from bounds.media.document import Bullets, Code, Document, Heading, Math, Paragraph, Table
+from bounds.media import latex
+from bounds.media.document import Bullets, Code, Document, Heading, Math, Paragraph, Table, aside
 from bounds.media.figures import Figure, Panels
+from bounds.media.records import Key
 from bounds.methods.registry import find_paper
-from bounds.questions.derivation import draw, tree_text
+from bounds.questions.derivation import draw, tree_latex, tree_text
 from bounds.questions.result import Typeset
 
 OUR_PROOF = f"What is marked as this project's is not in any of the papers. {MODEL_WRITTEN}"
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class Explained:
     """One paper's use of a name. `subject` is the sympy constant, the theorem or the passage.
 
     `source` is a place in the paper, or says that the subject is this project's. `credit` says it in full.
@@ -53,19 +55,23 @@ class Entry:
     formulas: list[Statement]
     inputs: dict[str, str]
     assumptions: list[str]
-    errata: list[str]
+    cited: Source = field(repr=False)
     subject: Subject = field(repr=False)
     record: Paper = field(repr=False)
     linked_errata: list[Erratum] = field(repr=False)
     defines: dict[str, list[Statement]] = field(default_factory=dict)
     tree: list[Node] | None = None
 
+    @Key
+    def errata(self) -> list[str]:
+        return [each.key for each in self.linked_errata]
+
     def __reduce__(self) -> tuple[Any, ...]:
         """A paper holds functions, so another process looks it up again."""
         return _entry_called, (self.subject.name, type(self.subject), self.paper, self.tree)
 
 
-def _entry_called(name: str, kind: type, paper: str, tree: list[Node] | None) -> Entry:
+def _entry_called(name: str, kind: type, paper: str, tree: list[Node] | None) -> Explained:
     record, subject = next(pair for pair in find(name, [find_paper(paper)]) if isinstance(pair[1], kind))
     return replace(entry_for(subject, record), tree=tree)
 
@@ -78,11 +84,12 @@ class Explanation(Typeset):
     """
 
     question = "explain"
-    entries: list[Entry]
+    entries: list[Explained]
     proof: str | None
     edition: str | None = None
     warnings: list[str] = field(default_factory=list)
     graph: list[Node] = field(default_factory=list, repr=False)  # of the first entry, for the figure
+    files: Sequence[str | None] = field(default=(), repr=False)
 
     @property
     def caveat(self) -> str | None:
@@ -90,19 +97,39 @@ class Explanation(Typeset):
 
     def latex(self) -> str:
         """The formulas, each under a comment that says which it is, and whose."""
-        return latex_writers.formulas(self)
+        lines = [latex.AMS_PACKAGES]
+        for entry in self.entries:
+            lines.append(latex.comment(f"{entry.name}, for {entry.record.subject}. {entry.credit}"))
+            if not entry.formulas and isinstance(entry.subject, Constant):
+                lines += [latex.comment("given or measured"), latex.display(entry.subject.definition.latex)]
+            is_in_tree = entry.tree and not isinstance(entry.subject, Passage)
+            for each in () if is_in_tree else chain(entry.formulas, *entry.defines.values()):
+                lines.append(latex.comment(f"{each.label}: {each.credit or each.text}"))
+                lines += [latex.display(each.flowing)] if each.flowing else []
+            if entry.tree:
+                lines += [latex.comment(f"Derivation{self._in_edition(entry)}"), *tree_latex(entry.tree)]
+        lines += map(latex.paragraph, self.warnings)
+        return "\n".join([*lines, latex.comment(self.proof)] if self.proof else lines)
+
+    def _in_edition(self, entry: Explained) -> str:
+        return f", in the {self.edition} edition" if entry.record.has_editions else ""
 
     def document(self) -> Document:
         blocks: Document = []
         for entry in self.entries:
             blocks += [Heading(f"{entry.name}, for {entry.record.subject}", 3), *definition(entry)]
-            for name, formulas in entry.defines.items():
-                meaning = next(each.definition.meaning for each in entry.subject.defines if each.name == name)  # type: ignore[union-attr]
-                blocks.append(Paragraph(meaning, lead=f"{name}."))
-                blocks += [block for each in formulas for block in labelled(_credited(each, entry))]
+            for defined in entry.subject.defines if isinstance(entry.subject, Passage) else ():
+                blocks.append(Paragraph(defined.definition.meaning, lead=f"{defined}."))
+                blocks += [
+                    block
+                    for each in entry.defines[defined.name]
+                    for block in labelled(_credited(each, entry))
+                ]
             if entry.tree:
-                edition = f", in the {self.edition} edition" if entry.record.has_editions else ""
-                blocks += [Paragraph("", lead=f"Derivation{edition}"), Code(tree_text(entry.tree))]
+                blocks += [
+                    Paragraph("", lead=f"Derivation{self._in_edition(entry)}"),
+                    Code(tree_text(entry.tree)),
+                ]
             elif entry.inputs:
                 letters = {each.name: letter(each) for each in constants_of(entry.record)}
                 rows = [[name, letters.get(name, ""), meaning] for name, meaning in entry.inputs.items()]
@@ -113,70 +140,117 @@ class Explanation(Typeset):
                     for each in entry.linked_errata
                 ]
                 blocks += [Paragraph("", lead="Errata"), Bullets(links)]
-        blocks += [Paragraph(each, "warning") for each in self.warnings]
-        if self.proof:
-            blocks.append(Paragraph(self.proof, "quiet"))
-        return blocks
+        return [*blocks, *(Paragraph(each, "warning") for each in self.warnings), *aside(self.proof)]
 
     def figure(self, ax: Panels = None) -> Figure:
         entry = self.entries[0]
         if len(self.graph) < 2:
             reason = self.caveat if not self.graph and self.caveat else "It is not derived from anything."
             raise InputError(f"{entry.name} has no figure. {reason}")
-        edition = f", in the {self.edition} edition" if entry.record.has_editions else ""
-        return draw(self.graph, f"{entry.name}, for {entry.record.subject}{edition}", ax)
+        return draw(self.graph, f"{entry.name}, for {entry.record.subject}{self._in_edition(entry)}", ax)
 
 
-def explanation_of(
-    found: Sequence[tuple[Paper, Subject]],
-    calculations: Callable[[Paper, Subject], list[Calculation]],
-    has_tree: bool,
+def explain(
+    name: Any,
+    algorithm: str | type | None = None,
+    *,
+    paper: Any = None,
+    tree: bool = False,
+    set: Any = None,
+    problem: Any = None,
+    edition: str | None = None,
+    quantity: str | None = None,
 ) -> Explanation:
-    """`calculations` gives those of a subject: one, or one for each constant of a lemma."""
+    """Show a constant's, a theorem's or a lemma's meaning, formula, source and inputs.
+
+    Parameters
+    ----------
+    name : str, Constant or Theorem
+        Such as "K_f1", "τ_β", "theorem2", "Lemma 19" or "(70)".
+    algorithm, paper : optional
+        Look only in this paper, or in this algorithm's default one.
+    tree : bool
+        Give the whole derivation, down to the inputs. Each of the options below implies it.
+    set, problem : optional
+        Where the derivation's values come from, as for `evaluate`. Any inputs may be left out.
+    edition, quantity : optional
+        Whose formulas the derivation follows, and which of a theorem's bounds.
+
+    Returns
+    -------
+    Explanation
+        One of its `entries` for each paper that uses the name. Its `plot` draws the first one's derivation.
+
+    Examples
+    --------
+    >>> explain("K_f1").entries[0].source
+    'Lemma 12'
+    >>> explain("K", "tdc", tree=True).entries[0].tree[0].parts
+    ['K_f1', 'K_g1']
+    """
+    request = SheetRequest(
+        name, set, problem, algorithm=algorithm, paper=paper, edition=edition, quantity=quantity
+    )
+    # Values belong to one paper. Without them, every paper that uses the name is shown.
+    has_values = bool(request.pairs) or problem is not None
+    found = [request.chosen] if has_values else request.found
+    request.require_edition(*(each for each, _ in found))
+    return _explanation_of(request, found, tree or has_values or bool(edition or quantity))
+
+
+def _explanation_of(request: SheetRequest, found: list[tuple[Paper, Subject]], has_tree: bool) -> Explanation:
     entries, graph, edition, warnings = [], list[Node](), None, list[str]()
     for place, (paper, subject) in enumerate(found):
         nodes: dict[str, Node] = {}
-        for calculation in calculations(paper, subject) if has_tree or place == 0 else ():
+        for calculation in request.calculations(paper, subject) if has_tree or place == 0 else ():
+            if calculation.inputs.arrays or calculation.inputs.symbols:
+                raise InputError("A derivation shows numbers, so it takes no arrays or symbols.")
             try:
                 nodes |= {node.name: node for node in derivation_of(calculation)}
-                warnings += calculation.warnings if has_tree else []
+                warnings += calculation.warnings
             except NotApplicableError as reason:
-                warnings += [str(reason)] * has_tree
+                warnings.append(str(reason))
             edition = calculation.edition if paper.has_editions else edition
         graph = graph if place else list(nodes.values())
         entries.append(replace(entry_for(subject, paper), tree=list(nodes.values()) if has_tree else None))
     proof = OUR_PROOF if any(_rests_on_our_proof(each, paper) for paper, each in found) else None
-    return Explanation(entries, proof, edition, list(dict.fromkeys(warnings)), graph)
+    return Explanation(
+        entries, proof, edition, list(dict.fromkeys(warnings)) * has_tree, graph, request.files
+    )
 
 
-def entry_for(subject: Subject, paper: Paper) -> Entry:
+def entry_for(subject: Subject, paper: Paper) -> Explained:
     if isinstance(subject, Passage):
         return _passage_entry(subject, paper)
-    about = subject if isinstance(subject, Theorem) else subject.definition
+    about, authors = subject if isinstance(subject, Theorem) else subject.definition, paper.authors
+    cited = Source(about.place, authors, built=about.origin is Origin.OURS)
+    credit = f"Source: {cited}." + " The name is this project's." * (about.origin is Origin.NAMED)
     if isinstance(subject, Theorem):
         name, assumptions = subject.title, subject.assumptions
+        if paper.has_editions:
+            credit = " ".join(subject.credit(each, authors) for each in Edition if each not in subject.lacks)
     else:
         name, assumptions = subject.name, subject.definition.requires
     errata = [erratum for erratum in paper.errata if subject in (*erratum.affects, *erratum.formulas)]
-    return Entry(
+    return Explained(
         paper.name,
         paper.algorithms[0].name,
         name,
         about.meaning,
         about.source,
         about.origin,
-        _credit(subject, paper),
+        credit,
         statements_of(subject, paper),
         {each.name: each.definition.meaning for each in inputs_of(subject)},
         [assumption.statement for assumption in assumptions],
-        [erratum.key for erratum in errata],
+        cited,
         subject,
         paper,
         errata,
     )
 
 
-def _passage_entry(passage: Passage, paper: Paper) -> Entry:
+def _passage_entry(passage: Passage, paper: Paper) -> Explained:
     claims = [] if passage.parts else claims_citing(passage.name, paper)
     formulas = [each for part in passage.parts for each in part_statements(part, passage.name, paper)]
     formulas += [claim_statement(claim, theorem, paper) for theorem, claim in claims]
@@ -194,39 +268,29 @@ def _passage_entry(passage: Passage, paper: Paper) -> Entry:
         or any(theorem in each.affects and claim.source == passage.name for theorem, claim in claims)
         or passage.name in cited_in(each.title)
     ]
+    cited = Source(passage.name, paper.authors)
     needs = [each for side in sides for each in side.definition.requires]
     needs += [each for theorem, _ in claims for each in theorem.assumptions]
-    return Entry(
+    return Explained(
         paper.name,
         paper.algorithms[0].name,
         passage.name,
         passage.meaning,
         passage.name,
         Origin.PAPER,
-        f"Source: {paper.authors}, {passage.name}.",
+        f"Source: {cited}.",
         formulas,
         {
             each.name: each.definition.meaning
             for each in sorted(named - own, key=lambda each: each.definition.rank)
         },
         list(dict.fromkeys(each.statement for each in needs)),
-        [erratum.key for erratum in errata],
+        cited,
         passage,
         paper,
         errata,
         {each.name: statements_of(each, paper) for each in passage.defines},
     )
-
-
-def _credit(subject: Constant | Theorem, paper: Paper) -> str:
-    authors = paper.authors
-    if isinstance(subject, Theorem) and not paper.has_editions:
-        return f"Source: {Source(subject.place, authors, subject.origin is Origin.OURS)}."
-    if isinstance(subject, Theorem):
-        return " ".join(subject.credit(each, authors) for each in Edition if each not in subject.lacks)
-    about = subject.definition
-    named = " The name is this project's." if about.origin is Origin.NAMED else ""
-    return f"Source: {about.credit(Edition.PRINTED, authors)}.{named}"
 
 
 def _rests_on_our_proof(subject: Subject, paper: Paper) -> bool:
@@ -246,7 +310,7 @@ def labelled(formula: Statement) -> Document:
     return [Paragraph(f"{label} {formula.text}", "quiet")]
 
 
-def definition(entry: Entry) -> Document:
+def definition(entry: Explained) -> Document:
     blocks: Document = [Paragraph(f"{entry.meaning} {entry.credit}")]
     if entry.assumptions:
         blocks.append(Paragraph(f"It needs {'; '.join(entry.assumptions)}."))
@@ -259,7 +323,7 @@ def definition(entry: Entry) -> Document:
     return blocks
 
 
-def _credited(formula: Statement, entry: Entry) -> Statement:
+def _credited(formula: Statement, entry: Explained) -> Statement:
     """With its credit, where the entry's own does not cover it."""
-    is_news = formula.credit and formula.credit not in entry.credit and not isinstance(entry.subject, Theorem)
-    return replace(formula, label=f"{formula.label}, {formula.credit}") if is_news else formula
+    is_news = formula.source not in (None, entry.cited) and not isinstance(entry.subject, Theorem)
+    return replace(formula, label=f"{formula.label}, {formula.source}") if is_news else formula

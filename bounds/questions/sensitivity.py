@@ -1,17 +1,20 @@
 """Which inputs and constants drive a value, and how it scales at their extremes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any, Unpack
 
 from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, mp, plain, text
 from bounds.calculator.calculation import Calculation
 from bounds.calculator.drivers import EFFECTIVE_HORIZON, Drivers
 from bounds.calculator.inputs import MIXING_TIME
-from bounds.media import latex as latex_writers
-from bounds.media.document import Document, Heading, Paragraph, Table
+from bounds.calculator.request import SheetRequest
+from bounds.media import latex
+from bounds.media.document import Document, Paragraph, Table, aside
 from bounds.media.figures import Figure, Panels, new_figure
-from bounds.questions.derivation import typeset
-from bounds.questions.evaluate import Evaluation, Label, headline, title_of
+from bounds.options import CalculatorOptions, command
+from bounds.questions.evaluate import MIXING, Evaluated, Label, evaluation_of
 from bounds.questions.result import Result
 
 ENDS = ("to_zero", "to_infinity")
@@ -20,9 +23,15 @@ NO_LIMITS = (
     "that sums the recursion has them."
 )
 DERIVED = {
-    MIXING_TIME: Label("1/(1 − ρ)", r"1/(1 - \rho)", "Mixing time."),
+    MIXING_TIME: MIXING,
     EFFECTIVE_HORIZON: Label("1/(1 − γ)", r"1/(1 - \gamma)", "Effective horizon."),
 }
+ELASTICITY = "An elasticity of 2 means that 1% more of x, alone, gives about 2% more of the value."
+LIMITS = (
+    "The last two columns say how the value scales as the size of x goes to an extreme. It explodes or "
+    "vanishes if no power is as fast. A dash is a limit that the hypotheses, or the range of x, rule out."
+)
+BAR = 8  # characters, for the largest elasticity
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,54 +53,56 @@ class Sensitivity(Result):
     smoothed: dict[str, Number]
     exponents: dict[str, dict[str, Number | None]]
     logarithms: dict[str, dict[str, float | None]]
-    evaluation: Evaluation
+    evaluation: Evaluated
     labels: dict[str, Label] = field(repr=False)
 
     @property
     def caveat(self) -> str | None:
         return self.evaluation.caveat
 
-    def latex(self) -> str:
-        """A table for a paper. It needs no package."""
-        return latex_writers.sensitivity(self)
+    @property
+    def files(self) -> Sequence[str | None]:
+        return self.evaluation.files
 
     def document(self) -> Document:
-        evaluation = self.evaluation
-        blocks = [Heading(title_of(evaluation), 1), *headline(evaluation)]
+        blocks, ends = self.evaluation.headline(), ENDS if self.exponents else ()
         if self.reason and self.value is not None:
             blocks.append(Paragraph(self.reason, "warning"))
         if not self.elasticities:
             return blocks
-        meaning = "An elasticity of 2 means that 1% more of x, alone, gives about 2% more of the value."
-        if self.exponents:
-            meaning += (
-                " The last two columns say how the value scales as the size of x goes to an extreme. It"
-            )
-            meaning += (
-                " explodes or vanishes if no power is as fast. A dash is a limit that the hypotheses, or"
-            )
-            meaning += " the range of x, rule out."
-        inputs = [name for name in {**self.elasticities, **self.exponents} if name not in self.constants]
-        ends = ENDS if self.exponents else ()
         rows = [
-            [name, *_elasticity(self, name), *(growth(self, name, end) for end in ends)] for name in inputs
+            [name, *_elasticity(self, name), *(_growth(self, name, end)[0] for end in ends)]
+            for name in {**self.elasticities, **self.exponents}
+            if name not in self.constants
         ]
         head = ["Input x", "Elasticity", "", *["x → 0", "x → ∞"][: len(ends)]]
-        blocks += [Paragraph(meaning, "quiet"), Table(head, "krk" + "k" * len(ends), rows)]
-        notes = []
-        if evaluation.assumed:
-            notes.append(f"These took their worst case, and follow it: {', '.join(evaluation.assumed)}.")
-        if self.smoothed:
-            slopes = ", ".join(f"{_signed(size)} for {name}" for name, size in self.smoothed.items())
+        notes = [ELASTICITY, *[LIMITS] * bool(ends)]
+        if assumed := ", ".join(self.evaluation.assumed):
+            notes.append(f"These took their worst case, and follow it: {assumed}.")
+        if slopes := ", ".join(f"{_signed(size)} for {name}" for name, size in self.smoothed.items()):
             notes.append(
                 "The steps to mix are a whole number, which a small change leaves alone. Over a factor of "
                 f"1.25 each way, the elasticity is {slopes}."
             )
-        blocks += [Paragraph(" ".join(notes), "quiet")] if notes else []
+        blocks += [Table(head, "krk" + "k" * len(ends), rows), *aside(" ".join(notes))]
         if constants := [name for name in self.elasticities if name in self.constants]:
             rows = [[name, *_elasticity(self, name), self.labels[name].source] for name in constants]
             blocks.append(Table(["Constant", "Elasticity", "", "Source"], "krkl", rows))
         return blocks
+
+    def latex(self) -> str:
+        """A table for a paper. It needs no package."""
+        rows = [
+            [
+                f"${self.labels[name].latex}$",
+                latex.number(text(self.elasticities[name]) if name in self.elasticities else None),
+                *(_growth(self, name, end)[1] if name in self.exponents else "" for end in ENDS),
+            ]
+            for name in {**self.elasticities, **self.exponents}
+        ]
+        lines = [latex.NO_PACKAGE, latex.comment(f"What drives {self.evaluation.title}. {self.reason or ''}")]
+        lines.append(latex.table(["$x$", "Elasticity", r"$x \to 0$", r"$x \to \infty$"], "lrll", rows))
+        return "\n".join([*lines, *map(latex.paragraph, self.evaluation.warnings)])
 
     def figure(self, ax: Panels = None) -> Figure:
         from matplotlib.axes import Axes
@@ -108,7 +119,7 @@ class Sensitivity(Result):
         if isinstance(ax, Axes):
             groups = dict([*groups.items()][:1])
         rows = max(map(len, groups.values()))
-        title = f"What drives {title_of(self.evaluation)}"
+        title = f"What drives {self.evaluation.title}"
         drawing, panels = new_figure(title, [max(4.8, 7 / len(groups))] * len(groups), 1.8 + 0.24 * rows, ax)
         for axes, (heading, names) in zip(panels, groups.items(), strict=True):
             sizes = [max(-1e100, min(1e100, float(self.elasticities[name]))) for name in names]
@@ -116,10 +127,7 @@ class Sensitivity(Result):
                 range(len(names)), sizes, 0.7, color=[CYCLE[5 if size > 0 else 0] for size in sizes]
             )
             axes.bar_label(bars, [_signed(self.elasticities[name]) for name in names], padding=3, fontsize=8)
-            axes.set_yticks(
-                range(len(names)),
-                [typeset(each.latex, each.letter) for each in map(self.labels.__getitem__, names)],
-            )
+            axes.set_yticks(range(len(names)), [self.labels[name].typeset for name in names])
             pad = 0.25 * (max(0, *sizes) - min(0, *sizes) or 1)
             axes.set(title=heading, xlabel="elasticity: d ln value / d ln x", ylim=(rows - 0.4, -0.6))
             axes.set_xlim(min(0, *sizes) - pad * (min(sizes) < 0), max(0, *sizes) + pad)
@@ -128,7 +136,40 @@ class Sensitivity(Result):
         return drawing
 
 
-def sensitivity_of(calculation: Calculation, evaluation: Evaluation) -> Sensitivity:
+@command
+def sensitivity(
+    name: Any, set: Any = None, *, problem: Any = None, **options: Unpack[CalculatorOptions]
+) -> Sensitivity:
+    """Rank what drives a constant or a theorem, and find how it scales at each input's extremes.
+
+    Parameters
+    ----------
+    name : str, Constant or Theorem
+        Such as "C5", "theorem2" or "Lemma 19".
+    set : mapping
+        From names, or the paper's symbols, to numbers.
+        To set a constant that has a formula asks what if. `mixing_time` stands for 1/(1 − ρ). An option
+        such as `alpha` sets the input that it names.
+    problem : optional
+        Whatever `algorithms.load` takes. The inputs that are not set are measured on it.
+
+    Returns
+    -------
+    Sensitivity
+        The `elasticities` of the inputs and the intermediate constants, and the inputs' `exponents`.
+
+    Examples
+    --------
+    >>> sensitivity("C5", problem="two-state").exponents["lambda_cm"]
+    {'to_zero': -5.0, 'to_infinity': None}
+    """
+    request = SheetRequest(name, set, problem, **options)
+    if request.calculation.inputs.arrays or request.calculation.inputs.symbols:
+        raise InputError("`sensitivity` is taken at one point, so it takes no arrays or symbols.")
+    return _sensitivity_of(request.calculation, evaluation_of(request))
+
+
+def _sensitivity_of(calculation: Calculation, evaluation: Evaluated) -> Sensitivity:
     name, value = evaluation.name, evaluation.value
     if not value:
         reason = evaluation.reason or "The value is 0, so it has no logarithm, and no elasticity."
@@ -167,9 +208,6 @@ def _tidy(size: Number) -> Number:
     return float(f"{float(size):.9g}") if isinstance(plain(size), float) or abs(size) < 1 else size
 
 
-BAR = 8  # characters, for the largest elasticity
-
-
 def _elasticity(result: Sensitivity, name: str) -> list[str]:
     if name not in result.elasticities:
         return ["", ""]
@@ -179,21 +217,18 @@ def _elasticity(result: Sensitivity, name: str) -> list[str]:
 
 
 def _signed(size: Number) -> str:
-    return (
-        "0"
-        if not size
-        else f"{float(size):+.3f}"
-        if 1e-3 <= abs(size) < 1e3
-        else "+" * (size > 0) + text(size, 2)
-    )
+    return f"{float(size):+.3f}" if 1e-3 <= abs(size) < 1e3 else "+" * (size > 0) + text(size, 2)
 
 
-def growth(result: Sensitivity, name: str, end: str) -> str:
+def _growth(result: Sensitivity, name: str, end: str) -> tuple[str, str]:
+    """As text, and as LaTeX."""
     exponent, power = result.exponents[name][end], result.logarithms[name][end]
     if exponent is None:
-        return "–"
+        return "–", "--"
     if mp.isinf(exponent):
-        return "explodes" if (exponent > 0) == (end == "to_infinity") else "vanishes"
-    factors = [] if not exponent else ["x" if exponent == 1 else f"x^{text(exponent, 3)}"]
-    factors += [] if not power else ["|ln x|" + f"^{power:g}" * (power != 1)]
-    return "·".join(factors) or "levels off"
+        word = "explodes" if (exponent > 0) == (end == "to_infinity") else "vanishes"
+        return word, word
+    powers = [("x", "x", exponent), ("|ln x|", r"|\ln x|", power)]
+    words = "·".join(base + f"^{text(size, 3)}" * (size != 1) for base, _, size in powers if size)
+    typeset = " ".join(base + f"^{{{text(size, 3)}}}" * (size != 1) for _, base, size in powers if size)
+    return words or "levels off", f"${typeset or 1}$"

@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ import sympy
 
 import bounds
 from algorithms import TD as TD0
-from algorithms import InputError
+from algorithms import InputError, load, save
 from bounds.tdc import constants as tdc
 from bounds.tdc.symbols import lambda_cm
 from tests.command import answer, refusal, run
@@ -278,3 +279,41 @@ def test_results_pickle_render_and_draw(ask):
     assert (repr(copy), copy.to_json(), copy.latex()) == (repr(result), result.to_json(), result.latex())
     assert result._repr_html_() or result._repr_markdown_()
     assert result.plot()._repr_png_().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("quantity", ["msve", "mspbe"])
+@pytest.mark.parametrize("options", [{"problem": "coin"}, {"problem": "two-state", **LONG_FEATURES}])
+def test_a_theorem_is_converted_to_the_value_errors_as_bound_converts_it(options, quantity):
+    found = bounds.evaluate("Theorem 2", quantity=quantity, **options)
+    expected = bounds.bound(quantity=quantity, **options)
+    assert (found.quantity, found.guaranteed) == (quantity, True)
+    assert found.value == pytest.approx(expected.bound, rel=1e-12)
+    assert found.terms == pytest.approx(expected.terms, rel=1e-9)
+
+
+def test_the_coins_msve_by_hand():
+    # φ = 1 and the true values are θ* ± 1, so the MSVE is 1 + (θ − θ*)², and at most (1 + √X)².
+    error, msve = (bounds.evaluate("2", problem="coin", quantity=each).value for each in ("error", "msve"))
+    assert msve == pytest.approx((1 + math.sqrt(error)) ** 2)
+    assert "With --problem" in refusal("evaluate theorem2 --quantity msve")
+
+
+@pytest.mark.parametrize("form", ["", "--latex"])
+def test_an_upper_bound_is_rounded_up_and_a_ratio_is_not(form):
+    third = "--set gamma=1/6 --set rho_max=1 --set R_w=1"  # K_g1 = 1/3
+    assert re.search(r"= 0\.33+4\b", run(f"evaluate K_g1 {third} {form}").stdout)
+    assert "= 0.3334" in run(f"explain K_g1 {third} {form}").stdout
+    assert re.search(r"= 0\.33+\b", run(f"evaluate eta --alpha 1 --beta 3 {form}").stdout)
+    for command in ("evaluate", "explain"):  # the bound is 4.03916…
+        shown = run(f"{command} theorem2 --problem coin --set α=2e-4 --set β=2e-3 --set t=4e4 {form}").stdout
+        printed = float(re.search(r"(?:≤|\\le) (4\.0\d+)", shown)[1])
+        assert 0 <= printed - bounds.bound("coin", alpha=2e-4, beta=2e-3, steps=4e4).bound < 1e-3
+
+
+def test_a_figure_never_replaces_the_problem(tmp_path):
+    save(load("coin"), problem := tmp_path / "mine.json")
+    (link := tmp_path / "figure.png").symlink_to(problem)
+    for ask in (bounds.evaluate, bounds.sensitivity, bounds.explain):
+        with pytest.raises(InputError):
+            ask("K_f1", problem=problem).plot(link)
+    assert load(problem).name == "coin"

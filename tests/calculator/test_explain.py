@@ -27,7 +27,7 @@ def test_every_lemma_has_its_statement_constants_and_errata(algorithm, number):
     citing = {each.key for each in entry.record.errata if entry.name in cited_in(each.where)}
     assert citing <= set(entry.errata)
     assert all(name in repr(result) for name in entry.defines)
-    assert stated[0].lines[-1] in result.latex()
+    assert stated[0].flowing in result.latex()
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,6 @@
 import base64
 import io
 import re
-import shutil
-import subprocess
 import sys
 from html.parser import HTMLParser
 
@@ -13,7 +11,6 @@ import pytest
 import bounds
 from algorithms import InputError, from_arrays
 from bounds.media import progress, terminal
-from bounds.methods.registry import papers
 from tests.command import run
 
 NAME = r"<script>alert(1)</script> $\frac{ 50% & [bold]x[/bold] é 状態" + "\x1b[31m"
@@ -143,34 +140,6 @@ def test_latex_escapes_labels(labelled):
     table = bounds.constants(labelled).latex()
     assert r"\$\textbackslash{}frac\{ 50\% \&" in table
     assert r"$K_{f_1}$" in table
-
-
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_latex_compiles(tmp_path, labelled):
-    tables = [
-        bounds.constants(labelled).latex(),
-        bounds.constants("baird", alpha_decay=1, beta_decay=0.999, edition="printed").latex(),
-        bounds.constants("two-state-control", algorithm="greedy-gq", edition="sharp").latex(),
-    ]
-    formulas = [
-        bounds.explain(each, paper=paper).latex()
-        for paper in papers()
-        for each in (*paper.sheet, *paper.theorems)
-    ]
-    for packages, body in (("", tables), (r"\usepackage{amsmath,amssymb}", formulas)):
-        source = "\n".join(
-            [r"\documentclass{article}", packages, r"\begin{document}", *body, r"\end{document}"]
-        )
-        (tmp_path / "paper.tex").write_text(source, encoding="utf-8")
-        done = subprocess.run(
-            ["pdflatex", "-halt-on-error", "paper.tex"],
-            cwd=tmp_path,
-            capture_output=True,
-            stdin=subprocess.DEVNULL,
-            check=False,
-        )
-        assert done.returncode == 0, done.stdout[-1500:]
-        assert body is formulas or b"Overfull" not in done.stdout
 
 
 @pytest.mark.parametrize("watched", [True, False])

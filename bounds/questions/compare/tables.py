@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 from algorithms.base.files import replacing
 from algorithms.base.numbers import Number, counted, premise, text
 from bounds.core.editions import MODEL_WRITTEN, Credit
+from bounds.media import latex
 from bounds.media.document import Bullets, Document, Heading, Paragraph, Table, aside, number
-from bounds.media.latex import _number as latex_number
-from bounds.media.latex import escaped
 from bounds.media.outputs import FilePath
 from bounds.media.records import to_json
 from bounds.questions.compare.series import (
@@ -159,33 +158,20 @@ def latex_table(result: Curves) -> str:
     """It needs no package."""
     methods, lines = _methods(result), _lines(result)
     names = ["problem", "algorithm", *result.varied]
-    head = [LATEX_HEADS.get(name) or escaped(name.capitalize()) for name in (*names, *methods)]
-    body = []
+    head = [LATEX_HEADS.get(name) or latex.escaped(name.capitalize()) for name in (*names, *methods)]
+    rows = []
     for before, line in zip([None, *lines], lines, strict=False):
         is_new = before is None or before.labels["problem"] != line.labels["problem"]
         labels = [_latex_label(line.labels[name]) for name in names]
         figures = [_latex_figure(line.series[each], result.steps) for each in methods]
-        cells = [labels[0] * is_new, *labels[1:], *figures]
-        body += [r"\hline"] * is_new + ["{}" * cells[0].startswith(("[", "*")) + " & ".join(cells) + r" \\"]
-    return "\n".join(
-        [
-            r"\begin{table}",
-            r"\centering\small",
-            rf"\caption{{{_caption(result, methods)}}}",
-            rf"\begin{{tabular}}{{{'l' * len(names)}{'r' * len(methods)}}}",
-            r"\hline",
-            " & ".join(head) + r" \\",
-            *body,
-            r"\hline",
-            r"\end{tabular}",
-            r"\end{table}",
-        ]
-    )
+        rows.append([labels[0] * is_new, *labels[1:], *figures])
+    align = "l" * len(names) + "r" * len(methods)
+    return f"{latex.NO_PACKAGE}\n{latex.table(head, align, rows, _caption(result, methods), keys=len(names))}"
 
 
 def _caption(result: Curves, methods: list[str]) -> str:
     what = " or ".join(f"${each.latex}$" for each in quantities_in(result.series)) or "The error"
-    sentences = [f"{what} after {latex_number(result.steps)} steps."]
+    sentences = [f"{what} after {latex.number(premise(result.steps))} steps."]
     if "simulated" in methods:
         sentences.append(
             f"Simulated figures are means of {result.settings['runs']} runs, with standard errors."
@@ -193,7 +179,7 @@ def _caption(result: Curves, methods: list[str]) -> str:
     if theorems := dict.fromkeys(
         each.estimate.note for each in result.series if each.method == "bound" and each.estimate
     ):
-        sentences.append(f"The bounds are from {escaped('; '.join(theorems))}.")
+        sentences.append(f"The bounds are from {latex.escaped('; '.join(theorems))}.")
     if any(result.steps in each.outcome.capped for each in result.series):
         sentences.append(f"A star marks {CAPPED}.")
     if "certified" in methods:
@@ -208,11 +194,15 @@ def _caption(result: Curves, methods: list[str]) -> str:
 
 
 def _latex_label(value: Any) -> str:
-    return escaped(value) if isinstance(value, str) else latex_number(value)
+    return (
+        latex.escaped(value)
+        if isinstance(value, str)
+        else latex.number(None if value is None else premise(value))
+    )
 
 
 def _latex_figure(series: Series, steps: int) -> str:
     if series.last is None:
         return "--" if series.outcome.diverged_at is None else "diverged"
-    spread = "" if (stderr := _stderr(series)) is None else r" $\pm$ " + latex_number(float(text(stderr, 2)))
-    return latex_number(_last(series)[0]) + "$^*$" * (steps in series.outcome.capped) + spread
+    spread = "" if (stderr := _stderr(series)) is None else r" $\pm$ " + latex.number(text(stderr, 2))
+    return latex.number(text(*_last(series))) + "$^*$" * (steps in series.outcome.capped) + spread
