@@ -166,7 +166,7 @@ class SheetRequest:
 
 def _converted(claim: Claim, quantity: str, gain: float, at_solution: float) -> Claim:
     """A `Conversion` in symbols, so that it can be differentiated and derived like any other claim."""
-    terms = {name: gain * term for name, term in claim.terms.items()}
+    terms = {name: term if gain == 1 else gain * term for name, term in claim.terms.items()}
     if at_solution:
         terms["approximation"] = at_solution + 2 * sympy.sqrt(at_solution * gain * Max(0, claim.expression))
     return replace(claim, quantity=quantity, source=f"{claim.source}, converted to {quantity}", terms=terms)

@@ -1,7 +1,7 @@
 """Assumptions are data: a condition on the paper's symbols, which `Values.check` decides with a witness."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import sympy
@@ -16,6 +16,7 @@ class Finding:
     statement: str
     holds: bool | None
     witness: str
+    values: str = field(default="", repr=False)  # the witness, without any advice
 
     @property
     def need(self) -> str:

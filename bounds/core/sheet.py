@@ -35,6 +35,7 @@ class Role(NamedTuple):
 
 _DECAY = {"domain": Range(0, 10)}
 _STEPSIZE, _LENGTH, _COUNT = {"sign": "positive", "degree": 2}, {"degree": 1}, {"integer": True}
+_RADIUS = _LENGTH | {"is_bound": True}  # a bound for one ball does not cover a smaller one
 
 ROLES = {
     "steps": Role("T", "Number of steps.", _COUNT),
@@ -44,8 +45,8 @@ ROLES = {
     "beta_decay": Role(r"\eta_\beta", "Decay of w's stepsize: β_t = β/(1+t)^η_β.", _DECAY),
     "blocks": Role("N", "Number of blocks that halve the stepsizes.", _COUNT),
     "span": Role("t_N", "Number of steps that those blocks fill.", _COUNT),
-    "R_theta": Role(r"R_\theta", "Radius of the ball that θ is projected on.", _LENGTH),
-    "R_w": Role("R_w", "Radius of the ball that w is projected on.", _LENGTH),
+    "R_theta": Role(r"R_\theta", "Radius of the ball that θ is projected on.", _RADIUS),
+    "R_w": Role("R_w", "Radius of the ball that w is projected on.", _RADIUS),
     "goal": Role(r"\epsilon", "The error to reach.", {"sign": "positive", "degree": 2}),
     "gamma": Role(r"\gamma", "Discount factor.", {"domain": Range(0, 1)}),
     "r_max": Role(r"r_{\max}", "Largest absolute reward of any transition.", {}),

@@ -134,20 +134,25 @@ class Theorem:
 
     def credit(self, edition: str, authors: str) -> str:
         """One sentence that says whose result this edition is."""
-        edition, cited = Edition(edition), f"{authors}, {self.place}"
         if edition in self.lacks:
             return f"This bound has no {edition} edition."
+        return f"The {edition} bound is {self._whose(Edition(edition), authors)}."
+
+    def credits(self, authors: str) -> str:
+        """The same of every edition that it has. Editions that would repeat a sentence share it."""
+        sharing: dict[str, list[str]] = {}
+        for edition in (each for each in Edition if each not in self.lacks):
+            sharing.setdefault(self._whose(edition, authors), []).append(edition)
+        return " ".join(f"The {' or '.join(names)} bound is {whose}." for whose, names in sharing.items())
+
+    def _whose(self, edition: Edition, authors: str) -> str:
+        cited = f"{authors}, {self.place}"
         if self.origin is Origin.OURS and edition is Edition.PRINTED:
-            whose = f"this project's assembly, with no repair, of the displays of {cited}"
-        elif self.origin is Origin.OURS:
-            whose = f"this project's own result, built on {cited}"
-        else:
-            whose = {
-                Edition.PRINTED: f"that of {cited}",
-                Edition.CORRECTED: f"this project's repair of {cited}",
-                Edition.SHARP: f"this project's repair and tightening of {cited}",
-            }[edition]
-        return f"The {edition} bound is {whose}."
+            return f"this project's assembly, with no repair, of the displays of {cited}"
+        if self.origin is Origin.OURS:
+            return f"this project's own result, built on {cited}"
+        changes = {Edition.CORRECTED: ("repair",), Edition.SHARP: ("repair", "tightening")}.get(edition)
+        return str(Source(self.place, authors, changes=changes)) if changes else f"that of {cited}"
 
     def credit_of(self, claim: Claim, authors: str, is_repaired: bool) -> Source:
         """Whose a claim's formula is. Each constant in it has a credit of its own."""

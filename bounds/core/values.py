@@ -142,11 +142,11 @@ class Values:
         try:
             holds = bool(self[assumption.condition])
         except NotApplicableError as error:
-            return Finding(assumption.statement, False, str(error)[0].lower() + str(error)[1:])
-        advice = (
-            "" if holds else assumption.advice(self) if callable(assumption.advice) else assumption.advice
-        )
-        return Finding(assumption.statement, holds, f"{self._witness(assumption, holds)}. {advice}".rstrip())
+            reason = str(error)[0].lower() + str(error)[1:]
+            return Finding(assumption.statement, False, reason, "it cannot be computed")
+        advice, values = "" if holds else assumption.advice, self._witness(assumption, holds)
+        witness = f"{values}. {advice(self) if callable(advice) else advice}".rstrip()
+        return Finding(assumption.statement, holds, witness, values)
 
     def _witness(self, assumption: Assumption, holds: bool) -> str:
         sides, digits = dict[Expr, Number](), 7

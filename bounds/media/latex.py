@@ -76,7 +76,7 @@ def display(formula: str, note: str = "") -> str:
 
 
 def table(head: Row, align: str, rows: Sequence[Row], caption: str = "", keys: int = 0) -> str:
-    """Cells and the caption are LaTeX. `align` has l or r for each column. With a caption it is a float.
+    """A float. Its cells and its caption are LaTeX, and `align` has l or r for each column.
 
     A long table goes on in another. So does a wide one that has `keys`: so many first columns, to repeat.
     """
@@ -84,19 +84,19 @@ def table(head: Row, align: str, rows: Sequence[Row], caption: str = "", keys: i
     wrapped = {column for column, side in enumerate(align) if side == "l" and widths[column] > WIDEST_TEXT}
     widths = [GAP + (WIDEST_TEXT if column in wrapped else width) for column, width in enumerate(widths)]
     kinds = [f"p{{{WIDEST_TEXT / 2}em}}" if column in wrapped else side for column, side in enumerate(align)]
-    kind, parts = "table" if caption else "center", list[str]()
+    parts: list[str] = []
     for columns, page in product(_groups(widths, keys), _pages(rows, wrapped)):
         size = r"\small" if sum(widths[each] for each in columns) <= LINE else r"\scriptsize"
         cells = ([_wrapped(row[each]) if each in wrapped else row[each] for each in columns] for row in page)
         parts += [
-            rf"\begin{{{kind}}}",
+            r"\begin{table}[htbp]",
             *[rf"\caption{{{'Continued.' if parts else caption}}}\medskip"] * bool(caption),
             rf"\centering{size}\setlength{{\tabcolsep}}{{0.5em}}\renewcommand{{\arraystretch}}{{1.15}}",
             rf"\begin{{tabular}}{{{''.join(kinds[each] for each in columns)}}} \hline",
             _row([head[each] for each in columns]) + r" \hline",
             *map(_row, cells),
             r"\hline \end{tabular}",
-            rf"\end{{{kind}}}",
+            r"\end{table}",
         ]
     return re.sub(
         "|".join(map(re.escape, WITHOUT_PACKAGES)), lambda found: WITHOUT_PACKAGES[found[0]], "\n".join(parts)

@@ -90,7 +90,7 @@ class Audit(Answer):
         return self.holds is False
 
     def document(self) -> Document:
-        return [*self.opening(), *self.warning(), *findings(self, level=2), *self.closing()]
+        return [*self.opening(), *findings(self, level=2), *self.warning(), *self.closing()]
 
     def figure(self, ax: Panels = None) -> Figure:
         lemmas, sheet = self.lemmas, self.study.method.paper.sheet

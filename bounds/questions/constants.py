@@ -107,7 +107,7 @@ class Constants(Answer):
         return f"{latex.NO_PACKAGE}\n{table}"
 
     def document(self) -> Document:
-        blocks = [*self.opening(), *self.warning(), *tables(self)]
+        blocks = [*self.opening(), *tables(self), *self.warning()]
         if self.approximation:
             blocks += [Heading("The solution"), solution(self.approximation)]
         return blocks + self.closing()

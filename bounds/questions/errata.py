@@ -178,8 +178,8 @@ def page(result: Errata) -> Document:
 
 
 def _counts(result: Errata) -> str:
-    counts = (f"{count} {status}" for status, count in Counter(each.status for each in result.errata).items())
-    return f"There are {len(result.errata)}: {', '.join(counts)}."
+    counts = (f"{status} {count}" for status, count in Counter(each.status for each in result.errata).items())
+    return f"There are {len(result.errata)}. By status: {', '.join(counts)}."
 
 
 def _by_paper(result: Errata) -> list[list[Report]]:

@@ -37,6 +37,7 @@ from bounds.questions.result import Result
 
 DIGITS = 6
 MOST_LINES = 6
+EVERYWHERE = "At every point that has a value"
 HOLDS = {True: "yes", False: "NO", None: "assumed"}
 
 
@@ -56,6 +57,10 @@ class Label:
     def of(cls, constant: Constant, origin: str = "", formula: sympy.Expr | None = None) -> "Label":
         about, words = constant.definition, "" if formula is None else as_text(formula)
         return cls(letter(constant), about.latex, about.meaning, origin, words, about.source, about.is_bound)
+
+    @property
+    def provenance(self) -> str:
+        return f"{self.origin}: {self.formula}" if self.formula else self.origin
 
     @property
     def typeset(self) -> str:
@@ -133,21 +138,10 @@ class Evaluated(Result):
             if name not in self.inputs
         ]
         inputs = [
-            [
-                name,
-                _shown(size),
-                Notation(": ".join(filter(None, [labels[name].origin, labels[name].formula]))),
-            ]
+            [name, _shown(size, labels[name].is_bound), Notation(labels[name].provenance)]
             for name, size in self.inputs.items()
         ]
-        hypotheses = [
-            [
-                HOLDS[each.holds],
-                Notation(each.statement),
-                "" if each.holds is None else each.witness.rstrip("."),
-            ]
-            for each in self.assumptions
-        ]
+        hypotheses = [[HOLDS[each.holds], Notation(each.statement), each.values] for each in self.assumptions]
         tables = [
             Table(["Term", "Value", "Share"], f"k{_side(self.terms)}r", _term_rows(self)),
             Table(["Constant", "Value", ""], "krl", parts),
@@ -171,7 +165,11 @@ class Evaluated(Result):
             )
             lines.append(latex.display(" ".join(sides)))
         if rows := [
-            [f"${self.labels[name].latex}$", f"${_math(size)}$", self.labels[name].origin]
+            [
+                f"${self.labels[name].latex}$",
+                f"${_math(size, self.labels[name].is_bound)}$",
+                self.labels[name].origin,
+            ]
             for name, size in self.inputs.items()
         ]:
             lines.append(latex.table(["Input", "Value", "Origin"], f"l{_side(self.inputs)}l", rows))
@@ -411,7 +409,7 @@ def _along(result: Evaluated, first: Calculation, points: list[dict[Constant, Nu
         terms={name: column(name) for name in names},
         inputs=result.inputs | moved,
         assumptions=[
-            replace(each, witness="At every point that has a value.") if each.holds else each
+            replace(each, witness=f"{EVERYWHERE}.", values=EVERYWHERE) if each.holds else each
             for each in hypotheses.values()
         ],
         reason=f"{len(reasons)} of {len(rows)} points have no value. {reasons[0]}" if reasons else None,

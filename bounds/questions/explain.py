@@ -20,7 +20,7 @@ from bounds.calculator.names import Subject, claims_citing, constants_of, find, 
 from bounds.calculator.request import SheetRequest
 from bounds.core.assumption import NotApplicableError
 from bounds.core.constant import Constant
-from bounds.core.editions import MODEL_WRITTEN, Edition, Origin, Source
+from bounds.core.editions import MODEL_WRITTEN, Origin, Source
 from bounds.core.erratum import Erratum
 from bounds.core.notation import letter
 from bounds.core.sheet import Passage, cited_in
@@ -136,7 +136,7 @@ class Explanation(Typeset):
                 blocks.append(Table(["Input", "", ""], "kkl", rows))
             if entry.errata:
                 links = [
-                    f"{each.title} ({each.where}): `tdbounds errata {each.key}`"
+                    f"{each.title} [{each.where}]: `tdbounds errata {each.key}`"
                     for each in entry.linked_errata
                 ]
                 blocks += [Paragraph("", lead="Errata"), Bullets(links)]
@@ -228,7 +228,7 @@ def entry_for(subject: Subject, paper: Paper) -> Explained:
     if isinstance(subject, Theorem):
         name, assumptions = subject.title, subject.assumptions
         if paper.has_editions:
-            credit = " ".join(subject.credit(each, authors) for each in Edition if each not in subject.lacks)
+            credit = subject.credits(authors)
     else:
         name, assumptions = subject.name, subject.definition.requires
     errata = [erratum for erratum in paper.errata if subject in (*erratum.affects, *erratum.formulas)]

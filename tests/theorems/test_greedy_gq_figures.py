@@ -14,7 +14,8 @@ from bounds.greedy_gq.measure import proved_caps
 from bounds.greedy_gq.symbols import T
 from tests.support import random_problem
 
-PROBLEM = {"problem": "two-state-control", "algorithm": "greedy-gq", "mixing": (1, 0.2)}
+CONTROL = {"problem": "two-state-control", "algorithm": "greedy-gq"}
+PROBLEM = {**CONTROL, "mixing": (1, 0.2)}
 BALLS = {**PROBLEM, "r_theta": 3, "r_w": 3}
 
 
@@ -94,7 +95,7 @@ def test_a_bound_below_the_trivial_one_is_still_vacuous_above_a_value_that_is_at
     found = bounds.bound(**BALLS, edition="sharp", steps=steps // 2)
     assert found.attained < found.bound < found.trivial
     assert found.verdict == "vacuous"
-    assert "the 34.48 that is the most a search finds" in found.reason
+    assert "34.48, the most that a search finds" in found.reason
 
 
 def test_default_radii():
@@ -110,16 +111,17 @@ def test_the_remedy_holds_with_the_radii_of_its_own_horizon():
 
 def test_every_result_names_the_radii():
     for question in (bounds.constants, bounds.bound, bounds.simulate, bounds.check, bounds.plan):
-        result = question(**BALLS, **({"error": 1} if question is bounds.plan else {"steps": 100}))
-        assert "‖θ‖ ≤ 3 or ‖ω‖ ≤ 3" in result.to_json()["caveat"]
+        options = {"error": 1} if question is bounds.plan else {"steps": 100}
+        result = question(**CONTROL, r_theta=3, r_w=3, **options)
+        assert "‖θ‖ ≤ 3 and ‖w‖ ≤ 3" in result.to_json()["caveat"]
         assert "Nothing enforces" in " ".join(repr(result).split())
 
 
 def test_exit_probability_has_a_confidence_bound():
     """No exit in n runs leaves q ≤ 1 − 0.05^(1/n)."""
-    safe = bounds.simulate(**BALLS, steps=1000, runs=50).to_json()
+    safe = bounds.simulate(**CONTROL, r_theta=3, r_w=3, steps=1000, runs=50).to_json()
     assert (safe["exited"], safe["exited_at_most"]) == pytest.approx((0, 1 - 0.05 ** (1 / 50)))
-    cramped = bounds.simulate(**PROBLEM, r_theta=0.01, steps=1000).to_json()
+    cramped = bounds.simulate(**CONTROL, r_theta=0.01, steps=1000).to_json()
     assert (cramped["exited"], cramped["exited_at_most"]) == (1, 1)
 
 

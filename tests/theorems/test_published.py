@@ -163,9 +163,10 @@ def test_no_editions_errata_or_lemmas_are_shown(paper, tmp_path):
 
 @pytest.mark.parametrize("quantity", ["msve", "mspbe"])
 def test_a_bound_on_the_error_bounds_the_value_errors(quantity):
-    options = {"alpha": 1e-12, "beta": 1e-8, "steps": 1e14, "edition": "sharp"}
+    options = {"alpha": 1e-12, "beta": 1e-8, "steps": 1e14}
     error, found = (
-        bounds.bound("random-walk-dependent", quantity=each, **options) for each in ("error", quantity)
+        bounds.bound("random-walk-dependent", quantity=each, edition="sharp", **options)
+        for each in ("error", quantity)
     )
     study = found.study
     misses = study.features @ study.theta_star - study.true_values
