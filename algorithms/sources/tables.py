@@ -204,7 +204,7 @@ def _resets(log: Log, last: Bools, terminal: Bools, marks_cuts: bool) -> Bools:
         alone_pay_0 = idle.sum() > 2 and np.ptp(log.state[idle]) and log.reward[~idle].all()
         restart = np.isin(starts, log.next_state[idle]).any()
         is_sure = alone_pay_0 or (never_left and restart) or _stand_out(log, after, by_pair=True)
-        if is_sure and (marks_cuts or terminal[log.state[idle]].all()):
+        if is_sure and ((marks_cuts and idle.sum() > 1) or terminal[log.state[idle]].all()):
             return idle
         is_likely = left.size > 2 and (log.reward[0] != 0 or left.size >= 3 * len(set(left.tolist())))
         if is_sure or (never_left and is_likely and not terminal[left].all()):
@@ -215,7 +215,7 @@ def _resets(log: Log, last: Bools, terminal: Bools, marks_cuts: bool) -> Bools:
             )
     changed = np.r_[np.diff(log.episode) != 0, False]
     cut = (log.cut | changed) & ~ends & ~last
-    if (cut & follows).sum() > 0.8 * cut.sum() and _stand_out(log, cut, by_pair=False):
+    if (cut & follows).sum() > 0.8 * cut.sum() and _stand_out(log.rows(~ends), cut[~ends], by_pair=False):
         raise InputError(
             "The truncated rows seem to hold the state after the reset as their next state. Log the true "
             'one, which gymnasium has in info["final_obs"], or leave out every row at the time limit.'
@@ -307,8 +307,8 @@ def _episodes(state: Ints, marked: Bools, jumps: Bools) -> tuple[Ints, int]:
     # An episode that is cut off in the very state where the next one starts leaves no jump.
     age = np.arange(len(marked) + 1) - np.repeat(first, lengths)
     every = np.flatnonzero(age % limit == 0)
-    is_shown = len(broken) >= RARE or np.isin(state[every], state[first]).all()
-    return (every, stray) if is_shown else (first, len(broken))
+    fits = np.isin(state[every], state[first]).all() and (limit > 2 or len(every) == len(first))
+    return (every, stray) if fits or len(broken) >= RARE else (first, len(broken))
 
 
 def _rare_pairs(visits: Ints, acts: Bools, states: Names, actions: Names) -> list[str]:

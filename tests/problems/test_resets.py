@@ -105,6 +105,11 @@ def test_a_trajectory_in_pieces_is_not_taken_for_resets(seed):
     assert not said(from_samples(log, gamma=0.5), "only resets")
 
 
+def test_staying_in_the_start_until_the_time_limit_is_no_reset():
+    episodes = [(0, 0, 1, 0, False, False), (0, 0, 1, 0, False, True), (0, 0, 1, 1, True, False)] * 100
+    assert_allclose(values_of(from_samples(pd.DataFrame(episodes, columns=COLUMNS), gamma=1)), [3])
+
+
 def test_a_time_limit_is_found_where_it_cuts_an_episode_in_the_start():
     episodes = [(0, 1, 1, 1), (0, 1, 2), (0, 1, 1, 0), (0, 1, 1, 1), (0, 1, 1, 1), (0, 1, 2)]
     log = [(s, 0, 1, to, to == 2) for states in episodes for s, to in pairwise(states)]
