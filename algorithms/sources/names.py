@@ -213,7 +213,7 @@ def read_labels(columns: list[Column], names: Names) -> list[Column]:
 
 def identity(label: Any) -> Any:
     """The number, the tuple or the text that a name stands for. A float32 stands for what it prints as."""
-    label = _parsed(label) if isinstance(label, str) else label
+    label = _parsed(normalize("NFC", label)) if isinstance(label, str) else label
     if isinstance(label, tuple):
         return tuple(map(identity, label))
     is_single = isinstance(label, float) and abs(label) < MAX_NAME and float(np.float32(label)) == label

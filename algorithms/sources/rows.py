@@ -39,6 +39,8 @@ def read_outcomes(value: Any) -> TransitionTable:
 def read_samples(value: Any) -> TransitionTable:
     value = list(value) if isinstance(value, Iterator | deque) else value
     require_at_most(len(value) if is_list(value) else 0, MAX_ROWS, "rows")
+    if names := _fields(value):  # which can only be columns
+        find_roles(list(names))
     if not (table := read_named(value)):
         return plain_table(SAMPLE, _columns(value, "samples", SAMPLE), "samples[{row}][{k}]")
     if table.probability is not None:
