@@ -153,12 +153,9 @@ class SheetRequest:
             return subject, quantity or ("error" if "error" in bounded else bounded[0])
         if self.study and "error" in bounded and (conversion := conversion_to(self.study.model, quantity)):
             gain = conversion.gain / self.study.model.scale**2
-            claims = [
-                _converted(each, quantity, gain, conversion.at_solution)
-                for each in subject.claims
-                if each.quantity == "error"
-            ]
-            return replace(subject, claims=claims), quantity
+            on_error = (each for each in subject.claims if each.quantity == "error")
+            converted = [_converted(each, quantity, gain, conversion.at_solution) for each in on_error]
+            return replace(subject, claims=converted), quantity
         converts = not self.study and quantity in ("msve", "mspbe") and not paper.algorithms[0].is_control
         more = f" With --problem, the error is converted to {quantity}." * converts
         raise InputError(f"--quantity must be one of {', '.join(bounded)} for {subject.title}.{more}")

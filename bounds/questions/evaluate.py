@@ -322,6 +322,7 @@ def _described(result: Evaluated, calculation: Calculation) -> Evaluated:
 
     subject, paper, edition = calculation.subject, calculation.paper, calculation.edition
     formula: Statement | None
+    credit: str
     if isinstance(subject, Theorem):
         formula = claim_statement(calculation.claim, subject, paper)
         credit = TheoremBound(paper, subject, edition).credit

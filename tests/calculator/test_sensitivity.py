@@ -6,6 +6,7 @@ from functools import cache
 import pytest
 
 import bounds
+from bounds.core import iteration
 from bounds.tdc.theorem2 import C5
 from tests.command import answer
 
@@ -36,7 +37,8 @@ def sensitivity(name, **inputs):
 @pytest.mark.parametrize(
     ("name", "inputs"), [("2", INPUTS), ("1", DECAYING), ("1", GREEDY), ("3b", TD), ("recursion", EASY)]
 )
-def test_elasticities_match_finite_differences(name, inputs):
+def test_elasticities_match_finite_differences(name, inputs, monkeypatch):
+    monkeypatch.setattr(iteration, "CHUNK", 1024)  # a short run, in several chunks
     found = sensitivity(name, **inputs)
     sizes = {node.name: node.value for node in bounds.explain(name, set=inputs).entries[0].tree}
     assert set(found.elasticities) >= set(inputs)

@@ -1,6 +1,7 @@
 """Greedy-GQ's bounds against figures from a separate implementation, and against derivations."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -114,7 +115,11 @@ def test_every_result_names_the_radii():
         options = {"error": 1} if question is bounds.plan else {"steps": 100}
         result = question(**CONTROL, r_theta=3, r_w=3, **options)
         assert "‖θ‖ ≤ 3 and ‖w‖ ≤ 3" in result.to_json()["caveat"]
-        assert "Nothing enforces" in " ".join(repr(result).split())
+        assert "Nothing enforces" in result.caveat
+        assert re.search(
+            "leaves.* ‖θ‖ ≤ 3 and ‖w‖ ≤ 3 count as zero|as zero the steps outside ‖θ‖ ≤ 3",
+            " ".join(repr(result).split()),
+        )
 
 
 def test_exit_probability_has_a_confidence_bound():

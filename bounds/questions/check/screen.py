@@ -34,7 +34,8 @@ PARTS = {
 
 
 def first_screen(result: Findings) -> Document:
-    pointer = "--details shows the other editions, the terms, and who proved what."
+    shown = "the other editions, the terms," if result.study.paper.has_editions else "the terms"
+    pointer = f"--details shows {shown} and who proved what."
     # What reading did to the problem may surprise its author. What the model does to it is routine.
     return [*summary(result, pointer), *changes_made(result.study.problem.changes)]
 
