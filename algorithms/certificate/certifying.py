@@ -142,7 +142,7 @@ def _certify(
     if exact.stable is False:
         notes.append(reasons.UNSTABLE)
     if run.model.coordinates.caveat:
-        notes.append(run.model.coordinates.caveat)
+        notes.append("This holds for the reduced features, which make a changed problem.")
     return replace(found, reason=" ".join([found.reason, *notes])), not (is_poor or exact.stable is False)
 
 

@@ -70,19 +70,18 @@ def prepare_features(features: str | Floats, used: Bools) -> tuple[Floats, Coord
         )
 
     (basis, dropped), caveat = _row_space(rows, longest), ""
-    if basis.shape[1] < rows.shape[1]:
-        how = "only nearly dependent" if dropped else "dependent"
+    if (rank := basis.shape[1]) < rows.shape[1]:
+        how = f"dependent, and are reduced to the {rank} directions that they span"
+        if dropped:
+            how = f"only nearly dependent, so results are for a changed problem with {rank} directions"
+            caveat = (
+                f"This is about a changed problem: directions of relative size {dropped:.1g} or less were "
+                "dropped from the features, which as given may have a far longer θ* and a lower least MSVE."
+            )
         changes.append(
-            f"The {rows.shape[1]} features are {how}, and are reduced to the {basis.shape[1]} directions "
-            f"that they {'mostly ' * bool(dropped)}span. Radii apply within that span, and the error is the "
+            f"The {rows.shape[1]} features are {how}. Radii apply within that span, and the error is the "
             "distance to the set of solutions."
         )
-    if dropped:
-        caveat = (
-            f"This is about a changed problem: directions of relative size {dropped:.1g} or less were "
-            "dropped from the features, which as given may have a far longer θ* and a lower least MSVE."
-        )
-        changes.append(caveat)
     return rows @ basis / scale, Coordinates(basis, scale, tuple(changes), rows if changes else None, caveat)
 
 

@@ -145,7 +145,7 @@ def exact_error(
             )
             floors = _drifted(final.limits, formulation.drift(math.inf))
             floors += limit_error * formulation.floors * formulation.is_ill_conditioned
-            limit_envelopes = _envelopes(names, final.limits, SENSITIVE + DOUBT * limit_error, floors)
+            limit_envelopes = _envelopes(names, final.limits, DOUBT * max(limit_error, SENSITIVE), floors)
     curves = dict(zip(names, parts.sum(axis=2).T, strict=True))
     found = Moments(
         steps=marks[: len(parts)],

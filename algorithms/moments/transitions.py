@@ -77,7 +77,7 @@ class Transitions:
         at_centre = values[chain.state] @ readings[..., 0].T + rewards[:, None] * system.readings[:, -1]
         at_centre += (values[sink] - values[chain.state]) @ readings[..., 1].T
         gains = _on_differences(system.gains.swapaxes(2, 3), gamma).swapaxes(2, 3)
-        used = np.count_nonzero(gains, axis=(0, 3))
+        used = np.count_nonzero(system.gains, axis=(0, 3))  # whatever γ is, so that one kernel serves
         moves = np.argwhere(np.column_stack([used.any(axis=1), used[:, 1]]))
         K = np.tensordot(system.weights, gains[:, moves[:, 0], moves[:, 1]], 1)
         K = np.concatenate([K, K @ at_centre[:, :, None].astype(K.dtype)], axis=2)

@@ -14,8 +14,8 @@ class ExactError(Method):
     command = "exact"
 
     def require(self, run: Run, quantity: str) -> None:
+        moments.require_within_reach(run)
         run.system.readout(quantity)  # refuses one that the problem does not define
-        moments.require_within_limits(type(run.model), run.model.problem, "exact", steps=run.steps)
 
     def cost(self, run: Run, quantity: str) -> float:
         return moments.estimated_seconds(run.model, run.schedule, run.steps, average_from=run.average_from)

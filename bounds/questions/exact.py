@@ -7,8 +7,8 @@ import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
-from algorithms.base.numbers import counted, text
-from algorithms.moments import Moments, require_within_limits
+from algorithms.base.numbers import above, below, counted, premise, text
+from algorithms.moments import Envelope, Moments, require_within_limits
 from bounds.media.document import Document, Paragraph, curve_table
 from bounds.media.figures import COLOURS, Figure, Panels, against_steps, drawable, new_figure
 from bounds.media.records import Key
@@ -23,7 +23,8 @@ class Exact(Answer):
     """`mean` and `limit` are those of the chosen quantity, and `curves` has every one.
 
     The error in θ is `squared_bias` plus `variance`. `stable` is about the mean square, and is None unless
-    the stepsizes are constant. `accuracy` bounds the relative error of the computation.
+    the stepsizes are constant. `accuracy` estimates the relative error of the computation. The true values of
+    `mean` lie from `lower` to `upper`, which also allow for the absolute floor that rounding leaves.
     """
 
     question = "exact"
@@ -38,6 +39,14 @@ class Exact(Answer):
         return self.curves[self.quantity]
 
     @Key
+    def lower(self) -> Floats:
+        return self.found.envelopes[self.quantity].lower
+
+    @Key
+    def upper(self) -> Floats:
+        return self.found.envelopes[self.quantity].upper
+
+    @Key
     def limit(self) -> float | None:
         return self.found.limits.get(self.quantity)
 
@@ -48,7 +57,7 @@ class Exact(Answer):
             {labels[other]: self.curves[other]} if other in self.curves else {}
         )
         table = curve_table(self.steps, [(heading, curve, 6) for heading, curve in curves.items()])
-        return [*self.opening(), *_answer(self), table, *self.closing()]
+        return [*self.opening(), *_answer(self), table, *_rounding(self, "error", other), *self.closing()]
 
     def figure(self, ax: Panels = None) -> Figure:
         drawing, (axes,) = new_figure(
@@ -66,7 +75,10 @@ class Exact(Answer):
                     continue
                 visible = np.where(curve > 1e-6 * self.mean, curve, 0)  # or it would flatten the rest
                 axes.plot(steps, drawable(visible), "--", label=label)
-        if self.limit:
+        if (is_rounding := self.found.envelopes[self.quantity].is_rounding).any():
+            blurred = drawable(np.where(is_rounding, self.mean, 0))
+            axes.plot(steps, blurred, "x", color=COLOURS["trivial"], label="at the level of rounding")
+        if self.limit and not self.found.limit_envelopes[self.quantity].is_rounding:
             axes.axhline(self.limit, color=COLOURS["trivial"], ls=":", label="limit")
         against_steps(axes, self.study.quantity.latex, max(self.steps, default=1))
         return drawing
@@ -108,13 +120,15 @@ def require_exact(study: Study) -> None:
 def _answer(result: Exact) -> Document:
     blocks: Document = []
     if result.diverged_at is None:
+        value = _value(result.mean[-1], result.found.envelopes[result.quantity], -1)
         sentence = (
             f"After {counted(result.run.steps, 'step')} without projection, the "
-            f"{result.study.quantity.meaning} is {text(result.mean[-1], 6)}. It has no sampling noise."
+            f"{result.study.quantity.meaning} is {value}. It has no sampling noise."
         )
         blocks.append(Paragraph(sentence))
     if result.limit is not None:
-        limit = f"The limit of {result.study.quantity.label} is {text(result.limit, 6)}."
+        value = _value(result.limit, result.found.limit_envelopes[result.quantity], ())
+        limit = f"The limit of {result.study.quantity.label} is {value}."
         blocks.append(Paragraph(limit, "good", "Stable in mean square."))
     elif result.stable is False:
         blocks.append(
@@ -125,3 +139,24 @@ def _answer(result: Exact) -> Document:
             )
         )
     return blocks + [Paragraph(note) for note in result.notes]
+
+
+def _value(value: float, envelope: Envelope, at: int | tuple[()]) -> str:
+    lower, upper, is_rounding = (each[at] for each in envelope)
+    if is_rounding:
+        return f"at the level of rounding, between {below(lower, 2)} and {above(upper, 2)}"
+    return text(value, 6)
+
+
+def _rounding(result: Exact, *shown: str) -> Document:
+    """Which of the table's values are not exact."""
+    blocks: Document = []
+    for name, envelope in result.found.envelopes.items():
+        steps = [
+            step for step, is_rounding in zip(result.steps, envelope.is_rounding, strict=True) if is_rounding
+        ]
+        if name in shown and steps:
+            where = f"From step {premise(steps[0])} to" if len(steps) > 1 else "At"
+            sentence = f"{where} step {premise(steps[-1])}, {result.labels[name]} is at the level of rounding"
+            blocks.append(Paragraph(f"{sentence}, and is not exact.", "warning"))
+    return blocks

@@ -213,7 +213,12 @@ class Answer(Result):
     def opening(self, *, stepsizes: bool = True, radii: bool = True) -> Document:
         """The title, the settings and the problem."""
         line = self.settings_in_words(stepsizes=stepsizes, radii=radii)
-        return [Heading(f"{self.title}: {line}", 1), Paragraph(str(self.problem), "quiet")]
+        return [Heading(f"{self.title}: {line}", 1), *self.about_problem()]
+
+    def about_problem(self) -> Document:
+        """Its sizes, and a warning if the results are those of a changed one."""
+        changed = self.run.model.coordinates.caveat if self.run else ""
+        return [Paragraph(str(self.problem), "quiet"), *[Paragraph(changed, "warning")] * bool(changed)]
 
     def warning(self, more: str = "") -> Document:
         return [Paragraph(f"{self.caveat} {more}".strip(), "warning", "Radii.")] if self.caveat else []

@@ -50,7 +50,7 @@ def summary(result: Findings, *more: str) -> Document:
     sentences = [*_scope(result), _verdict(result), *_gaps(result), *result.remarks, *more]
     return [
         Heading(title, 1),
-        Paragraph(str(result.problem), "quiet"),
+        *result.about_problem(),
         *([_table(result)] if result.run else []),
         Paragraph("\n".join(sentences), "bad" if result.contradicts_paper else "plain"),
     ]
