@@ -8,7 +8,7 @@ import numpy as np
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from algorithms.mdp.policies import policy_values
-from algorithms.model.evaluation import Evaluation
+from algorithms.model.evaluation import PolicyEvaluation
 from algorithms.model.features import random_features
 from algorithms.model.model import Model
 
@@ -62,8 +62,8 @@ class UserCoordinates:
         return self.model.scale * (self.model.coordinates.basis @ self._evaluation.b)
 
     @property
-    def _evaluation(self) -> Evaluation:
-        if not isinstance(self.model, Evaluation):
+    def _evaluation(self) -> PolicyEvaluation:
+        if not isinstance(self.model, PolicyEvaluation):
             raise InputError("Only policy evaluation has θ*, true values, A, B and b. Control has none.")
         return self.model
 

@@ -43,7 +43,7 @@ class Anchor(NamedTuple):
     theta0: Floats
 
 
-class Evaluation(Model):
+class PolicyEvaluation(Model):
     """`features` is [s, d], and `ratio` is per transition."""
 
     def __init__(self, problem: Problem) -> None:

@@ -10,14 +10,14 @@ linear system (Hu and Syed, 2019). Stepsizes and errors are in the user's coordi
 """
 
 from algorithms.moments.cost import require_within_limits, require_within_reach
-from algorithms.moments.curve import Envelope, Moments, estimated_seconds, exact_error
+from algorithms.moments.curve import ErrorEnvelope, Moments, estimated_seconds, exact_error
 from algorithms.moments.grid import stepsize_map
 from algorithms.moments.planner import best_plan
 from algorithms.tuning.goal import StepsizePlan
 from algorithms.tuning.grid import MapPoint, StepsizeMap
 
 __all__ = [
-    "Envelope",
+    "ErrorEnvelope",
     "MapPoint",
     "Moments",
     "StepsizeMap",

@@ -26,7 +26,7 @@ DOUBT = 100  # an accuracy that one repeat measured may be short by this factor
 UNLUCKY = 1e3  # a probe's start may have this much less of the slowest direction than the rounding has
 
 
-class Envelope(NamedTuple):
+class ErrorEnvelope(NamedTuple):
     """The true values lie from `lower` to `upper`, which allow for `accuracy` and for the absolute floor.
 
     `is_rounding` marks the values that the floor may change by more than a relative 1e-6.
@@ -64,8 +64,8 @@ class Moments:
     curves: dict[str, Floats]
     limits: dict[str, float]
     accuracy: float
-    envelopes: dict[str, Envelope]
-    limit_envelopes: dict[str, Envelope]
+    envelopes: dict[str, ErrorEnvelope]
+    limit_envelopes: dict[str, ErrorEnvelope]
     run: Run
 
     def require_run(self, run: Run) -> None:
@@ -205,7 +205,7 @@ def _long_run(query: Query) -> tuple[LongRun | None, float]:
 
 def _checked_curve(
     query: Query, route: str, in_doubt: bool, progress: Progress
-) -> tuple[Floats, float, dict[str, Envelope]]:
+) -> tuple[Floats, float, dict[str, ErrorEnvelope]]:
     """[mark, quantity, part], its relative error, and each quantity's envelope."""
     formulation = query.formulation
     in_doubt |= max(query.run.scaled_schedule.first) * formulation.model.ratio.max() > VIOLENT
@@ -250,10 +250,13 @@ def _drifted(values: Floats, drift: Floats) -> Floats:
     return drift * (2 * np.sqrt(values) + drift)
 
 
-def _envelopes(names: Iterable[str], values: Floats, relative: float, floors: Floats) -> dict[str, Envelope]:
+def _envelopes(
+    names: Iterable[str], values: Floats, relative: float, floors: Floats
+) -> dict[str, ErrorEnvelope]:
     """From values and their absolute errors, each as [..., quantity]."""
     lower, upper = np.maximum(values * (1 - relative) - floors, 0), values * (1 + relative) + floors
-    return dict(zip(names, map(Envelope, lower.T, upper.T, (floors > PROMISED * values).T), strict=True))
+    is_rounding = floors > PROMISED * values
+    return dict(zip(names, map(ErrorEnvelope, lower.T, upper.T, is_rounding.T), strict=True))
 
 
 def _curve(query: Query, route: str, progress: Progress) -> tuple[Floats, float]:

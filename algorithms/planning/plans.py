@@ -25,7 +25,7 @@ from algorithms.base.errors import ConditioningError, InputError
 from algorithms.base.numbers import counted, text
 from algorithms.base.progress import Progress, silent
 from algorithms.greedy_gq import GreedyGQ
-from algorithms.moments.curve import Envelope
+from algorithms.moments.curve import ErrorEnvelope
 from algorithms.planning.sampling import OVERRUN, Outcome, Sampler, exact_seconds
 from algorithms.stepsizes import Polynomial, Schedule
 from algorithms.tuning.goal import (
@@ -47,7 +47,7 @@ BUDGET = 30.0  # seconds of one core, by the cost formulas
 FIRST_HORIZON, MOST_SEARCHES = 64, 3
 SHRINKING = (1, 0.85, 0.6, 0.3)  # of the winner's stepsizes, at each attempt
 MARKS_PER_OCTAVE = 24
-UNSTABLE = Envelope(np.array(np.inf), np.array(np.inf), np.array(False))
+UNSTABLE = ErrorEnvelope(np.array(np.inf), np.array(np.inf), np.array(False))
 FEW_RUNS, FEW_SECONDS = 16, 0.02  # for the runs that go on past the horizon
 
 
@@ -204,7 +204,7 @@ def _frozen(schedule: Schedule, step: int) -> list[Schedule]:
     return [Polynomial(*pair) for pair in np.transpose(schedule.at(steps)).tolist()]
 
 
-def _limit(sampler: Sampler, constant: Schedule) -> Envelope:
+def _limit(sampler: Sampler, constant: Schedule) -> ErrorEnvelope:
     exact = _exact(sampler, constant, [sampler.first_step])
     if exact.stable is not False and not exact.limits:
         raise ConditioningError(" ".join(exact.notes))

@@ -13,14 +13,14 @@ from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from algorithms.base.linalg import unit
 from algorithms.mdp.problem import Problem
-from algorithms.model.evaluation import Evaluation
+from algorithms.model.evaluation import PolicyEvaluation
 from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.linearisation import Form, Transition, form_of
 from algorithms.updates.quantities import OF_EVALUATION
 from algorithms.updates.system import LinearSystem
 
 
-class LinearAlgorithm(Evaluation, Algorithm):
+class LinearAlgorithm(PolicyEvaluation, Algorithm):
     """Policy evaluation by an update that is linear in the iterates.
 
     A subclass defines `theta_direction`, and `w_direction` if it has a second iterate. Both read the old θ

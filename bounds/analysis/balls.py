@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from algorithms.base.linalg import spectral_norm
-from algorithms.model.evaluation import Evaluation
+from algorithms.model.evaluation import PolicyEvaluation
 from algorithms.model.model import Radii
 from algorithms.updates.run import Run
 
@@ -41,7 +41,7 @@ def default_radii(run: Run, edition: str | None = None) -> Radii:
     return Radii(theta, max(model.remembered(slope_of_w_star) * (theta + solution), w0))
 
 
-def slope_of_w_star(model: Evaluation) -> float:
+def slope_of_w_star(model: PolicyEvaluation) -> float:
     """‖C⁻¹A‖."""
     return spectral_norm(model.C_inv_A)
 

@@ -7,7 +7,7 @@ from typing import Any, Unpack, cast
 import numpy as np
 
 from algorithms.base.numbers import Number, text
-from algorithms.model.evaluation import Evaluation
+from algorithms.model.evaluation import PolicyEvaluation
 from bounds.analysis.statements import value_text
 from bounds.core.assumption import NotApplicableError
 from bounds.core.constant import Constant
@@ -39,7 +39,7 @@ class Approximation:
     approximate_values: list[float]
 
     @classmethod
-    def of(cls, model: Evaluation) -> "Approximation":
+    def of(cls, model: PolicyEvaluation) -> "Approximation":
         chain, true, approximate = model.chain, model.true_values, model.features @ model.theta_star
         start_value = chain.start[chain.start > 0] @ true[chain.start > 0]
         return cls(
@@ -173,7 +173,7 @@ def constants_of(study: Study) -> Constants:
                 continue
             if (other := _value_or_none(as_printed, constant)) != found[constant.name]:
                 printed[constant.name] = other
-    approximation = None if model.is_control else Approximation.of(cast(Evaluation, model))
+    approximation = None if model.is_control else Approximation.of(cast(PolicyEvaluation, model))
     edition = values.edition if paper.has_editions else None
     return Constants(study, run, edition, found, printed, unavailable, model.scale, approximation)
 

@@ -8,7 +8,7 @@ import numpy as np
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from algorithms.base.numbers import above, below, counted, premise, text
-from algorithms.moments import Envelope, Moments, require_within_limits
+from algorithms.moments import ErrorEnvelope, Moments, require_within_limits
 from bounds.media.document import Document, Paragraph, curve_table
 from bounds.media.figures import COLOURS, Figure, Panels, against_steps, drawable, new_figure
 from bounds.media.records import Key
@@ -141,7 +141,7 @@ def _answer(result: Exact) -> Document:
     return blocks + [Paragraph(note) for note in result.notes]
 
 
-def _value(value: float, envelope: Envelope, at: int | tuple[()]) -> str:
+def _value(value: float, envelope: ErrorEnvelope, at: int | tuple[()]) -> str:
     lower, upper, is_rounding = (each[at] for each in envelope)
     if is_rounding:
         return f"at the level of rounding, between {below(lower, 2)} and {above(upper, 2)}"

@@ -70,6 +70,7 @@ def test_a_refusal_names_the_conditioning():
             ask()
 
 
+@pytest.mark.xdist_group("moments-kernels")
 def test_decaying_stepsizes_are_turned_too():
     model = ALGORITHMS["tdc"](near_dependent())
     found = exact_error(model, Polynomial(0.01, 0.1, 1e-30, 1e-30), 2**12, marks=[])

@@ -21,6 +21,8 @@ from algorithms.updates.run import Run
 from tests.moments.problems import ALGORITHMS, OWN, model_of, problem_of, query_of
 from tests.moments.reference import over_all_paths
 
+pytestmark = pytest.mark.xdist_group("moments-kernels")
+
 SCHEDULES = {
     "constant": Polynomial(0.02, 0.05),
     "decaying": Polynomial(0.1, 0.1, 0.6, 0.4),

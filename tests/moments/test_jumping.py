@@ -17,6 +17,8 @@ from algorithms.moments.stepping import Stepper, by_stepping
 from algorithms.stepsizes import log_spaced
 from tests.moments.problems import ALGORITHMS, model_of, query_of
 
+pytestmark = pytest.mark.xdist_group("moments-kernels")
+
 RUNS = {
     "constant": ("tdc", Polynomial(0.01, 0.1), None),
     "decaying": ("gtd2", Polynomial(0.1, 0.1, 0.6, 0.4), None),

@@ -17,6 +17,8 @@ from algorithms.stepsizes import Blockwise, Polynomial
 from tests.simulation.helpers import assert_identical, one_state, plain_run, squares, tile_code
 from tests.support import random_problem
 
+pytestmark = pytest.mark.xdist_group("greedy-gq-kernels")
+
 STEPS, RUNS = 80, 3
 CURVES = ["error", "tracking", "pointwise-tracking", "mspbe", "gradient"]
 SCHEDULES = [Polynomial(0.02, 0.05), Polynomial(0.1, 0.2, 0.7, 0.3), Blockwise.halving(0.04, 0.1, 3, 60)]

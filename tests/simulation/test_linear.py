@@ -5,7 +5,7 @@ narrowest layout, and the other layouts run on TDC's kernel, which TDRC and `Shr
 """
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -19,6 +19,8 @@ from algorithms.sources import load
 from algorithms.stepsizes import Blockwise, Polynomial
 from tests.simulation.helpers import one_state, plain_run, squares, tile_code
 from tests.support import random_problem
+
+pytestmark = pytest.mark.xdist_group("linear-kernels")
 
 STEPS, RUNS = 150, 3
 SCHEDULES = [Polynomial(0.02, 0.05), Polynomial(0.1, 0.2, 0.9, 0.4), Blockwise.halving(0.04, 0.1, 3, 100)]
@@ -72,7 +74,7 @@ def assert_matches_plain_update(model, schedule, radii, average_from=None, quant
         for t in range(average_from + 1, STEPS + 1):
             estimate[:, t] = theta[:, average_from:t].mean(axis=1)
     expected = errors(model, estimate, theta, w)
-    assert quantities is None or tuple(result.curves) == quantities
+    assert quantities is None or tuple(result.curves) == tuple(quantities)
     for name, curve in result.curves.items():
         values = expected[name]
         assert_allclose(curve.values, values.T, rtol=1e-9, atol=1e-13 * values.max())
@@ -259,13 +261,17 @@ def test_td_diverges_on_baird_and_tdc_does_not():
     assert tdc.curves["error"].mean[-1] < tdc.curves["error"].mean[0]
 
 
+@cache
+def first_overflows(runs):
+    model = TD(load("theta-2theta"))
+    paths = (enumerate(plain_td(model, 0.3, 10**5, run), 1) for run in range(runs))
+    return [next(t for t, theta in path if abs(theta) > 1e100) for path in paths]
+
+
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_divergence_is_dated_to_the_first_run_that_overflows(jobs):
     model, runs = TD(load("theta-2theta")), 10
-    firsts = [
-        next(t for t, theta in enumerate(plain_td(model, 0.3, 10**5, run), 1) if abs(theta) > 1e100)
-        for run in range(runs)
-    ]
+    firsts = first_overflows(runs)
     result = simulate_td(
         model, Polynomial(0.3, 0), 10**9, runs=runs, jobs=jobs, marks=[min(firsts) - 1, min(firsts)]
     )

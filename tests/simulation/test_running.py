@@ -23,9 +23,12 @@ from tests.simulation.helpers import assert_identical, tile_code
 
 SCHEDULE, RADII = Polynomial(0.5, 0.5, 0.6, 0.4), Radii(1.0, 0.5)
 ALGORITHMS = {"tdc": (simulate_tdc, TDC), "greedy-gq": (simulate_greedy_gq, GreedyGQ)}
+# Tests that share compiled kernels go to one worker, so that no two workers compile the same one.
+LINEAR, GREEDY_GQ = map(pytest.mark.xdist_group, ("linear-kernels", "greedy-gq-kernels"))
+NAMES = [pytest.param("tdc", marks=LINEAR), pytest.param("greedy-gq", marks=GREEDY_GQ)]
 
 
-@pytest.fixture(params=ALGORITHMS)
+@pytest.fixture(params=NAMES)
 def algorithm(request):
     simulate, model = ALGORITHMS[request.param]
     return simulate, model(load("garnet"))
@@ -38,7 +41,7 @@ def short_turns(monkeypatch):
 
 
 @pytest.mark.parametrize("problem", ["garnet", "garnet:30,3,4,20", "gym:FrozenLake-v1"])
-@pytest.mark.parametrize("name", ALGORITHMS)
+@pytest.mark.parametrize("name", NAMES)
 def test_a_run_depends_only_on_the_seed_and_its_index(name, problem):
     simulate, model = ALGORITHMS[name][0], ALGORITHMS[name][1](load(problem))
     everything = simulate(model, SCHEDULE, 2000, radii=RADII, runs=300, jobs=1)
@@ -52,6 +55,7 @@ def test_a_run_depends_only_on_the_seed_and_its_index(name, problem):
 
 
 @pytest.mark.usefixtures("short_turns")
+@LINEAR
 def test_a_decay_an_average_and_a_tile_code_do_not_depend_on_how_the_work_is_shared():
     model = TDRC(replace(load("garnet:40,3,4,2"), features=tile_code(40)))
     run = partial(simulate_tdc, model, Polynomial(0.02, 0.1), 5000, radii=RADII, average_from=100, runs=70)
@@ -94,6 +98,7 @@ def test_a_named_simulator_refuses_another_algorithm():
         simulate_greedy_gq(TDC(load("garnet")), SCHEDULE, 10)
 
 
+@GREEDY_GQ
 def test_a_dask_cluster_gives_identical_results(monkeypatch):
     monkeypatch.setattr(simulator, "REMOTE_TURN", 0.005)
     schedules = [SCHEDULE, Polynomial(0.01, 0.1)]

@@ -17,6 +17,8 @@ from algorithms.tdc import TDC
 from tests.simulation.helpers import one_state
 from tests.support import random_problem
 
+pytestmark = pytest.mark.xdist_group("linear-kernels")
+
 UNLIKELY = 1e-6
 
 
