@@ -65,9 +65,7 @@ class Run(Generic[A]):
     @property
     def system(self) -> LinearSystem:
         if self.model.system is None:
-            raise InputError(
-                f"This needs a linear algorithm, and {self.model.title} is not one. Use `simulate`."
-            )
+            raise InputError(f"{self.model.title} is not linear, so only `simulate` gives its error.")
         return self.model.system
 
     @property

@@ -113,7 +113,7 @@ def exact(problem: Any, **options: Unpack[BoundOptions]) -> Exact:
 def require_exact(study: Study) -> None:
     """Refuse what the exact error cannot do, before the model is built."""
     if not study.algorithm.is_linear:
-        raise InputError(f"This is for linear algorithms. Use `simulate` for {study.algorithm.title}.")
+        raise InputError(f"{study.algorithm.title} is not linear, so only `simulate` gives its error.")
     require_within_limits(study.algorithm, study.problem, "exact")
 
 

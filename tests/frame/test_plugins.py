@@ -13,7 +13,7 @@ import pytest
 import algorithms
 import bounds
 from bounds.methods.registry import ALGORITHMS, PAPERS
-from tests.command import answer, run
+from tests.command import answer, refusal, run
 from tests.frame.plugin import ENTRY_POINTS, SOURCE, STRIDE, ClippedTD
 
 # On the coin θ* = 10/9 and R = 20/9, so G = 2 + 1.1·20/9.
@@ -144,3 +144,79 @@ def test_as_a_separate_package(tmp_path):
     found = json.loads(done.stdout)
     assert found["bound"]["bound"] == pytest.approx(STRIDE_ON_THE_COIN)
     assert found["simulation"]["mean"][-1] == pytest.approx(found["exact"]["mean"][-1], rel=0.01)
+
+
+@pytest.mark.usefixtures("_registered")
+def test_a_plug_in_has_parameters_of_its_own():
+    """With the ratios 2 and 0 and a clip c ≤ 2, a step multiplies the error by (1 + (1 − αc)²)/2."""
+    outcomes = [[0, 0, 0, 1, 1, False], [0, 1, 0, 1, 0, False]]
+    problem = algorithms.from_outcomes(outcomes, gamma=0, target=[[1, 0]])
+    expected = {clip: ((1 + (1 - 0.1 * clip) ** 2) / 2) ** 7 for clip in (0.5, 1.5)}
+    found = bounds.exact(problem, algorithm=ClippedTD, parameters={"clip": "3/2"}, alpha=0.1, steps=7)
+    assert found.mean[-1] == pytest.approx(expected[1.5])
+    assert found.settings["parameters"] == {"clip": 1.5}
+    assert "clip = 1.5" in repr(found)
+    assert found.command("exact").count("--parameter clip=3/2") == 1
+
+    swept = bounds.compare(
+        problem, algorithm="clipped-td,td", parameters={"clip": [0.5, 1.5]}, alpha=0.1, steps=7
+    )
+    last = {row["clip"]: row["value"] for row in swept.rows if (row["method"], row["steps"]) == ("exact", 7)}
+    assert last == pytest.approx(expected | {None: ((1 + 0.8**2) / 2) ** 7})
+    typed = answer("compare coin --algorithm clipped-td --parameter clip=0.5,1.5 --steps 7")
+    assert (typed["varied"], typed["settings"]["parameters"]) == (["clip"], {"clip": [0.5, 1.5]})
+    again = bounds.compare(**typed["settings"]).rows
+    assert [row["value"] for row in again] == [row["value"] for row in typed["rows"]]
+
+
+def test_an_option_is_short_for_the_parameter_of_its_name():
+    line = "exact coin --algorithm tdrc --steps 10"
+    short, long = (
+        answer(f"{line} {each}")["mean"] for each in ("--regularisation 3", "--parameter regularisation=3")
+    )
+    assert short == long != answer(line)["mean"]
+
+
+@pytest.mark.usefixtures("_registered")
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--algorithm clipped-td --parameter clap=2", "no parameter clap. It has clip"),
+        ("--algorithm clipped-td --parameter clip=-1", "clip must be a number from 0"),
+        ("--algorithm clipped-td --parameter clip", "NAME=VALUE"),
+        ("--algorithm clipped-td --parameter clip=1 --parameter clip=2", "once for each name"),
+        ("--algorithm tdrc --regularisation 1 --parameter regularisation=2", "given twice"),
+    ],
+)
+def test_a_bad_parameter(options, cause):
+    assert cause in refusal(f"exact coin {options}")
+
+
+def test_a_parameter_never_replaces_what_the_model_holds():
+    class Discounted(algorithms.TD):
+        parameters = (algorithms.Parameter("gamma", "A discount.", 0.5),)
+
+    with pytest.raises(algorithms.InputError, match="already has an attribute gamma"):
+        bounds.exact("coin", algorithm=Discounted)
+
+
+def test_a_plug_in_that_cannot_be_loaded_stops_only_who_asks_for_it(tmp_path, monkeypatch, caplog):
+    (record := tmp_path / "gone-1.0.dist-info").mkdir()
+    (record / "METADATA").write_text("Metadata-Version: 2.1\nName: gone\nVersion: 1.0\n")
+    (record / "entry_points.txt").write_text(
+        "[tdbounds.algorithms]\ngone-td = gone:GoneTD\n[tdbounds.papers]\ngone = gone:PAPER\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    for registry in (ALGORITHMS, PAPERS):
+        monkeypatch.setattr(registry, "entries", dict(registry.entries))
+    for line in (
+        "explain K_f1",
+        "errata missing-radius",
+        "evaluate K_f1 --problem coin",
+        "plan coin --error 0.5",
+    ):
+        run(line)
+    [note] = caplog.messages
+    assert "The paper gone is a plug-in that cannot be loaded" in note
+    assert "gone-td is a plug-in that cannot be loaded" in refusal("exact coin --algorithm gone-td")
+    assert "uninstall the package gone" in refusal("bound coin --paper gone")

@@ -53,7 +53,7 @@ def test_the_saved_file_and_the_figure(tmp_path):
     [
         ("certify two-state-control --algorithm greedy-gq", "linear"),
         ("certify coin --quantity tracking", "tracking"),
-        ("certify coin --alpha-decay 0.5", "--alpha-decay"),
+        ("certify coin --alpha-decay 0.5", "decaying stepsizes"),
         ("certify coin --slack 0", "--slack"),
         ("certify coin --save coin.txt", ".npz"),
         ("certify garnet:9000,4,3,50", "simulate"),
@@ -70,13 +70,8 @@ def test_check_leads_with_it_and_keeps_the_two_sets_of_radii_apart():
     assert found.verdict == "vacuous"
     assert proved.r_theta > found.settings["r_theta"] == found.bound.radii.theta
     assert found.exact.mean[-1] < proved.bound <= 1.1 * found.exact.mean[-1]
-    assert (
-        shown.index("Proved.")
-        < shown.index(f"radius {proved.r_theta:g}")
-        < shown.index("Verdict:")
-        < shown.index("radii 3.334")
-    )
-    assert shown.count(MODEL_WRITTEN) == 1
+    assert f"Our certificate holds for projection on ‖θ‖ ≤ {proved.r_theta:g} and" in shown
+    assert "Theorem 2 is for projection on ‖θ‖ ≤ 3.335 and" in shown
     assert {rung.name: rung.value for rung in found.ladder}["certified"] == proved.bound
 
 

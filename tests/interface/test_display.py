@@ -94,7 +94,7 @@ def test_the_report_is_whole_and_needs_no_network(tmp_path, labelled):
     assert "<script>alert(1)</script>" in page.text
     assert STATES[0] in page.text
     assert "\x1b" not in page.text
-    for part in ("Verdict", "Assumptions", "True values", "Mixing", "Lemma 12", "Audit", "tdbounds check"):
+    for part in ("is vacuous", "Assumptions", "True values", "Mixing", "Lemma 12", "Audit", "tdbounds check"):
         assert part in page.text
     pictures = [attributes["src"] for tag, attributes in page.tags if tag == "img"]
     assert len(pictures) == 3

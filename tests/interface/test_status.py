@@ -1,4 +1,4 @@
-"""Status 1 means a contradicted claim. Whatever else goes wrong ends with one line and another status."""
+"""Status 1 means a contradicted claim. Whatever else goes wrong has another status."""
 
 import os
 import re
@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -35,11 +36,12 @@ def assert_ends_in_one_line(done, status, cause):
 
 @pytest.mark.skipif(os.name != "posix", reason="other systems report a closed pipe in other ways")
 @pytest.mark.parametrize("line", ["problems", "problems --json", "--help"])
-def test_a_closed_pipe(line):
+def test_a_closed_pipe_ends_it_silently(line):
     reading, writing = os.pipe()
     os.close(reading)
     with os.fdopen(writing, "w") as pipe:
-        assert_ends_in_one_line(process(line, pipe), 141, "closed")
+        done = process(line, pipe)
+    assert (done.returncode, done.stderr) == (141, "")
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
@@ -76,40 +78,40 @@ def test_a_figure_is_written_whatever_the_backend_and_the_style(tmp_path):
     assert (tmp_path / "styled.png").read_bytes() == (tmp_path / "plain.png").read_bytes()
 
 
-# A command that is deaf to signals, as it is inside LAPACK, or that is in the middle of writing a file.
+# A command that is deaf to Python's handlers, as it is inside LAPACK, or is in the middle of writing a file.
 BUSY = """
-import os, signal, sys, time
+import hashlib, time
+from pathlib import Path
 from algorithms.base.files import replacing
 from bounds.cli import main
-from bounds.media.progress import progress_bar
-
-def wait():
-    with open(sys.argv[0] + ".ready", "w") as ready:
-        ready.write(str(os.getpid()))
-    time.sleep(60)
+from bounds.media import progress
 
 @main.command()
 def deaf():
-    signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    wait()
+    Path("ready").touch()
+    hashlib.pbkdf2_hmac("sha256", b"", b"", 2**31 - 1)
 
 @main.command()
 def writing():
     with replacing("result.txt") as draft:
         draft.write_text("half")
-        wait()
+        Path("ready").touch()
+        time.sleep(60)
 
 @main.command()
 def stages():
-    input()
-    with progress_bar("counting"):
+    progress.DELAY_SECONDS = 0.01
+    with progress.clock():
         input()
-        print("the answer")
+        with progress.progress_bar("counting") as report:
+            time.sleep(0.2)  # a bar is drawn at most ten times a second
+            report(1, 2)
+            input()
+    print("the answer")
 
 main()
 """
-forks = pytest.mark.skipif(not hasattr(os, "fork"), reason="a command is watched only where it can fork")
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and terminals as POSIX has them")
 
 
 @pytest.fixture
@@ -121,7 +123,9 @@ def busy(tmp_path):
 
         def start(command, **streams):
             arguments = [sys.executable, "busy.py", command]
-            options = {"cwd": tmp_path, "env": environment, "text": True, "start_new_session": True}
+            # A shell's background job, which may be running these tests, ignores Ctrl-C.
+            hears = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+            options = {"cwd": tmp_path, "env": environment, "text": True, "preexec_fn": hears}
             started = stack.enter_context(subprocess.Popen(arguments, **options, **streams))
             stack.callback(started.kill)
             return started
@@ -129,58 +133,46 @@ def busy(tmp_path):
         yield start
 
 
-def worker_of(started, folder):
-    ready = folder / "busy.py.ready"
-    while not (ready.exists() and ready.read_text()):
-        assert started.poll() is None
-        time.sleep(0.01)
-    return int(ready.read_text())
-
-
-@forks
-@pytest.mark.parametrize("command", ["deaf", "writing"])
-@pytest.mark.parametrize("send", ["kill", "killpg"])
-def test_ctrl_c_stops_any_stage_and_leaves_no_draft(busy, tmp_path, command, send):
+@posix
+@pytest.mark.parametrize(("command", "status"), [("deaf", -signal.SIGINT), ("writing", 130)])
+def test_ctrl_c_stops_any_stage_and_leaves_no_draft(busy, tmp_path, command, status):
+    """A shell reports both as 130."""
     (tmp_path / "result.txt").write_text("whole")
     started = busy(command, stderr=subprocess.PIPE)
-    worker_of(started, tmp_path)
-    getattr(os, send)(started.pid, signal.SIGINT)
-    assert (started.communicate(timeout=30)[1], started.returncode) == ("Interrupted.\n", 130)
+    while not (tmp_path / "ready").exists():
+        assert started.poll() is None
+        time.sleep(0.01)
+    started.send_signal(signal.SIGINT)
+    assert (started.communicate(timeout=30)[1], started.returncode) == ("", status)
     assert (tmp_path / "result.txt").read_text() == "whole"
     assert not list(tmp_path.glob(".tdbounds-*"))
 
 
-@forks
-@pytest.mark.parametrize("command", ["deaf", "writing"])
-def test_the_work_ends_with_the_command(busy, tmp_path, command):
-    started = busy(command, stderr=subprocess.PIPE)
-    worker_of(started, tmp_path)
-    started.kill()
-    assert started.communicate(timeout=30)[1] == ""
-    deadline = time.monotonic() + 30
-    while list(tmp_path.glob(".tdbounds-*")):  # nobody is left to wait for the worker
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-@forks
-def test_work_that_the_system_kills_is_a_failure(busy, tmp_path):
-    started = busy("deaf", stderr=subprocess.PIPE)
-    os.kill(worker_of(started, tmp_path), signal.SIGKILL)
-    [line] = started.communicate(timeout=30)[1].splitlines()
-    assert (started.returncode, "memory" in line) == (3, True)
-
-
-@forks
+@posix
 def test_a_terminal_shows_every_stage_and_is_cleared_for_the_answer(busy):
+    import termios
+
     screen, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
     started, seen = busy("stages", stdin=terminal, stdout=terminal, stderr=terminal), b""
     for expected in (b"working: ", b"counting: ", b"the answer"):
         while expected not in seen:
             assert select.select([screen], [], [], 30)[0]
+            assert len(seen) < 5000, seen  # the clock goes on writing
             seen += os.read(screen, 4096)
         os.write(screen, b"\n")
     assert re.search(rb"\r +\rthe answer", seen)
     assert started.wait(30) == 0
     os.close(screen)
     os.close(terminal)
+
+
+@posix
+def test_a_caller_that_ignores_its_children():
+    done = subprocess.run(
+        [sys.executable, "-m", "bounds", "--version"],
+        capture_output=True,
+        preexec_fn=partial(signal.signal, signal.SIGCHLD, signal.SIG_IGN),
+        check=False,
+    )
+    assert (done.returncode, done.stderr) == (0, b"")

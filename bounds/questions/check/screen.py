@@ -1,6 +1,7 @@
 """A check in words: one small table that needs no manual, and the details behind it."""
 
 from algorithms.base.numbers import above, counted, precise, text
+from algorithms.model.model import UNBOUNDED
 from bounds.core.editions import Credit, Edition, Origin
 from bounds.media.document import (
     Block,
@@ -14,6 +15,7 @@ from bounds.media.document import (
     number,
 )
 from bounds.methods.method import About, Cause
+from bounds.methods.trivial import TrivialBound
 from bounds.questions import bound, simulate
 from bounds.questions.bound import TONES, Verdict
 from bounds.questions.check.findings import Findings, Rung
@@ -101,43 +103,42 @@ def _theorem(result: Findings) -> list[str]:
 # The sentences under it
 
 
-def _whose(result: Findings) -> str:
-    theorem = result.study.method.theorem
-    return theorem.title if theorem.origin is Origin.OURS else "The paper's bound"
-
-
 def _scope(result: Findings) -> list[str]:
     """Which algorithm each bound is about."""
-    found, sentences = result.certificate, []
+    found, title = result.certificate, result.study.method.theorem.title
     proved = found.balls if found and found.certified else ""
+    sentences = [f"Our certificate holds for projection on {proved}."] * bool(proved)
     if result.bound.bound is not None:
-        balls, about = result.run.model.balls(result.radii), About.of(result.run)
-        if about is About.STOPPED:
-            sentences += [f"{_whose(result)} counts as zero the steps outside {balls}.", _leaving(result)]
+        balls = result.run.model.balls(result.radii)
+        if About.of(result.run) is About.STOPPED:
+            sentences += [f"The steps after a run leaves {balls} count as zero.", _leaving(result)]
         elif balls and balls == proved and result.bound.guaranteed:
-            return [f"Both bounds hold for projection on {balls}."]
+            sentences = [f"Both bounds hold for projection on {balls}."]
         else:
-            sentences.append(
-                f"{_whose(result)} is for {f'projection on {balls}' if balls else 'no projection'}."
-            )
-    return [f"The certificate holds for projection on {proved}."] * bool(proved) + sentences
+            sentences.append(f"{title} is for {f'projection on {balls}' if balls else 'no projection'}.")
+    if result.plain_simulation and result.study.recipe.radii == UNBOUNDED:
+        sentences.append("The runs that met an edge had the radii that were chosen for the theorem.")
+    return sentences
 
 
 def _leaving(result: Findings) -> str:
-    sentence, simulation = "It does not bound the chance of leaving them", result.simulation
-    if simulation is None or simulation.radii != result.radii:
-        return f"{sentence}."
-    return f"{sentence}. Here {simulate.met_an_edge(simulation)} left."
+    sentence = f"{result.study.method.theorem.title} does not bound how often that happens."
+    if result.simulation is None or result.simulation.radii != result.radii:
+        return sentence
+    return f"{sentence} Here {simulate.met_an_edge(result.simulation)} left."
 
 
 def _verdict(result: Findings) -> str:
-    found = result.bound
+    found, method = result.bound, result.study.method
     if result.verdict not in (Verdict.VACUOUS, Verdict.INFORMATIVE) or precise(found.bound) < 0:
         return result.reason
-    if result.verdict == Verdict.VACUOUS:
-        return f"{_whose(result)} is vacuous here, and no better than {found.to_beat()}."
-    but = ", but not below the starting error" * (precise(found.bound) >= found.starting_error)
-    return f"{_whose(result)} is informative here, and below {found.to_beat()}{but}."
+    lead = method.theorem.title if method.theorem.origin is Origin.OURS else "The paper's bound"
+    if result.verdict == Verdict.INFORMATIVE:
+        but = ", but not below the starting error" * (precise(found.bound) >= found.starting_error)
+        return f"{lead} is informative here: it is below {found.to_beat()}{but}."
+    if found.trivial is None or found.is_judged_by_search:
+        return f"{lead} is vacuous here: it is not below {found.to_beat()}."
+    return f"{lead} is vacuous here: {TrivialBound(method.paper).reason(result.run)} {above(found.trivial)}."
 
 
 def _gaps(result: Findings) -> list[str]:
