@@ -2,8 +2,6 @@
 
 import re
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,7 +9,6 @@ import pytest
 import algorithms
 import bounds
 from bounds.cli import main
-from bounds.options import OPTIONS, flag_of
 from bounds.show import reference
 from tests.command import run
 
@@ -32,16 +29,9 @@ def pages_with(language):
 
 
 @pages_with("python")
-def test_python_examples_run(path, tmp_path):
-    (tmp_path / "example.py").write_text("\n".join(blocks(path, "python")), encoding="utf-8")
-    done = subprocess.run(
-        [sys.executable, "-X", "utf8", "example.py"],
-        cwd=tmp_path,
-        capture_output=True,
-        encoding="utf-8",
-        check=False,
-    )
-    assert done.returncode == 0, done.stderr
+def test_python_examples_run(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(compile("\n".join(blocks(path, "python")), str(path), "exec"), {"__name__": "__main__"})
 
 
 @pages_with("console")
@@ -75,13 +65,9 @@ def test_the_readme_lists_every_page_and_ci_runs_its_test_command():
     assert command in (ROOT / ".ci/run").read_text(encoding="utf-8")
 
 
-def test_every_command_option_and_public_name_is_documented():
+def test_every_command_and_public_name_is_documented():
     command_line, python = PAGES[ROOT / "docs/command-line.md"], PAGES[ROOT / "docs/python.md"]
-    words = [
-        *(f"`{name}" for name in main.commands),
-        *(f"`{flag_of(name)}" for name, option in OPTIONS.items() if option.flag is not None),
-    ]
-    assert [word for word in words if word not in command_line] == []
+    assert [name for name in main.commands if f"`{name}" not in command_line] == []
     assert [
         name
         for name in (*bounds.__all__, *algorithms.__all__)

@@ -25,11 +25,14 @@ class Key(Generic[T]):
         return self if record is None else self.read(record)  # type: ignore[return-value, misc]
 
 
+def key_names(kind: Any) -> list[str]:
+    members = (each for owner in reversed(kind.__mro__) for each in vars(owner).items())
+    own = [each.name for each in fields(kind) if each.repr]
+    return own + [name for name, member in members if isinstance(member, Key)]
+
+
 def keys_of(record: Any) -> dict[str, Any]:
-    members = (each for owner in reversed(type(record).__mro__) for each in vars(owner).items())
-    names = [each.name for each in fields(record) if each.repr]
-    names += [name for name, member in members if isinstance(member, Key)]
-    return {name: to_json(getattr(record, name)) for name in names}
+    return {name: to_json(getattr(record, name)) for name in key_names(type(record))}
 
 
 def to_json(value: Any) -> Any:

@@ -18,6 +18,8 @@ class Listed:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Problems(Result):
+    """Each of the `problems` has a `name`, a `description`, and the `algorithms` that its features suit."""
+
     question = "problems"
     problems: list[Listed]
 

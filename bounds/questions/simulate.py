@@ -41,10 +41,11 @@ class Simulation(Answer):
 
     `quantiles` has its curves for 5%, 25%, 50%, 75% and 95% of the runs, and `quantile` gives any other.
 
-    `about` says whether the runs were plain, projected or stopped. `edge_share` is the share of them that
-    met a ball's edge. It is also `projected` or `exited`, after what the algorithm does there. `edge_bound`
-    bounds its probability from above, with 95% confidence. A run that overflows ends the curves before
-    `diverged_at`. `theta` is [run, feature]: the outputs.
+    `about` says whether the runs were plain, projected or stopped. `projected` or `exited` is the share of
+    them that met a ball's edge, after what the algorithm does there. Its probability is at most `edge_bound`
+    with 95% confidence, which the JSON has as `projected_at_most` or `exited_at_most`. A run that overflows
+    ends the curves before `diverged_at`. `seconds` leaves out compilation. In Python, `theta` is the runs'
+    outputs, as [run, feature].
     """
 
     question = "simulate"

@@ -1,16 +1,24 @@
 """The pages of the manual that are generated from the objects: `python -m bounds.show.reference docs`."""
 
+import inspect
 import sys
 from pathlib import Path
 
+import click
+
+import bounds
 from bounds.analysis.paper import Paper
 from bounds.analysis.statements import latex
+from bounds.cli.commands import COMMANDS
 from bounds.core.constant import Constant
 from bounds.core.editions import MODEL_WRITTEN
 from bounds.core.sheet import Section
 from bounds.media import markdown
 from bounds.media.document import Document, Heading, Math, Paragraph, Table
+from bounds.media.outputs import OUTPUTS
+from bounds.media.records import key_names
 from bounds.methods.registry import PAPERS, find_paper
+from bounds.options import OPTIONS, TAKEN_BY, flag_of
 from bounds.questions import errata, explain
 from bounds.questions.explain import Explained, entry_for
 
@@ -22,8 +30,45 @@ def pages() -> dict[str, str]:
     documents = {
         f"reference-{paper.sheet.paper}.md": _reference(paper) for paper in map(find_paper, PAPERS.built_in)
     }
+    documents["reference-commands.md"] = _commands()
     documents["errata.md"] = errata.page(errata.errata())
     return {name: NOTICE + markdown.page(document) for name, document in documents.items()}
+
+
+def _commands() -> Document:
+    """The options from their declarations, and each result's keys from its class."""
+    rows = [
+        [
+            f"`{option.flag or flag_of(name)}`" if option.flag is not None else f"`{name}=` in Python",
+            option.described() + " `compare` takes a list." * option.swept,
+            _taken_by(name),
+        ]
+        for name, option in OPTIONS.items()
+    ]
+    blocks: Document = [
+        Heading("Options and JSON keys", 1),
+        Table(["Option", "Meaning", "Commands"], "kll", rows),
+    ]
+    for command in COMMANDS:
+        kind = inspect.signature(getattr(bounds, command.function or command.name)).return_annotation
+        own = [
+            [f"`{each.opts[0]}`", each.help or ""] for each in command.own if isinstance(each, click.Option)
+        ]
+        own += [[f"`--{each}`", OUTPUTS[each].help] for each in command.files]
+        own += [["`--latex`", "Print LaTeX."]] * command.has_latex
+        blocks += [Heading(command.name), Paragraph(command.help.partition("\n")[0])]
+        blocks += [Table(["Option", "Meaning"], "kl", own)] if own else []
+        blocks.append(Paragraph(", ".join(f"`{name}`" for name in key_names(kind)) + ".", lead="Keys:"))
+        blocks += map(Paragraph, inspect.cleandoc(kind.__doc__).split("\n\n"))
+    return blocks
+
+
+def _taken_by(option: str) -> str:
+    having = [name for name, options in TAKEN_BY.items() if option in options]
+    lacking = [name for name in TAKEN_BY if name not in having]
+    if len(lacking) >= len(having):
+        return ", ".join(having)
+    return f"all but {', '.join(lacking)}" if lacking else "all"
 
 
 def _reference(paper: Paper) -> Document:

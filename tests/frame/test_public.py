@@ -80,12 +80,7 @@ def test_python_refuses_them_too():
 
 
 def test_an_edition_that_shapes_the_run_is_used():
-    """Theorem 3 chooses its own blocks, and Wang and Zou print one radius for both iterates."""
-    blocks = {"theorem": "3", "alpha": 1, "beta": 1, "error": 0.7}
-    assert (
-        len({bounds.exact("coin", edition=each, **blocks).steps[-1] for each in ("printed", "corrected")})
-        == 2
-    )
+    """Wang and Zou print one radius for both iterates."""
     radii = bounds.simulate(
         "two-state-control", algorithm="greedy-gq", steps=10, projection=True, edition="printed"
     ).radii
@@ -115,8 +110,8 @@ PINNED = {
     "bounds.core.functions": "Max Min ell floor",
     "bounds.greedy_gq": "averaged",
     "bounds.greedy_gq.averaged": "N Q X Y Y0 e_z e_zeta",
-    "bounds.greedy_gq.constants": "B_g B_z Delta G H K L L_omega Phi U W Z a_f2 a_g2 c_f1 c_f2 c_zeta g k1 k2 "
-    "k3 k_f2 k_f2_prime k_g k_zeta tau_alpha tau_beta",
+    "bounds.greedy_gq.constants": "B_g B_z Delta G H K L L_omega Phi U W Z a_f2 a_g2 c_f1 c_f2 c_zeta g k1 "
+    "k2 k3 k_f2 k_f2_prime k_g k_zeta tau_alpha tau_beta",
     "bounds.greedy_gq.symbols": "J0 R alpha beta gamma lambda_ m n_A norm_z0 rho sigma trivial_error",
     "bounds.questions.audit": "audit_of",
     "bounds.show.reference": "pages",

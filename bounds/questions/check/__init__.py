@@ -14,7 +14,11 @@ from bounds.study import Study
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Check(Findings):
-    """The findings, and the ways to show them."""
+    """`simulation` is of what the theorem is about. If any run met a ball's edge, the plain one is beside it.
+
+    `certificate` has radii of its own, and `verdict` is on the paper's theorem alone. `ladder` shows where
+    the orders of magnitude go. `notes` say why a part is missing, or tests nothing.
+    """
 
     details: bool = field(default=False, repr=False)
 

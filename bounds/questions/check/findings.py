@@ -38,11 +38,7 @@ class Rung:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Findings(Answer):
-    """`simulation` is of what the theorem is about. If any run met a ball's edge, the plain one is beside it.
-
-    `certificate` has radii of its own, and `verdict` is on the paper's theorem alone. `ladder` shows where
-    the orders of magnitude go. `notes` say why a part is missing, or tests nothing.
-    """
+    """What a `Check` holds. Its views read only this."""
 
     question = "check"
     verdict: Verdict

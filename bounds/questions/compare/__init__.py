@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 
 
 class Comparison(Curves):
-    """The curves, and the ways to show them."""
+    """`rows` has a dictionary for each problem, algorithm, choice of the `varied` options, method and step.
+
+    `changes` says what was done to each problem, `credits` whose the bounds are, and `settings` holds the
+    keywords with which `compare` gives the same table.
+    """
 
     def document(self) -> Document:
         return tables.document(self)

@@ -73,11 +73,7 @@ class Series:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Curves(Result):
-    """`rows` has a dictionary for each problem, algorithm, choice of the `varied` options, method and step.
-
-    `changes` says what was done to each problem, `credits` whose the bounds are, and `settings` holds the
-    keywords with which `compare` gives the same table.
-    """
+    """What a `Comparison` holds. Its views read only this."""
 
     question = "compare"
     steps: int
