@@ -9,7 +9,7 @@ from bounds.greedy_gq.recursion import Z_t, y_limit, y_next
 from bounds.greedy_gq.symbols import R, R_w
 from bounds.greedy_gq.theorem1 import a_best, b_best, order, rate_best, theorem_1
 
-UNSAFE = (
+ERRATA = (  # in the order of their statuses
     Erratum(
         "missing-gradient-term",
         "(41) and (44)",
@@ -100,9 +100,6 @@ UNSAFE = (
         shows="(99) fails, with J* = 0. So does the printed edition's X, which is this project's assembly "
         "and not a claim of the paper. (60) and the order (102) are not affected.",
     ),
-)
-
-UNPROVED = (
     Erratum(
         "bounded-iterates",
         "start of Appendix A",
@@ -148,9 +145,6 @@ UNPROVED = (
         "bound each term first, and clamp the factor at zero.",
         affects=(Y, F_early, F_late, y_next, y_limit, recursion.total, recursion.recursion, theorem_1),
     ),
-)
-
-UNSTATED = (
     Erratum(
         "dropped-first-noise",
         "(69), (76) and (100)",
@@ -193,9 +187,6 @@ UNSTATED = (
         shows="(87) fails at step 0 from a start that is not stationary. From a stationary one this "
         "objection does not arise.",
     ),
-)
-
-LOOSE = (
     Erratum(
         "doubled-g2-noise",
         "Lemma 7, parts 3 and 4",
@@ -237,9 +228,6 @@ LOOSE = (
         affects=(c.Phi, c.H, c.W, c.L_omega, c.g, c.K),
         formulas=(c.Phi, c.H, c.W, c.L_omega),
     ),
-)
-
-REMARKS = (
     Erratum(
         "projected-theta",
         "(59), if θ is projected",
@@ -266,5 +254,3 @@ REMARKS = (
         affects=(c.b_f2, c.b_g2_prime, F_early, F_late, Y, theorem_1),
     ),
 )
-
-ERRATA = (*UNSAFE, *UNPROVED, *UNSTATED, *LOOSE, *REMARKS)

@@ -12,7 +12,7 @@ from bounds.tdc.theorem1 import epsilon, epsilon_prime, h, order, theorem_1
 from bounds.tdc.theorem2 import C1, C2, C3, C4, C5, C6, T, floor_70, floor_refined, theorem_2
 from bounds.tdc.theorem3 import C7, C_G, C_g, epsilon_0, lambda_G_printed, lambda_x, theorem_3
 
-UNSAFE = (
+ERRATA = (  # in the order of their statuses
     Erratum(
         "missing-radius",
         "Lemma 12",
@@ -135,9 +135,6 @@ UNSAFE = (
         shows="The printed number of rounds falls short of the exponent 1 − ε′. Both lemmas are true, since "
         "more rounds reach it.",
     ),
-)
-
-UNPROVED = (
     Erratum(
         "variance-factor",
         "(18) and (25)",
@@ -219,9 +216,6 @@ UNPROVED = (
         affects=(d.D4, d.D4_prime, d.i_alpha, theorem_1_displays),
         formulas=(steps.bias_25, d.D4, d.D4_prime),
     ),
-)
-
-UNSTATED = (
     Erratum(
         "stationary-start",
         "Lemmas 4, 8 and 15; (55), (56), (65); item (e) of Appendix C",
@@ -251,9 +245,6 @@ UNSTATED = (
         shows="‖z‖ ≤ 2R_w fails where R_w is too small to hold w*(θ). With a radius that holds it, the "
         "paper's step is right.",
     ),
-)
-
-LOOSE = (
     Erratum(
         "turning-points",
         "Lemmas 1 and 10; after (18) and (25)",
@@ -314,9 +305,6 @@ LOOSE = (
         affects=(floor_70, floor_refined, theorem_2),
         formulas=(floor_70, floor_refined),
     ),
-)
-
-REMARKS = (
     Erratum(
         "hidden-constants",
         "Lemmas 11, 17 and 20",
@@ -340,5 +328,3 @@ REMARKS = (
         formulas=(C_G, C_g),
     ),
 )
-
-ERRATA = (*UNSAFE, *UNPROVED, *UNSTATED, *LOOSE, *REMARKS)
