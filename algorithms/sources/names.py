@@ -245,7 +245,7 @@ def require_distinct(labels: tuple[str, ...], place: str) -> None:
 
 
 def _unwrapped(text: str) -> str:
-    return WRAPPED.sub(r"\1\2", RESET.sub(r"\1", text.strip()))
+    return WRAPPED.sub(r"\1\2", RESET.sub(r"\1", " ".join(text.split())))
 
 
 def _parsed(text: str) -> Any:
@@ -298,7 +298,7 @@ def _require_clear_names(labels: list[Any], kind: str) -> None:
             "or rename it."
         )
     for label in dict.fromkeys(labels):
-        if (other := seen.setdefault(_likeness(identity(label)), label)) != label:
+        if (other := seen.setdefault(_likeness(identity(normalize("NFKC", str(label)))), label)) != label:
             raise InputError(
                 f"The log has the {kind} {quoted(other)} and {quoted(label)}. Write them alike if they are "
                 "the same, and otherwise rename one."
@@ -309,7 +309,7 @@ def _likeness(label: Any) -> Any:
     if isinstance(label, tuple):
         return _likeness(label[0]) if len(label) == 1 else tuple(map(_likeness, label))
     if isinstance(label, str) and len(label) > 2:  # short names, such as Aa and AA, may well differ by case
-        return normalize("NFKC", label).strip().casefold()
+        return label.strip().casefold()
     return float(np.float32(label)) if isinstance(label, float) and abs(label) < MAX_NAME else label
 
 
