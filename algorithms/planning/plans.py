@@ -25,7 +25,6 @@ from algorithms.base.errors import ConditioningError, InputError
 from algorithms.base.numbers import counted, text
 from algorithms.base.progress import Progress, silent
 from algorithms.greedy_gq import GreedyGQ
-from algorithms.moments.curve import ErrorEnvelope
 from algorithms.planning.sampling import OVERRUN, Outcome, Sampler, exact_seconds
 from algorithms.stepsizes import Polynomial, Schedule
 from algorithms.tuning.goal import (
@@ -47,7 +46,7 @@ BUDGET = 30.0  # seconds of one core, by the cost formulas
 FIRST_HORIZON, MOST_SEARCHES = 64, 3
 SHRINKING = (1, 0.85, 0.6, 0.3)  # of the winner's stepsizes, at each attempt
 MARKS_PER_OCTAVE = 24
-UNSTABLE = ErrorEnvelope(np.array(np.inf), np.array(np.inf), np.array(False))
+UNSTABLE = moments.ErrorEnvelope(np.array(np.inf), np.array(np.inf), np.array(False))
 FEW_RUNS, FEW_SECONDS = 16, 0.02  # for the runs that go on past the horizon
 
 
@@ -185,9 +184,13 @@ def _confirmed(sampler: Sampler, best: Outcome, attempts: Iterator[int]) -> Prac
 
 def _by_exact_error(sampler: Sampler, schedule: Schedule, marks: list[int]) -> PracticalPlan | None:
     goal = sampler.goal
+    seconds = partial(exact_seconds, sampler.model, schedule, average_from=sampler.average_from)
+    cost = seconds(marks[-1])
+    # Further octaves are read while they cost next to nothing.
+    marks = marks + [far for k in range(1, 11) if seconds(far := marks[-1] << k) <= 1.05 * cost + 0.01]
     if any(_limit(sampler, later).upper > goal.level for later in _frozen(schedule, marks[-1])):
         return None
-    sampler.spent += exact_seconds(sampler.model, schedule, marks[-1], sampler.average_from)
+    sampler.spent += cost
     exact = _exact(sampler, schedule, marks)
     plan = _read(goal, marks, exact.curves[goal.quantity], exact.envelopes[goal.quantity].upper)
     return plan and replace(plan, method="exact", limit=exact.limits.get(goal.quantity))
@@ -204,7 +207,7 @@ def _frozen(schedule: Schedule, step: int) -> list[Schedule]:
     return [Polynomial(*pair) for pair in np.transpose(schedule.at(steps)).tolist()]
 
 
-def _limit(sampler: Sampler, constant: Schedule) -> ErrorEnvelope:
+def _limit(sampler: Sampler, constant: Schedule) -> moments.ErrorEnvelope:
     exact = _exact(sampler, constant, [sampler.first_step])
     if exact.stable is not False and not exact.limits:
         raise ConditioningError(" ".join(exact.notes))

@@ -88,13 +88,17 @@ class Plan(Answer):
 
     @Key
     def reason(self) -> str:
-        sentences = [*about_the_share(self.study, self.confidence), _in_words(self)]
+        sentences = [
+            self.run.model.coordinates.caveat,
+            *about_the_share(self.study, self.confidence),
+            _in_words(self),
+        ]
         if self.guarantees and (best := self.guarantees[0]) is not self.guarantee:
             sentences += [
                 f"{best.method.full_title} gives the best guarantee, {counted(best.steps, 'step')}."
             ]
         times = [f"That is {text(self.ratio, 2)} times as many as in practice."] if self.ratio else []
-        return " ".join([*sentences, self.theorems.sentence, *times])
+        return " ".join([*sentences, self.theorems.sentence, *times]).lstrip()
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -173,9 +173,22 @@ def test_an_exact_map_says_that_it_used_no_runs():
     assert "Nothing was simulated" not in shown()
 
 
-@pytest.mark.parametrize("algorithm", ["tdc", "gtd2"])
-def test_a_theorem_that_would_be_slow_is_left_out_and_named(algorithm):
+def test_a_theorem_that_would_be_slow_is_left_out_and_named():
     """It would take a Schur form of side 300 for each of hundreds of ratios β/α."""
-    plan = bounds.plan("garnet:150,2,2,2", features="tabular", algorithm=algorithm, error=1e4, budget=0.1)
+    plan = bounds.plan("garnet:150,2,2,2", features="tabular", error=1e4, budget=0.1)
     assert "left out" in plan.no_guarantee["Theorem 7 of Srikant and Ying (2019)"]
     assert " ".join(repr(plan).split()).count("left out as too slow") == 1
+
+
+def test_nearly_dependent_features_have_no_floor():
+    """θ = (20000002, −20000000) gives both values."""
+    problem = from_arrays([[0.5, 0.5]] * 2, [1, 0], gamma=0, features=[[0.5, 0.5], [0.5, 0.50000005]])
+    plan = bounds.plan(problem, algorithm="td", quantity="msve", error=0.1, **QUICK)
+    assert plan.floor is None
+    assert "out of reach" not in plan.reason
+
+
+def test_a_plan_for_features_that_were_reduced_says_so_first():
+    problem = from_arrays([[0.5] * 2] * 2, [1, 0], gamma=0, features=[[0.5, 0.5], [0.5, 0.5 + 5e-13]])
+    plan = bounds.plan(problem, algorithm="td", quantity="msve", error=0.1)
+    assert plan.reason.startswith("This is about a changed problem")

@@ -198,8 +198,8 @@ def test_a_simulated_map_agrees_with_the_closed_form():
 
 
 def test_map_falls_back_on_simulation(tmp_path):
-    found = answer("map garnet:40,4,5,12 --steps 300")
-    assert (found["method"], found["runs"]) == ("simulated", 64)
+    found = answer("map garnet:40,4,5,12 --steps 300 --runs 8")
+    assert (found["method"], found["runs"], found["confidence"]) == ("simulated", 8, None)
     best = Polynomial(found["best"]["alpha"], found["best"]["beta"])
     exact = exact_error(TDC(load("garnet:40,4,5,12")), best, 300, marks=[]).mean[-1]
     assert found["best"]["error"] == pytest.approx(exact)
