@@ -281,7 +281,7 @@ class Study(UserCoordinates):
             filled["projection"] = False
         if "edition" in used and self.paper.has_editions:
             filled["edition"] = self.method.edition.value
-        if given := filled["parameters"]:
+        if given := self.settings.parameters:
             filled["parameters"] = {name: self.parameters[name] for name in given}
         return {"problem": self._source_word, **vars(Settings()), **{name: filled[name] for name in used}}
 

@@ -1,7 +1,5 @@
 """A check as curves against the steps, beside the ladder of its last values."""
 
-import numpy as np
-
 from algorithms.base.numbers import counted
 from bounds.media.figures import (
     COLOURS,
@@ -23,7 +21,7 @@ from bounds.questions.simulate import draw_mean
 
 def curves_and_ladder(result: Findings, title: str, ax: Panels = None) -> Figure:
     """One Axes of the user's gets the curves alone."""
-    drawing, (curves, *beside) = new_figure(title, [6.6, 4.4] if ax is None or np.ndim(ax) else [6.6], ax=ax)
+    drawing, (curves, *beside) = new_figure(title, [6.6] if hasattr(ax, "xaxis") else [6.6, 4.4], ax=ax)
     _draw_curves(curves, result)
     for rungs in beside:
         _draw_ladder(rungs, result)

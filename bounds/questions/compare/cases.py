@@ -89,7 +89,9 @@ class Sweep:
         single = {name: value for name, value in single.items() if name not in (*OVERRIDES, "paper")}
         for (problem, base), algorithm in product(self.bases.items(), self.lists["algorithm"]):
             unused = self._unused(algorithm)
-            own = {name: [None] if name in unused else values for name, values in self.lists.items()}
+            own: dict[str, list[Any]] = {
+                name: [None] if name in unused else values for name, values in self.lists.items()
+            }
             own["algorithm"], editions = [algorithm], own.pop("edition")
             for values, (label, schedule) in product(product(*own.values()), self.schedules.items()):
                 chosen = dict(zip(own, values, strict=True)) | {"schedule": label}

@@ -90,7 +90,7 @@ class Curves(Result):
         return [row for each in self.series for row in each.rows(self.steps)]
 
     @Key
-    def caveat(self) -> str | None:  # type: ignore[override]
+    def caveat(self) -> str | None:
         if not any(each.estimate and each.estimate.about is About.STOPPED for each in self.series):
             return None
         return (
