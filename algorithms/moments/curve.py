@@ -19,7 +19,6 @@ from algorithms.stepsizes import Schedule, marks_up_to
 from algorithms.updates.linear import LinearAlgorithm
 from algorithms.updates.run import Run
 
-FELT = 1e-7  # a floor below this share of every value is not worth a probe
 SMALLEST = 1e-290  # below this, moments underflow
 VIOLENT = 100  # a step that can be this many times the error cancels digits, so its loss is measured
 DOUBT = 100  # an accuracy that one repeat measured may be short by this factor
@@ -139,10 +138,8 @@ def exact_error(
 
         stable, limits, limit_envelopes = final.stable if final and limit_error < math.inf else None, {}, {}
         if final and stable and limit_error <= PROMISED:
-            accuracy, limits = (
-                max(accuracy, limit_error),
-                dict(zip(names, final.limits.tolist(), strict=True)),
-            )
+            accuracy = max(accuracy, limit_error)
+            limits = dict(zip(names, final.limits.tolist(), strict=True))
             floors = _drifted(final.limits, formulation.drift(math.inf))
             floors += limit_error * formulation.floors * formulation.is_ill_conditioned
             limit_envelopes = _envelopes(names, final.limits, DOUBT * max(limit_error, SENSITIVE), floors)
@@ -234,11 +231,12 @@ def _floors(query: Query, route: str, values: Floats) -> Floats:
     values = np.vstack([formulation.starting_terms, values])
     drift, leak = formulation.drift(query.travel), ROUNDINGS * np.maximum.accumulate(values)
     floors = _drifted(values, drift) + leak
-    if (floors <= FELT * values).all():
+    if (floors <= PROMISED * values).all():
         return floors[1:]
-    probe = replace(query, formulation=formulation.probe, marks=sorted({0, *query.marks}))
-    sizes, left = np.full(len(probe.marks), np.inf), _curve(probe, route, silent)[0].sum(axis=(1, 2))
-    sizes[: len(left)] = left / left[0]
+    probe = replace(query, formulation=formulation.probe, marks=sorted({0, *query.marks}), is_rough=True)
+    sizes, (parts, jumps_error) = np.full(len(probe.marks), np.inf), _curve(probe, route, silent)
+    sizes[: len(parts)] = parts.sum(axis=(1, 2)) + jumps_error * probe.formulation.floors.sum()
+    sizes /= sizes[0]
     kept = sizes[-len(query.marks) :][: len(values) - 1, None]
     floors = _drifted(values[1:], drift * np.sqrt(np.maximum(kept, 1)))
     floors += leak[1:] * np.minimum(UNLUCKY * kept, np.maximum(kept, 1)) + SMALLEST

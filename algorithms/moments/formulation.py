@@ -104,7 +104,9 @@ class Formulation:
         start = np.random.default_rng(0).standard_normal(self.system.initial.shape)
         origin = Anchor(0 * self.origin.values, 0 * self.origin.rewards, start[0])
         quantities = tuple(each for each in self.quantities if each in ("error", "tracking")) or ("error",)
-        return replace(self, system=replace(self.system, initial=start), quantities=quantities, origin=origin)
+        # The centre sets only the floors here, and high ones spare long jumps the whole of the start's decay.
+        system = replace(self.system, initial=start, centre=start * RESOLUTION**-0.5 / 1e6)
+        return replace(self, system=system, quantities=quantities, origin=origin)
 
     @cached_property
     def frame(self) -> Frame:
@@ -309,6 +311,7 @@ class Query:
     formulation: Formulation
     run: Run
     marks: list[int]
+    is_rough: bool = False  # a digit or two will do
 
     @property
     def transitions(self) -> Transitions:

@@ -124,10 +124,9 @@ class LinearAlgorithm(PolicyEvaluation, Algorithm):
         return terms * np.linalg.cond(self.C) / self.scale
 
     def w_star(self, theta: Floats) -> Floats:
-        own = self._own_w_star
-        return (
-            super().w_star(theta) if own is None else (theta - self.theta_star) @ own[:, :-1].T + own[:, -1]
-        )
+        if (own := self._own_w_star) is None:
+            return super().w_star(theta)
+        return (theta - self.theta_star) @ own[:, :-1].T + own[:, -1]
 
     @cached_property
     def _own_w_star(self) -> Floats | None:
@@ -190,7 +189,5 @@ class LinearAlgorithm(PolicyEvaluation, Algorithm):
         for name in set(vars(self)).union(*added) - self._built_in:
             if not isinstance(getattr(kind, name, None), property | cached_property):
                 with suppress(pickle.PicklingError, TypeError, AttributeError):  # such as a local function
-                    state[f"`{name}`"] = (
-                        pickle.dumps(value) if not callable(value := getattr(self, name)) else b""
-                    )
+                    state[f"`{name}`"] = pickle.dumps(vars(self).get(name, getattr(kind, name, None)))
         return state
