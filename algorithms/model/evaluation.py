@@ -186,9 +186,8 @@ class PolicyEvaluation(Model):
 
     def _by_state(self, rewards: Floats) -> Floats:
         """E[pr | s]."""
-        return np.bincount(
-            self.chain.state, self.chain.probability * self.ratio * rewards, self.chain.n_states
-        )
+        gains = self.chain.probability * self.ratio * rewards
+        return np.bincount(self.chain.state, gains, self.chain.n_states).astype(float)
 
     def _mean_td_errors(self, values: Floats) -> Floats:
         """E[p(γv′ − v) | s], for values by state along the first axis."""

@@ -20,7 +20,7 @@ from algorithms.mdp.problem import Problem
 from algorithms.model.features import least_dimension
 from algorithms.moments.formulation import segments
 from algorithms.simulation.cost import MAX_STEPS as MAX_SIMULATED_STEPS
-from algorithms.updates.linear import LinearAlgorithm
+from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.run import Run
 from algorithms.updates.system import LinearSystem
 
@@ -192,9 +192,7 @@ def require_within_reach(run: Run) -> None:
     choose_route(run)
 
 
-def require_within_limits(
-    algorithm: type[LinearAlgorithm], problem: Problem, job: str, *, steps: int = 0
-) -> None:
+def require_within_limits(algorithm: type[Algorithm], problem: Problem, job: str, *, steps: int = 0) -> None:
     """Refuse a problem that is too large, before its model is built.
 
     What passes can still be refused later, for its stepsizes or its averaging.
@@ -281,7 +279,7 @@ def require_map(size: Size, steps: int, visits: int) -> None:
         raise LimitError(f"The map would take more than {limit}: {size}.{instead(steps)}")
 
 
-def _least_size(algorithm: type[LinearAlgorithm], problem: Problem) -> Size:
+def _least_size(algorithm: type[Algorithm], problem: Problem) -> Size:
     """No larger than the model's, and the same unless the features are many and dependent."""
     # A behaviour that explores reaches what the uniform one does, and finding it could take long.
     if isinstance(problem.behaviour, str) and float(problem.behaviour.partition(":")[2] or 0) > 0:

@@ -1,4 +1,10 @@
-"""The exact errors of a plain linear algorithm over a run, by the cheapest route."""
+"""The exact errors of a plain linear algorithm over a run, by the cheapest route.
+
+Rounding shows in three places that the floor does not cover. A variance that is exactly 0 comes out as about
+1e-16 of a step's square. Where the chain ends in a deterministic cycle, the variance is of order α², and
+keeps about six digits at α = 1e-9. Where the chain all but splits into groups of states, digits go as the
+mixing time grows, and about six are left if the groups are joined by a probability of 1e-10.
+"""
 
 import math
 from collections.abc import Iterable

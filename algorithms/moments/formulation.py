@@ -4,7 +4,8 @@ Floating point is blind to the scale of a coordinate, but loses a small directio
 So an ill-conditioned system is turned until its slow directions are axes: w by the eigenvectors of E[φφᵀ],
 and θ by the singular vectors of its effect on the mean update. The turn is orthogonal, so it changes no run.
 A gradient method magnifies the rounding of its mean TD error by the square of A's condition in any basis, so
-the mean alone, which is cheap, is then found again in long floats.
+the mean alone, which is cheap, is then found again in long floats. On Windows and on Apple silicon those are
+no longer than float64, so more problems are refused there.
 
 What rounding still does is measured. The work is done again with the features, the probabilities and the
 rewards moved in their last digits, which also changes every rounding on the way, and the two are compared.

@@ -139,7 +139,7 @@ class LinearAlgorithm(PolicyEvaluation, Algorithm):
             raise InputError(
                 f"{self.title} has no tracking error: its w has no single fixed point for each θ."
             )
-        return -np.linalg.solve(on_w, rest)
+        return -np.linalg.solve(on_w, rest).astype(float)
 
     def defines(self, quantity: str) -> bool:
         system = self.system

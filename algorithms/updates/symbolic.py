@@ -58,7 +58,7 @@ class Symbolic(NDArrayOperatorsMixin):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, out: Any = (), **more: Any) -> Any:
         if method == "reduce" and ufunc is np.add:
-            return self.sum(**{"axis": 0} | more)
+            return self.sum(more.pop("axis", 0), **more)
         if method != "__call__" or ufunc not in _OPERATIONS:
             refuse(f"applies `{ufunc.__name__}` to {UNKNOWNS}")
         result = _OPERATIONS[ufunc](*inputs, **more)
@@ -131,9 +131,8 @@ class Symbolic(NDArrayOperatorsMixin):
         axes = self.axes.rjust(array.ndim, UNIT)[max(self.ndim - array.ndim, 0) :]
         first = array[tuple(slice(None if kind == BATCH else 1) for kind in axes)]
         is_spread = any(kind == UNIT and length > 1 for kind, length in zip(axes, array.shape, strict=True))
-        if not np.array_equal(*np.broadcast_arrays(first, array), equal_nan=True) or (
-            is_spread and array.any()
-        ):
+        is_even = np.array_equal(np.broadcast_to(first, array.shape), array, equal_nan=True)
+        if not is_even or (is_spread and array.any()):
             refuse("treats one feature differently from another")
         return Symbolic([(Monomial(((),) * array.ndim), first.ravel())], axes, self.sizes)
 
@@ -198,7 +197,10 @@ def _einsum(subscripts: str, *operands: Any, optimize: Any = None) -> Symbolic:
     for own, each in zip(labels, operands, strict=True):
         turned = np.transpose(each, [own.index(label) for label in order if label in own])
         factors.append(turned[tuple(slice(None) if label in own else None for label in order)])
-    return reduce(lambda total, _: total.sum(-1), order[len(wanted) :], reduce(operator.mul, factors))
+    total: Any = reduce(operator.mul, factors)
+    for _ in order[len(wanted) :]:
+        total = total.sum(-1)
+    return total
 
 
 _OPERATIONS: dict[Any, Callable] = {
