@@ -71,3 +71,8 @@ def test_an_error_at_the_level_of_rounding_is_not_called_exact():
 def test_a_proof_about_reduced_features_says_so(question):
     problem = from_arrays([[0.5, 0.5]] * 2, [1, 0], gamma=0, features=[[0.5, 0.5], [0.5, 0.5 + 1e-13]])
     assert "changed problem" in " ".join(repr(question(problem, algorithm="td")).split())
+
+
+def test_a_refusal_gives_the_limit_that_was_met():
+    with pytest.raises(InputError, match=r"states for a certificate: .*, where the limit is 2,000"):
+        bounds.certify("garnet:2500,2,2,2", steps=1000)
