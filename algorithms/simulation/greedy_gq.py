@@ -48,8 +48,8 @@ from algorithms.simulation.learner import (
     has_margin_after,
 )
 from algorithms.simulation.sampling import (
+    AliasTables,
     Group,
-    Sampler,
     Use,
     choose_slots,
     draw,
@@ -263,7 +263,7 @@ def strata(marks: list[int], shortest: int) -> list[int]:
 
 @kernel
 def _update(
-    sampler: Sampler,
+    sampler: AliasTables,
     rows: Rows,
     softmax: float,
     gamma: float,
@@ -332,7 +332,7 @@ def _move(
 
 
 @inlined
-def _find_next_actions(sampler: Sampler, group: Group) -> None:
+def _find_next_actions(sampler: AliasTables, group: Group) -> None:
     first, count = next_pairs(sampler, group)
     store(group.next_pair, 0, first)
     store(group.next_actions, 0, as_floats(count))

@@ -14,7 +14,7 @@ from algorithms.base.compiling import Sparse, inlined
 from algorithms.model.model import Radii
 from algorithms.simulation._vectors import Vector, aligned, all_positive, load, store
 from algorithms.simulation.layout import Rows, norm
-from algorithms.simulation.sampling import Fields, Group, Sampler
+from algorithms.simulation.sampling import AliasTables, Fields, Group
 from algorithms.simulation.span import sparsest_features
 from algorithms.simulation.sparse import times
 from algorithms.stepsizes import Schedule
@@ -79,7 +79,7 @@ class Learner:
     def __init__(self, run: Run, curves: tuple[str, ...], marks: list[int]) -> None:
         model, radii = run.model, run.scaled_radii
         self.curves = curves
-        self.sampler = Sampler.of(model.chain)
+        self.sampler = AliasTables.of(model.chain)
         self.n_actions = int(model.chain.available.sum(axis=1).max())
         features, self.span = sparsest_features(model)
         self.to_model = None if self.span.basis is None else Sparse.of(self.span.basis.T)

@@ -35,7 +35,7 @@ from algorithms.simulation.learner import (
     has_margin,
     has_margin_after,
 )
-from algorithms.simulation.sampling import Group, Sampler, choose_slots, draw
+from algorithms.simulation.sampling import AliasTables, Group, choose_slots, draw
 from algorithms.simulation.sparse import squared_lengths
 from algorithms.updates.run import Run
 from algorithms.updates.system import LinearSystem
@@ -123,7 +123,7 @@ class LinearLearner(Learner):
 
 @kernel
 def _update(
-    sampler: Sampler,
+    sampler: AliasTables,
     rows: Rows,
     rule: Rule,
     radii: Radii,

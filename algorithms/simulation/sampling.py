@@ -97,7 +97,7 @@ CACHED_SLOTS = 2**13  # a table with more is worth prefetching
 _16, _32, _LOW_16, _LOW_32 = np.array([16, 32, 2**16 - 1, 2**32 - 1], np.uint64)
 
 
-class Sampler(NamedTuple):
+class AliasTables(NamedTuple):
     """Two tables of records, whose fields are packed so that few words must be gathered.
 
     Slot o is the chain's transition o. It holds its threshold, its own reward, its alias's, and four 16-bit
@@ -113,7 +113,7 @@ class Sampler(NamedTuple):
     end: np.uint64
 
     @classmethod
-    def of(cls, chain: Chain) -> "Sampler":
+    def of(cls, chain: Chain) -> "AliasTables":
         require_at_most(max(chain.n_states, chain.mdp.n_actions), 2**16 - 1, "states or actions to sample")
         first_slot, thresholds, aliases = alias_table(chain)
         end, starts = chain.n_states, np.flatnonzero(chain.start)
@@ -183,14 +183,14 @@ def sample_path(chain: Chain, steps: int, seed: int = 0, run: int = 0) -> Ints:
     array([0, 1, 0, 1])
     """
     require_at_most(steps, MAX_KEPT, "steps to record")
-    sampler, slots, fractions = Sampler.of(chain), np.empty(steps, np.int64), np.empty(steps, np.uint64)
+    sampler, slots, fractions = AliasTables.of(chain), np.empty(steps, np.int64), np.empty(steps, np.uint64)
     _record_path(sampler, sampler.groups(seed, range(run, run + 1), {}), slots, fractions)
     _, thresholds, aliases = alias_table(chain)
     return np.where(fractions < thresholds[slots], slots, aliases[slots])
 
 
 @inlined
-def draw(sampler: Sampler, block: np.ndarray, step: int) -> None:
+def draw(sampler: AliasTables, block: np.ndarray, step: int) -> None:
     """Give every run this step's transition, from the slots chosen for it, and choose the next step's."""
     for g in range(len(block)):
         group = block[g]
@@ -203,7 +203,7 @@ def draw(sampler: Sampler, block: np.ndarray, step: int) -> None:
 
 
 @inlined
-def choose_slots(sampler: Sampler, block: np.ndarray, step: int) -> None:
+def choose_slots(sampler: AliasTables, block: np.ndarray, step: int) -> None:
     """This is done a step ahead, so that a large table's cache misses overlap with the update."""
     for g in range(len(block)):
         group = block[g]
@@ -220,14 +220,14 @@ def choose_slots(sampler: Sampler, block: np.ndarray, step: int) -> None:
 
 
 @inlined
-def next_pairs(sampler: Sampler, group: Group) -> tuple[Vector, Vector]:
+def next_pairs(sampler: AliasTables, group: Group) -> tuple[Vector, Vector]:
     """The next state's first pair of state and action, and their number."""
     pairs = gather(sampler.states, group.next_state)[1]
     return pairs & _LOW_32, pairs >> _32
 
 
 @inlined
-def _choose_slot(sampler: Sampler, group: Group, bits: Vector) -> None:
+def _choose_slot(sampler: AliasTables, group: Group, bits: Vector) -> None:
     slots, pairs = gather(sampler.states, group.slot_state)
     count = slots >> _32
     high_word = ((bits >> _32) * count + ((bits & _LOW_32) * count >> _32)) >> _32
@@ -237,7 +237,7 @@ def _choose_slot(sampler: Sampler, group: Group, bits: Vector) -> None:
 
 
 @inlined
-def _outcome(sampler: Sampler, group: Group) -> tuple[Vector, Vector, Vector]:
+def _outcome(sampler: AliasTables, group: Group) -> tuple[Vector, Vector, Vector]:
     """The reward, action and next state of the slot's own transition, or of its alias."""
     threshold, reward, alias_reward, both = gather(sampler.slots, group.slot)
     fraction = load(group.fraction, 0)
@@ -266,7 +266,7 @@ def _top_up(first_slot: Ints, mass: Floats, thresholds: np.ndarray, aliases: Int
 
 
 @kernel
-def _record_path(sampler: Sampler, groups: np.ndarray, slots: Ints, fractions: np.ndarray) -> None:
+def _record_path(sampler: AliasTables, groups: np.ndarray, slots: Ints, fractions: np.ndarray) -> None:
     group = groups[0]
     choose_slots(sampler, groups, 0)
     for step in range(len(slots)):
