@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import partial
 
 import numpy as np
 from sympy import Expr
@@ -105,7 +106,7 @@ class Erratum:
     key: str
     where: str
     title: str
-    status: Status
+    status: Status = field(kw_only=True)
     printed: str
     right: str
     affects: tuple[Constant | Theorem, ...]
@@ -116,3 +117,10 @@ class Erratum:
     def counterexamples(self) -> list[Counterexample]:
         """Computed afresh on each call."""
         return list(self.refuted_by()) if self.refuted_by else []
+
+
+unsafe = partial(Erratum, status=Status.UNSAFE)
+unproved = partial(Erratum, status=Status.UNPROVED)
+unstated = partial(Erratum, status=Status.UNSTATED)
+loose = partial(Erratum, status=Status.LOOSE)
+remark = partial(Erratum, status=Status.REMARK)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sympy import Expr
+from sympy.core.alphabets import greeks
 
 from algorithms.base.errors import InputError
 from algorithms.base.numbers import Range
@@ -87,13 +88,21 @@ class Part:
 
 @dataclass(frozen=True, eq=False)
 class Passage:
-    """What a paper states under one number, such as "Lemma 19" or "(106)". `proof` cites its displays."""
+    """What a paper states under one number, such as "Lemma 19" or "(106)". `proof` cites its displays.
+
+    Unless others are given, it `defines` the constants that are its right sides, if they have letters.
+    """
 
     name: str
     meaning: str
     parts: Sequence[Part]
     defines: Sequence[Constant] = ()
     proof: str = ""
+
+    def __post_init__(self) -> None:
+        sides = (part.right for part in self.parts if isinstance(part.right, Constant))
+        lettered = [each for each in sides if not each.definition.is_unnamed]
+        object.__setattr__(self, "defines", self.defines or lettered)
 
 
 def cited_in(place: str) -> set[str]:
@@ -104,6 +113,28 @@ def cited_in(place: str) -> set[str]:
             for first, last in re.findall(r"(\d+)(?:\)? to \(?(\d+))?", listed):
                 found |= {name.format(number) for number in range(int(first), int(last or first) + 1)}
     return found
+
+
+def letter_for(name: str) -> str:
+    r"""The LaTeX that a name spells out.
+
+    >>> print(*map(letter_for, ["C5", "tau_beta", "K_f1", "L_f2theta", "k_f2_prime", "F_early"]))
+    C_5 \tau_\beta K_{f_1} L_{f_2,\theta} k'_{f_2} F_{\mathrm{early}}
+    """
+
+    def word(letters: str, digits: str = "") -> str:
+        if letters.lower() in greeks:
+            letters = "\\" + letters
+        elif len(letters) > 2:
+            letters = rf"\mathrm{{{letters}}}"
+        return f"{letters}_{digits}" if digits else letters
+
+    stem, _, script = re.sub(r"^([A-Za-z]+)(?=\d)", r"\1_", name.removesuffix("_prime")).partition("_")
+    head = word(stem) + "'" * name.endswith("_prime")
+    script = ",".join(word(*each) for each in re.findall(r"([A-Za-z]+)(\d*)", script)) or script
+    if not script:
+        return head
+    return f"{head}_{script}" if re.fullmatch(r".|\\\w+", script) else f"{head}_{{{script}}}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,6 +190,14 @@ class Section:
             Edition.SHARP: formula if sharp is None else sharp,
         }
         return self.given(name, latex, meaning, place, formulas=formulas, **{"is_bound": True} | details)
+
+    def define(self, name: str, meaning: str, place: str, formula: Formula, **details: Any) -> Constant:
+        """A constant whose name spells out its letter."""
+        return self.constant(name, letter_for(name), meaning, place, formula, **details)
+
+    def named(self, name: str, meaning: str, place: str, formula: Formula, **details: Any) -> Constant:
+        """The same, for an expression that the paper writes out in full, or under another name."""
+        return self.define(name, meaning, place, formula, origin=Origin.NAMED, **details)
 
     def unnamed(
         self, name: str, meaning: str, place: str, *formulas: Formula | None, **details: Any

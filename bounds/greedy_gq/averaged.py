@@ -13,60 +13,23 @@ from sympy import Expr, sqrt
 from bounds.core.constant import Absent, Constant
 from bounds.core.editions import Origin
 from bounds.core.functions import Geometric, Max, Min, PowerSum, SummedGeometric
-from bounds.greedy_gq.constants import (
-    B_z,
-    G,
-    K,
-    L_omega,
-    Phi,
-    U,
-    Z,
-    a_f2,
-    a_g2,
-    b_f2,
-    b_g2,
-    b_g2_prime,
-    c_f1,
-    c_f2,
-    c_g1,
-    c_g2,
-    c_zeta,
-    k_zeta,
-    noise_step,
-    tau_alpha,
-    tau_beta,
-)
-from bounds.greedy_gq.symbols import (
-    J0,
-    R,
-    T,
-    alpha,
-    alpha_decay,
-    beta,
-    beta_decay,
-    gamma,
-    lambda_,
-    lemma_4,
-    m,
-    norm_z0,
-    ratio_never_rises,
-    rho,
-    sheet,
-)
+from bounds.greedy_gq import constants as c
+from bounds.greedy_gq import symbols as s
+from bounds.greedy_gq.constants import noise_step
+from bounds.greedy_gq.symbols import R, T, alpha, beta, gamma, lambda_, m, rho, sheet
 
 weights = sheet.section("Averages of the stepsizes", listed=False, origin=Origin.OURS)
-N = weights.constant(
-    "N",
+N = weights.define(
     "N",
     "Effective number of steps: Σ α_t/α_0, which is T + 1 for constant stepsizes.",
     "(99)",
-    formula=PowerSum(T + 1, alpha_decay),
+    formula=PowerSum(T + 1, s.alpha_decay),
     is_bound=False,
 )
 
 
 def _average(name: str, latex: str, alpha_power: int, beta_power: int) -> Constant:
-    decay = (1 + alpha_power) * alpha_decay + beta_power * beta_decay
+    decay = (1 + alpha_power) * s.alpha_decay + beta_power * s.beta_decay
     return weights.constant(
         f"avg_{name}",
         rf"\operatorname{{avg}}({latex})",
@@ -90,70 +53,66 @@ def _bias(size: Expr, step: Expr, lag: Expr) -> Expr:
 
 def printed_forcing(slow: Expr, fast: Expr, bias: Expr) -> Expr:
     """What (92) to (98) add to E‖z‖² at a step."""
-    variance = c_f2**2 + c_g2**2 + 2 * L_omega**2 * (c_f1**2 + c_g1**2)
-    return 4 * R * L_omega * G * slow + 3 * fast**2 * variance + 2 * fast * bias
+    variance = c.c_f2**2 + c.c_g2**2 + 2 * c.L_omega**2 * (c.c_f1**2 + c.c_g1**2)
+    return 4 * R * c.L_omega * c.G * slow + 3 * fast**2 * variance + 2 * fast * bias
 
 
 def printed_early_bias(last_fast: Expr) -> Expr:
-    return 4 * R * c_f2 * last_fast + (a_f2 + a_g2) * tau_beta
+    return 4 * R * c.c_f2 * last_fast + (c.a_f2 + c.a_g2) * c.tau_beta
 
 
 def printed_late_bias(last_fast: Expr, earlier_fast: Expr) -> Expr:
-    return (4 * R * c_f2 + b_g2) * last_fast + (b_f2 + b_g2_prime) * tau_beta * earlier_fast
+    return (4 * R * c.c_f2 + c.b_g2) * last_fast + (c.b_f2 + c.b_g2_prime) * c.tau_beta * earlier_fast
 
 
-summable = (lemma_4, ratio_never_rises)
+summable = (s.lemma_4, s.ratio_never_rises)
 section = sheet.section("Theorem 1", requires=summable, origin=Origin.OURS)
 working = sheet.section(
     "Theorem 1: the parts of the tracking bound", requires=summable, listed=False, origin=Origin.OURS
 )
 ONLY_PRINTED = Absent("Only the printed bound unrolls (92).")
 
-F_early = working.constant(
+F_early = working.named(
     "F_early",
-    r"F_{\mathrm{early}}",
     "What the printed (105) adds to E‖z‖² at each step up to τ_β.",
     "(105)",
     formula=ONLY_PRINTED,
     printed=printed_forcing(alpha, beta, printed_early_bias(beta)),
-    origin=Origin.NAMED,
 )
-F_late = working.constant(
+F_late = working.named(
     "F_late",
-    r"F_{\mathrm{late}}",
     "What the printed (104) adds to E‖z‖² at each later step.",
     "(104)",
     formula=ONLY_PRINTED,
     printed=printed_forcing(alpha, beta, printed_late_bias(beta, beta)),
-    origin=Origin.NAMED,
 )
-_late_weight = SummedGeometric(2 * lambda_ * beta, Max(0, T - tau_beta))
+_late_weight = SummedGeometric(2 * lambda_ * beta, Max(0, T - c.tau_beta))
 printed_tracking = {
-    "start": norm_z0**2 * Geometric(2 * lambda_ * beta, T + 1) / (T + 1),
+    "start": s.norm_z0**2 * Geometric(2 * lambda_ * beta, T + 1) / (T + 1),
     "steps up to the mixing time": F_early
     * (SummedGeometric(2 * lambda_ * beta, T + 1) - _late_weight)
     / (T + 1),
     "later steps": F_late * _late_weight / (T + 1),
 }
 
-e_z = section.constant(
-    "e_z",
+e_z = section.define(
     "e_z",
     "Average bias of the fast noise ζ_f2 + ζ_g2.",
     "Lemmas 8 and 9",
-    formula=_bias(B_z, noise_step(avg_alpha, avg_beta), tau_beta),
+    formula=_bias(c.B_z, noise_step(avg_alpha, avg_beta), c.tau_beta),
     printed=Absent("The printed bound keeps this bias inside (104) and (105)."),
 )
 tracking = {
-    "start": norm_z0**2 / (2 * beta * N * lambda_),
+    "start": s.norm_z0**2 / (2 * beta * N * lambda_),
     # avg(s²/β), with s the step of z in (82)
-    "variance": (U**2 * avg_beta + 2 * U * L_omega * G * avg_alpha + (L_omega * G) ** 2 * avg_alpha_ratio)
+    "variance": (
+        c.U**2 * avg_beta + 2 * c.U * c.L_omega * c.G * avg_alpha + (c.L_omega * c.G) ** 2 * avg_alpha_ratio
+    )
     / (2 * lambda_),
     "bias": e_z / lambda_,
 }
-Y0 = working.constant(
+Y0 = working.define(
     "Y0",
-    "Y_0",
     "What the start, the variance and the bias add to the average tracking error.",
     "(90)",
     formula=sum(tracking.values()),
@@ -163,19 +122,17 @@ p = working.constant(
     r"\tilde p",
     "Root mean square speed of ω*(θ), relative to the fast contraction.",
     "Lemma 10",
-    formula=L_omega * G * sqrt(avg_ratio_squared) / lambda_,
+    formula=c.L_omega * c.G * sqrt(avg_ratio_squared) / lambda_,
 )
-_crude_drift = Z * L_omega * G * avg_ratio / lambda_
-tracking["drift"] = Y_drift = working.constant(
+_crude_drift = c.Z * c.L_omega * c.G * avg_ratio / lambda_
+tracking["drift"] = Y_drift = working.define(
     "Y_drift",
-    r"Y_{\mathrm{drift}}",
     "What the drift of θ adds to the average tracking error. Keeping ‖z‖ in Lemma 10 squares α/β.",
     "Lemma 10",
     formula=_crude_drift,
     sharp=Min(_crude_drift, p * (p / 2 + sqrt(p**2 / 4 + Y0))),
 )
-Y = section.constant(
-    "Y",
+Y = section.define(
     "Y",
     "Bound on the average of E‖z_t‖², in which the steps after an exit count as zero.",
     "(107)",
@@ -184,18 +141,16 @@ Y = section.constant(
     degree=2,
 )
 
-e_zeta = section.constant(
+e_zeta = section.define(
     "e_zeta",
-    r"e_\zeta",
     "Average bias of the slow noise ζ.",
     "(100)",
-    formula=_bias(k_zeta / 2, c_zeta * G * avg_alpha, tau_alpha),
-    printed=c_zeta * G * alpha * tau_alpha + k_zeta * alpha * Max(0, T - tau_alpha) / N,
+    formula=_bias(c.k_zeta / 2, c.c_zeta * c.G * avg_alpha, c.tau_alpha),
+    printed=c.c_zeta * c.G * alpha * c.tau_alpha + c.k_zeta * alpha * Max(0, T - c.tau_alpha) / N,
 )
-descent = {"start": 2 * J0 / (alpha * N), "bias": 2 * e_zeta, "variance": K * G**2 * avg_alpha}
-printed_descent = {**descent, "variance": 2 * alpha * G}
-Q = section.constant(
-    "Q",
+descent = {"start": 2 * s.J0 / (alpha * N), "bias": 2 * e_zeta, "variance": c.K * c.G**2 * avg_alpha}
+printed_descent = {**descent, "variance": 2 * alpha * c.G}
+Q = section.define(
     "Q",
     "What the start, the bias and the variance add to the average of E‖∇J‖².",
     "(99)",
@@ -205,11 +160,10 @@ Q = section.constant(
 
 
 def _root(tracking: Expr) -> Expr:
-    return gamma * Phi * sqrt(tracking) + sqrt(gamma**2 * Phi**2 * tracking + Q)
+    return gamma * c.Phi * sqrt(tracking) + sqrt(gamma**2 * c.Phi**2 * tracking + Q)
 
 
-X = section.constant(
-    "X",
+X = section.define(
     "X",
     "Bound on the average of E‖∇J(θ_t)‖², in which the steps after an exit count as zero. It is the root "
     "of X = Q + 2γΦ√(XY).",
@@ -221,4 +175,4 @@ X = section.constant(
 
 def from_tracking(tracking: Expr = Y) -> dict[str, Expr]:
     """X − Q, for a bound on the average tracking error."""
-    return {"tracking": 2 * gamma * Phi * sqrt(tracking) * _root(tracking)}
+    return {"tracking": 2 * gamma * c.Phi * sqrt(tracking) * _root(tracking)}

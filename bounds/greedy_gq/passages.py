@@ -55,29 +55,18 @@ variance_99 = _step(
 )
 
 sums = Sheet(sheet.paper).section("The sums in the lemmas", origin=Origin.NAMED)
-J_end, S_gradient, S_tracking, S_noise, S_update = (
-    sums.given(name, latex, meaning, "(57)", sign=sign)
-    for name, latex, meaning, sign in (
-        ("J_end", r"J(\theta_{T+1})", "The mean of the objective after the last step.", "nonnegative"),
-        ("S_gradient", r"S_{\nabla}", "Σ E‖∇J(θ_t)‖² over t = 0, …, T.", "nonnegative"),
-        ("S_tracking", "S_z", "Σ E‖z_t‖² over the same steps.", "nonnegative"),
-        ("S_noise", r"S_\zeta", "Σ E ζ(θ_t, O_t) over the same steps.", "real"),
-        ("S_update", "S_G", "Σ E‖f₁ + g₁‖² over the same steps.", "nonnegative"),
-    )
-)
+J_end = sums.given("J_end", r"J(\theta_{T+1})", "The mean of the objective after the last step.", "(57)")
+S_gradient = sums.given("S_gradient", r"S_{\nabla}", "Σ E‖∇J(θ_t)‖² over t = 0, …, T.", "(57)")
+S_tracking = sums.given("S_tracking", "S_z", "Σ E‖z_t‖² over the same steps.", "(57)")
+S_noise = sums.given("S_noise", r"S_\zeta", "Σ E ζ(θ_t, O_t) over the same steps.", "(57)", sign="real")
+S_update = sums.given("S_update", "S_G", "Σ E‖f₁ + g₁‖² over the same steps.", "(57)")
 _running = sums.given("s_t", "s_t", "The sum so far.", "(96)", local=True)
-S_alpha = sums.constant(
+_next = exp(-2 * lambda_ * c.beta_at(t)) * _running + c.alpha_at(t)
+S_alpha = sums.define(
     "S_alpha",
-    r"S_\alpha",
     "Σ α_i·exp(−2λ(β_(i+1) + … + β_T)) over i = 0, …, T.",
     "(96)",
-    Iterated(
-        Recursion(
-            t, {_running: S.Zero}, {_running: exp(-2 * lambda_ * c.beta_at(t)) * _running + c.alpha_at(t)}
-        ),
-        _running,
-        T + 1,
-    ),
+    Iterated(Recursion(t, {_running: S.Zero}, {_running: _next}), _running, T + 1),
 )
 
 THETA, BOTH = "for ‖θ‖ ≤ R", "for ‖θ‖ ≤ R and ‖z‖ ≤ Z"
@@ -92,8 +81,7 @@ PASSAGES = (
         "Lemma 2",
         "The objective is smooth on the ball.",
         [Part(r"\|\nabla^2 J(\theta)\|", c.K, THETA, "(38)")],
-        (c.K,),
-        "(39) to (48)",
+        proof="(39) to (48)",
     ),
     Passage(
         "Lemma 3",
@@ -102,8 +90,7 @@ PASSAGES = (
             Part(r"\|\nabla_\omega\,G(\theta, \omega)\|", gamma * c.Phi, THETA, "(49)"),
             Part(r"\|\nabla_\theta\,G(\theta, \omega^*(\theta))\|", c.k3, THETA, "(50)"),
         ],
-        (c.k3,),
-        "(51) to (56)",
+        proof="(51) to (56)",
     ),
     Passage(
         "Lemma 4",
@@ -129,7 +116,6 @@ PASSAGES = (
             Part(rf"\|{name}\|", bound, BOTH)
             for name, bound in (("f_1", c.c_f1), ("g_1", c.c_g1), ("f_2", c.c_f2), ("g_2", c.c_g2))
         ],
-        (c.c_f1, c.c_g1, c.c_f2, c.c_g2),
     ),
     Passage(
         "Lemma 6",
@@ -156,8 +142,7 @@ PASSAGES = (
             Part(r"|\zeta_{g_2}|", c.B_g, BOTH),
             Part(r"\|\nabla_z\,\zeta_{g_2}\|", c.k_g, BOTH),
         ],
-        (c.k_f2, c.k_f2_prime, c.B_g, c.k_g),
-        "(78) and (79)",
+        proof="(78) and (79)",
     ),
     Passage(
         "Lemma 8",
@@ -204,8 +189,7 @@ PASSAGES = (
             Part(r"\|\nabla \pi_\theta(a|s)\|", c.k1, "for every θ"),
             Part(r"\|\nabla^2 \pi_\theta(a|s)\|", c.k2, "for every θ"),
         ],
-        (c.k1, c.k2),
-        "(121) to (127)",
+        proof="(121) to (127)",
     ),
     Passage(
         "(106)",

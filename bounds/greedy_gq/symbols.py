@@ -4,6 +4,8 @@ The bound counts the steps after a run leaves the balls as zero. If even the noi
 bound is true and has no meaning, so that case is treated as a failed hypothesis.
 """
 
+from functools import partial
+
 from sympy import Eq, Gt
 
 from bounds.core.assumption import Assumption, inside, mixes
@@ -64,36 +66,18 @@ duration = details.constant(
     degree=2,
     origin=Origin.OURS,
 )
-flow_theta, flow_w = (
-    details.given(
-        f"flow_{name}",
-        rf"\max_{{\mathrm{{flow}}}}\|{latex}\|",
-        f"Largest ‖{letter}‖ on the noise-free flow θ′ = −∇J/2, during the run.",
-        "(59)",
-        degree=1,
-        measured_at=(duration,),
-        origin=Origin.OURS,
-    )
-    for name, latex, letter in (("theta", r"\theta", "θ"), ("w", r"\omega^*", "ω*(θ)"))
-)
+ON_THE_FLOW = "on the noise-free flow θ′ = −∇J/2, during the run."
+_flow = partial(details.given, place="(59)", degree=1, measured_at=(duration,), origin=Origin.OURS)
+flow_theta = _flow("flow_theta", r"\max_{\mathrm{flow}}\|\theta\|", f"Largest ‖θ‖ {ON_THE_FLOW}")
+flow_w = _flow("flow_w", r"\max_{\mathrm{flow}}\|\omega^*\|", f"Largest ‖ω*(θ)‖ {ON_THE_FLOW}")
 
 balls = sheet.section("The largest values on the balls", listed=False, origin=Origin.OURS)
-trivial_error, found_error, max_w_star, found_w_star = (
-    balls.given(name, latex, meaning, place, degree=degree, measured_at=(R,), is_bound=is_bound)
-    for name, latex, meaning, place, degree, is_bound in (
-        ("trivial_error", r"\bar X", "Upper bound on ‖∇J‖² over the θ-ball.", "(40)", -2, True),
-        ("found_error", r"X_{\mathrm{found}}", "Largest ‖∇J‖² that a search finds there.", "(40)", -2, False),
-        ("max_w_star", r"\bar W", "Upper bound on ‖ω*(θ)‖ over the θ-ball.", "(55)", 1, True),
-        (
-            "found_w_star",
-            r"W_{\mathrm{found}}",
-            "Largest ‖ω*(θ)‖ that a search finds there.",
-            "(55)",
-            1,
-            False,
-        ),
-    )
-)
+_gradient = partial(balls.given, place="(40)", degree=-2, measured_at=(R,))
+trivial_error = _gradient("trivial_error", r"\bar X", "Upper bound on ‖∇J‖² over the θ-ball.", is_bound=True)
+found_error = _gradient("found_error", r"X_{\mathrm{found}}", "Largest ‖∇J‖² that a search finds there.")
+_w_star = partial(balls.given, place="(55)", degree=1, measured_at=(R,))
+max_w_star = _w_star("max_w_star", r"\bar W", "Upper bound on ‖ω*(θ)‖ over the θ-ball.", is_bound=True)
+found_w_star = _w_star("found_w_star", r"W_{\mathrm{found}}", "Largest ‖ω*(θ)‖ that a search finds there.")
 trivial_tracking, found_tracking = (
     balls.constant(name, latex, meaning, "Lemma 5", (R_w + largest) ** 2, degree=2)
     for name, latex, meaning, largest in (

@@ -4,7 +4,7 @@ The best exponents, those of Corollary 1, are derived: each term of the order fa
 linear in (a, b), so making the slowest as fast as possible is a linear programme.
 """
 
-from typing import NamedTuple
+from functools import partial
 
 import sympy
 from sympy import Expr, log
@@ -17,10 +17,15 @@ from bounds.core.iteration import QUICK_STEPS
 from bounds.core.theorem import Claim, Theorem
 from bounds.greedy_gq import averaged, recursion
 from bounds.greedy_gq.constants import tau_beta
+from bounds.greedy_gq.recursion import wide_enough
 from bounds.greedy_gq.symbols import T, beta, common, lambda_, lemma_4, no_decay, ratio_never_rises, sheet
 
 PRINTED = (Edition.PRINTED,)
 too_long_to_iterate = no_decay & (T > QUICK_STEPS) & (T > tau_beta) & (2 * beta * lambda_ <= 1)
+
+stopped = partial(Claim, assumptions=(ratio_never_rises,))
+assembled = partial(Claim, editions=PRINTED, assumptions=(lemma_4,))
+at_one_step = partial(Claim, "pointwise-tracking")
 
 theorem_1 = Theorem(
     "1",
@@ -31,44 +36,14 @@ theorem_1 = Theorem(
     "The paper takes the iterates to be bounded, and gives an order.",
     "Appendices A and B",
     claims=(
-        Claim(
-            "error",
-            "stopped form of (99)",
-            averaged.descent | averaged.from_tracking(),
-            assumptions=(ratio_never_rises,),
-        ),
-        Claim(
-            "error",
-            "assembly of (99)",
-            averaged.printed_descent | averaged.from_tracking(),
-            PRINTED,
-            assumptions=(lemma_4,),
-        ),
-        Claim("tracking", "stopped average of (90)", averaged.tracking, assumptions=(ratio_never_rises,)),
-        Claim(
-            "tracking",
-            "average of (104) and (105)",
-            averaged.printed_tracking,
-            PRINTED,
-            assumptions=(lemma_4,),
-        ),
-        Claim(
-            "pointwise-tracking",
-            "stopped sum of (90)",
-            recursion.summed,
-            case=too_long_to_iterate,
-            at=recursion.wide_enough,
-        ),
-        Claim(
-            "pointwise-tracking",
-            "stopped iteration of (90)",
-            {"recursion": recursion.y_T},
-            at=recursion.wide_enough,
-        ),
-        Claim(
-            "pointwise-tracking", "(92), summed", recursion.printed_summed, PRINTED, case=too_long_to_iterate
-        ),
-        Claim("pointwise-tracking", "(92)", {"recursion": recursion.y_T}, PRINTED),
+        stopped("error", "stopped form of (99)", averaged.descent | averaged.from_tracking()),
+        assembled("error", "assembly of (99)", averaged.printed_descent | averaged.from_tracking()),
+        stopped("tracking", "stopped average of (90)", averaged.tracking),
+        assembled("tracking", "average of (104) and (105)", averaged.printed_tracking),
+        at_one_step("stopped sum of (90)", recursion.summed, case=too_long_to_iterate, at=wide_enough),
+        at_one_step("stopped iteration of (90)", {"recursion": recursion.y_T}, at=wide_enough),
+        at_one_step("(92), summed", recursion.printed_summed, PRINTED, case=too_long_to_iterate),
+        at_one_step("(92)", {"recursion": recursion.y_T}, PRINTED),
     ),
     assumptions=common,
     origin=Origin.OURS,
@@ -77,9 +52,8 @@ theorem_1 = Theorem(
 section = sheet.section("Orders, which hold up to unknown factors", listed=False)
 a = section.given("a", "a", "Exponent of the slow stepsize: α = T^(−a).", "before (103)", local=True)
 b = section.given("b", "b", "Exponent of the fast stepsize: β = T^(−b).", "before (103)", local=True)
-order = section.constant(
+order = section.define(
     "order",
-    r"\mathrm{order}",
     "Order of the bound on ‖∇J‖², for fixed radii and 0 < b < a < 1.",
     "(118)",
     formula=T ** (a - 1) + log(T) * T**-b + T ** (b - a),
@@ -95,16 +69,10 @@ def rates_of(order: Expr) -> list[Expr]:
     return [rate for power in powers for rate in (power.args if isinstance(power, sympy.Min) else [power])]
 
 
-class Exponents(NamedTuple):
-    a: Expr
-    b: Expr
-    rate: Expr
-
-
-def best_exponents(order: Expr) -> Exponents:
+def best_exponents(order: Expr) -> dict[str, Expr]:
     slowest = sympy.Dummy()
     rate, point = lpmax(slowest, [*(slowest <= each for each in rates_of(order)), b <= a, a <= 1])
-    return Exponents(point[a], point[b], rate)
+    return {"a": point[a], "b": point[b], "rate": rate}
 
 
 BEST = {edition: best_exponents(order.formula(edition)) for edition in Edition}
@@ -113,19 +81,9 @@ corollary = sheet.section("Corollary 1")
 
 
 def _best(part: str, meaning: str) -> Constant:
-    formula, printed, sharp = (
-        getattr(BEST[edition], part) for edition in (Edition.CORRECTED, Edition.PRINTED, Edition.SHARP)
-    )
-    return corollary.constant(
-        f"{part}_best",
-        rf"\mathrm{{{part}}}_{{*}}",
-        meaning,
-        "Corollary 1",
-        formula,
-        printed,
-        sharp,
-        is_bound=False,
-    )
+    formulas = (BEST[each][part] for each in (Edition.CORRECTED, Edition.PRINTED, Edition.SHARP))
+    latex = rf"\mathrm{{{part}}}_{{*}}"
+    return corollary.constant(f"{part}_best", latex, meaning, "Corollary 1", *formulas, is_bound=False)
 
 
 a_best = _best("a", "Best exponent for α = T^(−a).")

@@ -47,7 +47,7 @@ off_policy, ending, reward_spread, start_distance = (
 )
 
 section = sheet.section("Theorem 3")
-G = section.constant("G", "G", "Upper bound on the length of an update.", "Theorem 3", r_max + 2 * R)
+G = section.define("G", "Upper bound on the length of an update.", "Theorem 3", r_max + 2 * R)
 tau = section.constant(
     "tau",
     r"\tau_{\mathrm{mix}}",
@@ -59,12 +59,7 @@ tau = section.constant(
 
 
 def _is(symbol: Constant, value: Expr, statement: str, flags: str) -> Assumption:
-    return Assumption(
-        statement,
-        Eq(symbol, value),
-        f"Leave out {flags}.",
-        degree=symbol.definition.degree,
-    )
+    return Assumption(statement, Eq(symbol, value), f"Leave out {flags}.", degree=symbol.definition.degree)
 
 
 constant = Assumption("a constant stepsize", decay <= 0, "Theorem 3c covers one that decays.")
@@ -97,21 +92,16 @@ theorem_3a = Theorem(
     is_of_average=True,
 )
 
+_last_iterate = {
+    "start": exp(-2 * alpha * (1 - gamma) * omega * T) * norm_e0**2,
+    "bias and variance": alpha * G**2 * (9 + 12 * tau) / (2 * (1 - gamma) * omega),
+}
 theorem_3b = Theorem(
     "3b",
     "Theorem 3(b)",
     "With a constant stepsize, the error falls geometrically to a floor of order α·log(1/α).",
     "Theorem 3(b)",
-    [
-        Claim(
-            "error",
-            "Theorem 3(b)",
-            {
-                "start": exp(-2 * alpha * (1 - gamma) * omega * T) * norm_e0**2,
-                "bias and variance": alpha * G**2 * (9 + 12 * tau) / (2 * (1 - gamma) * omega),
-            },
-        )
-    ],
+    [Claim("error", "Theorem 3(b)", _last_iterate)],
     (*common, constant, Assumption("2αω(1 − γ) < 1", 2 * alpha * omega * (1 - gamma) < 1, "Lower --alpha.")),
 )
 

@@ -4,11 +4,11 @@ Here X is the transition, x = (θ − θ*, w), and the rows of H and h that move
 paper needs ‖H‖ ≤ 1, so both are divided by the largest ‖H‖ if that is above 1, and ε is α times it.
 The bound on E‖x‖² is also one on E‖θ − θ*‖².
 
-From a linear system to the H, h and P of Theorem 7, for a given ratio ξ = β/α.
-
 A transition's H moves nothing but the plane of φ and γφ′ in each block, apart from a constant decay. So its
 norm is that of a matrix with two rows and two columns for each block, however many features there are.
 """
+
+from functools import partial
 
 import numpy as np
 from scipy import linalg
@@ -36,8 +36,8 @@ k = run.given("k", "k", "Number of steps.", PLACE, role="steps")
 
 fitting = sheet.section("From the algorithm to the paper's recursion", listed=False, origin=Origin.OURS)
 beta, norm_e0, norm_w0 = fitting.standard("beta norm_e0 norm_w0", PLACE)
-xi = fitting.constant(
-    "xi", r"\xi", "Ratio β/α, which multiplies the rows that move w.", PLACE, beta / alpha, is_bound=False
+xi = fitting.define(
+    "xi", "Ratio β/α, which multiplies the rows that move w.", PLACE, beta / alpha, is_bound=False
 )
 largest_H, largest_h, abscissa, largest_P, smallest_P = (
     fitting.given(name, latex, f"{meaning}, before H and h are divided.", PLACE, sign=sign, measured_at=(xi,))
@@ -60,9 +60,8 @@ hurwitz = Assumption(
     "The algorithm does not converge here.",
 )
 section = sheet.section("Theorem 7")
-epsilon = section.constant(
+epsilon = section.define(
     "epsilon",
-    r"\epsilon",
     "The stepsize of the recursion.",
     PLACE,
     alpha * divisor,
@@ -70,39 +69,23 @@ epsilon = section.constant(
     restates=True,
     is_bound=False,
 )
-h_max, p_max, p_min = (
-    section.constant(
-        name,
-        latex,
-        meaning,
-        PLACE,
-        formula,
-        requires=requires,
-        origin=Origin.NAMED,
-        restates=True,
-        is_bound=name != "p_min",
-    )
-    for name, latex, meaning, formula, requires in (
-        ("h_max", r"h_{\max}", "Largest ‖h‖.", largest_h / divisor, ()),
-        ("p_max", "p_+", "Largest eigenvalue of the P with H̄ᵀP + PH̄ = −I.", largest_P * divisor, (hurwitz,)),
-        ("p_min", "p_-", "Smallest eigenvalue of that P.", smallest_P * divisor, (hurwitz,)),
-    )
-)
-tau = section.constant(
+_restated = partial(section.constant, place=PLACE, origin=Origin.NAMED, restates=True)
+h_max = _restated("h_max", r"h_{\max}", "Largest ‖h‖.", formula=largest_h / divisor)
+_of_P = partial(_restated, requires=(hurwitz,))
+p_max = _of_P("p_max", "p_+", "Largest eigenvalue of the P with H̄ᵀP + PH̄ = −I.", formula=largest_P * divisor)
+p_min = _of_P("p_min", "p_-", "Smallest eigenvalue of that P.", formula=smallest_P * divisor, is_bound=False)
+tau = section.define(
     "tau",
-    r"\tau",
     "Steps after which the means of H and h are within ε of their limits, from any start.",
     PLACE,
     1 + MixingTime(epsilon / (2 * Max(1, h_max)), m, rho),
     integer=True,
     origin=Origin.OURS,
 )
-kappa_1 = section.constant(
-    "kappa_1", r"\kappa_1", "Weight of the bias that grows with ‖x‖².", PLACE, 62 * p_max * (1 + h_max)
+kappa_1 = section.define(
+    "kappa_1", "Weight of the bias that grows with ‖x‖².", PLACE, 62 * p_max * (1 + h_max)
 )
-kappa_2 = section.constant(
-    "kappa_2", r"\kappa_2", "Weight of the rest of the bias.", PLACE, 55 * p_max * (1 + h_max) ** 3
-)
+kappa_2 = section.define("kappa_2", "Weight of the rest of the bias.", PLACE, 55 * p_max * (1 + h_max) ** 3)
 kappa_2_tilde = section.constant(
     "kappa_2_tilde",
     r"\tilde\kappa_2",
@@ -110,37 +93,22 @@ kappa_2_tilde = section.constant(
     PLACE,
     2 * (kappa_2 + p_max * h_max**2),
 )
-norm_x0 = section.constant(
-    "norm_x0",
-    r"\|x_0\|",
-    "Length of the first x.",
-    PLACE,
-    sqrt(norm_e0**2 + norm_w0**2),
-    degree=1,
-    origin=Origin.NAMED,
-    restates=True,
+norm_x0 = _restated(
+    "norm_x0", r"\|x_0\|", "Length of the first x.", formula=sqrt(norm_e0**2 + norm_w0**2), degree=1
 )
 
 _rate = Rational(9, 10)
+terms = {
+    "start": p_max / p_min * Decay(_rate * epsilon / p_max, k - tau) * (3 * norm_x0 / 2 + h_max / 2) ** 2,
+    "bias and variance": kappa_2_tilde * p_max * epsilon * tau / (_rate * p_min),
+}
 SMALLER = "Lower the stepsizes."
 theorem_7 = Theorem(
     "7",
     "Theorem 7",
     "With constant stepsizes and no projection, the error falls to a floor of order ε·log(1/ε).",
     PLACE,
-    [
-        Claim(
-            "error",
-            PLACE,
-            {
-                "start": p_max
-                / p_min
-                * Decay(_rate * epsilon / p_max, k - tau)
-                * (3 * norm_x0 / 2 + h_max / 2) ** 2,
-                "bias and variance": kappa_2_tilde * p_max * epsilon * tau / (_rate * p_min),
-            },
-        )
-    ],
+    [Claim("error", PLACE, terms)],
     (
         mixes(rho),
         Assumption("an update whose mean is zero at θ*", drift <= 1e-9, "The algorithm converges elsewhere."),

@@ -9,226 +9,138 @@ from sympy import Expr, log
 from bounds.analysis.balls import largest_error
 from bounds.core.editions import Origin
 from bounds.core.functions import Max, Min, MixingTime
-from bounds.tdc.symbols import (
-    N_C,
-    N_M,
-    K_c,
-    R_theta,
-    R_w,
-    alpha,
-    beta,
-    gamma,
-    lambda_cm,
-    m,
-    max_B,
-    max_C,
-    max_f1,
-    max_f2,
-    max_M2,
-    max_w_star,
-    no_blocks,
-    norm_A,
-    norm_CA,
-    norm_Cb,
-    norm_theta_star,
-    nu,
-    r_max,
-    ratio_never_rises,
-    rho,
-    rho_max,
-    sheet,
-    sigma,
-    t,
-)
+from bounds.tdc import symbols as s
+from bounds.tdc.symbols import R_theta, R_w, alpha, beta, gamma, lambda_cm, m, nu, r_max, rho_max, sigma, t
 
-sizes = sheet.section("Sizes of the errors and of the updates")
-R_e = sizes.constant(
-    "R_e",
+sizes = s.sheet.section("Sizes of the errors and of the updates")
+R_e = sizes.named(
     "R_e",
     "Upper bound on the error: ‖θ − θ*‖ ≤ R_e.",
     "Lemma 14",
     formula=2 * R_theta,
-    sharp=R_theta + norm_theta_star,
-    origin=Origin.NAMED,
+    sharp=R_theta + s.norm_theta_star,
 )
-R_z = sizes.constant(
-    "R_z",
+R_z = sizes.named(
     "R_z",
     "Upper bound on the tracking error: ‖z‖ ≤ R_z.",
     "Lemma 13",
     formula=2 * R_w,
-    sharp=R_w + Min(R_w, norm_CA * R_theta + norm_Cb),
-    origin=Origin.NAMED,
+    sharp=R_w + Min(R_w, s.norm_CA * R_theta + s.norm_Cb),
 )
-N_B = sizes.constant(
-    "N_B",
+N_B = sizes.named(
     "N_B",
     "How strongly the tracking error moves θ: ‖B_t‖ ≤ N_B.",
     "Lemma 13",
     formula=gamma * rho_max,
-    sharp=max_B,
-    origin=Origin.NAMED,
+    sharp=s.max_B,
 )
-K_f1 = sizes.constant(
+K_f1 = sizes.define(
     "K_f1",
-    "K_{f_1}",
     "Upper bound on the slow update at the ideal w: ‖f₁‖ ≤ K_f1.",
     "Lemma 12",
     formula=((1 + gamma) * rho_max * R_theta + rho_max * r_max) * (1 + gamma * rho_max / lambda_cm),
     printed=((1 + gamma) * rho_max + rho_max * r_max) * (1 + gamma * rho_max / lambda_cm),
-    sharp=max_f1,
+    sharp=s.max_f1,
     order=(gamma, rho_max),
 )
-K_g1 = sizes.constant(
+K_g1 = sizes.define(
     "K_g1",
-    "K_{g_1}",
     "What tracking adds to the slow update: ‖g₁‖ ≤ K_g1.",
     "Lemma 13",
     formula=2 * gamma * rho_max * R_w,
     sharp=N_B * R_z,
 )
-K_f2 = sizes.constant(
+K_f2 = sizes.define(
     "K_f2",
-    "K_{f_2}",
     "Upper bound on the fast update at the ideal w: ‖f₂‖ ≤ K_f2.",
     "Lemma 2",
     formula=((1 + gamma) * rho_max * R_theta + rho_max * r_max) * (1 + 1 / lambda_cm),
-    sharp=max_f2,
+    sharp=s.max_f2,
     order=(gamma, rho_max),
 )
-K_g2 = sizes.constant(
+K_g2 = sizes.define(
     "K_g2",
-    "K_{g_2}",
     "What tracking adds to the fast update: ‖g₂‖ ≤ K_g2.",
     "Lemma 6",
     formula=2 * R_w,
-    sharp=R_z * max_C,
+    sharp=R_z * s.max_C,
 )
-K = sizes.constant(
-    "K",
-    "K",
-    "Upper bound on the slow update: ‖f₁ + g₁‖ ≤ K.",
-    "Lemma 4",
-    formula=K_f1 + K_g1,
-    origin=Origin.NAMED,
+K = sizes.named("K", "Upper bound on the slow update: ‖f₁ + g₁‖ ≤ K.", "Lemma 4", formula=K_f1 + K_g1)
+V_theta = sizes.named(
+    "V_theta", "Variance of the slow update: ‖f₁‖² + ‖g₁‖² ≤ V_θ.", "(20)", formula=K_f1**2 + K_g1**2
 )
-V_theta = sizes.constant(
-    "V_theta",
-    r"V_\theta",
-    "Variance of the slow update: ‖f₁‖² + ‖g₁‖² ≤ V_θ.",
-    "(20)",
-    formula=K_f1**2 + K_g1**2,
-    origin=Origin.NAMED,
-)
-V_z = sizes.constant(
-    "V_z",
-    "V_z",
-    "Variance of the fast update: ‖f₂‖² + ‖g₂‖² ≤ V_z.",
-    "(12)",
-    formula=K_f2**2 + K_g2**2,
-    origin=Origin.NAMED,
+V_z = sizes.named(
+    "V_z", "Variance of the fast update: ‖f₂‖² + ‖g₂‖² ≤ V_z.", "(12)", formula=K_f2**2 + K_g2**2
 )
 
-noise = sheet.section("Sizes and slopes of the noise")
-Z_theta = noise.constant(
+noise = s.sheet.section("Sizes and slopes of the noise")
+Z_theta = noise.named(
     "Z_theta",
-    r"Z_\theta",
     "Upper bound on the slow noise: |ζ_f1| ≤ Z_θ.",
     "Lemma 14",
     formula=4 * R_theta * K_f1,
-    sharp=R_e * K_c,
-    origin=Origin.NAMED,
+    sharp=R_e * s.K_c,
 )
-Z_z = noise.constant(
-    "Z_z",
+Z_z = noise.named(
     "Z_z",
     "Upper bound on the fast noise: |ζ_f2 + ζ_g2| ≤ Z_z.",
     "Lemmas 3 and 7",
     formula=2 * R_w * K_f2 + 4 * R_w * K_g2,
-    sharp=R_z * K_f2 + R_z**2 * N_C,
-    origin=Origin.NAMED,
+    sharp=R_z * K_f2 + R_z**2 * s.N_C,
 )
-L_f1theta = noise.constant(
+L_f1theta = noise.define(
     "L_f1theta",
-    r"L_{f_1,\theta}",
     "Lipschitz constant of ζ_f1 in θ.",
     "Lemma 14",
     formula=4 * R_theta * (1 + gamma) * rho_max * (1 + gamma * rho_max / lambda_cm) + 2 * K_f1,
-    sharp=R_e * N_M + K_c,
+    sharp=R_e * s.N_M + s.K_c,
     order=(R_theta, R_e),
 )
-L_f2theta = noise.constant(
+L_f2theta = noise.define(
     "L_f2theta",
-    r"L_{f_2,\theta}",
     "Lipschitz constant of ζ_f2 in θ.",
     "Lemma 3",
     formula=2 * R_w * (1 + gamma) * rho_max * (1 + 1 / lambda_cm),
-    sharp=R_z * max_M2,
+    sharp=R_z * s.max_M2,
     order=(R_w, R_z, gamma, rho_max),
 )
-L_f2z = noise.constant(
-    "L_f2z",
-    "L_{f_2,z}",
-    "Lipschitz constant of ζ_f2 in z.",
-    "Lemma 3",
-    formula=2 * K_f2,
-    sharp=K_f2,
-)
-L_g2z = noise.constant(
-    "L_g2z",
-    "L_{g_2,z}",
-    "Lipschitz constant of ζ_g2 in z.",
-    "Lemma 7",
-    formula=4 * R_w + 2 * K_g2,
-    sharp=2 * R_z * N_C,
+L_f2z = noise.define("L_f2z", "Lipschitz constant of ζ_f2 in z.", "Lemma 3", formula=2 * K_f2, sharp=K_f2)
+L_g2z = noise.define(
+    "L_g2z", "Lipschitz constant of ζ_g2 in z.", "Lemma 7", formula=4 * R_w + 2 * K_g2, sharp=2 * R_z * s.N_C
 )
 
-drift = sheet.section("How far one step moves things")
-q = drift.constant(
-    "q",
+drift = s.sheet.section("How far one step moves things")
+q = drift.named(
     "q",
     "Bound on the ratio of the stepsizes: α_t ≤ q·β_t.",
     "Lemma 4",
     formula=Max(1, alpha / beta),
-    requires=(ratio_never_rises,),
-    origin=Origin.NAMED,
+    requires=(s.ratio_never_rises,),
 )
-K_r1 = drift.constant(
+K_r1 = drift.define(
     "K_r1",
-    "K_{r_1}",
     "Drift of the ideal w: a step moves w*(θ) by at most α_t·K_r1.",
     "before (11)",
-    formula=norm_A * K / lambda_cm,
-    sharp=norm_CA * K,
+    formula=s.norm_A * K / lambda_cm,
+    sharp=s.norm_CA * K,
 )
-K_d = drift.constant(
-    "K_d",
+K_d = drift.named(
     "K_d",
     "The same drift, with ‖A‖ bounded by (1+γ)ρ_max.",
     "(29) and Lemma 10",
     formula=(1 + gamma) * rho_max * K / lambda_cm,
     sharp=K_r1,
-    origin=Origin.NAMED,
 )
-K_r2 = drift.constant(
-    "K_r2", "K_{r_2}", "A step moves z by at most β_t·K_r2.", "(29)", formula=K_f2 + K_g2 + q * K_d
-)
-K_r3 = drift.constant(
+K_r2 = drift.define("K_r2", "A step moves z by at most β_t·K_r2.", "(29)", formula=K_f2 + K_g2 + q * K_d)
+K_r3 = drift.define(
     "K_r3",
-    "K_{r_3}",
     "A step moves ζ_f2 by at most β_t·K_r3.",
     "Lemma 4",
     formula=q * L_f2theta * K + L_f2z * K_r2,
     order=(q, L_f2theta),
 )
-Lambda = drift.constant(
-    "Lambda",
-    r"\Lambda",
-    "A step moves ζ_f2 + ζ_g2 by at most β_t·Λ.",
-    "(18)",
-    formula=K_r3 + L_g2z * K_r2,
-    order=(K_r3,),
-    origin=Origin.NAMED,
+Lambda = drift.named(
+    "Lambda", "A step moves ζ_f2 + ζ_g2 by at most β_t·Λ.", "(18)", formula=K_r3 + L_g2z * K_r2, order=(K_r3,)
 )
 
 
@@ -242,46 +154,42 @@ def beta_at(step: Expr) -> Expr:
 
 def tau(level: Expr) -> Expr:
     """The first lag at which the chain has mixed to this level."""
-    return MixingTime(level, m, rho)
+    return MixingTime(level, m, s.rho)
 
 
-lags = sheet.section("Mixing times")
-tau_alpha = lags.constant(
+lags = s.sheet.section("Mixing times")
+tau_alpha = lags.define(
     "tau_alpha",
-    r"\tau_\alpha",
     "Steps to mix to the level of the slow stepsize: the least i with m·ρ^i ≤ α_t.",
     "after (25)",
     formula=tau(alpha_at(t)),
-    requires=(no_blocks,),
+    requires=(s.no_blocks,),
     integer=True,
 )
-tau_beta = lags.constant(
+tau_beta = lags.define(
     "tau_beta",
-    r"\tau_\beta",
     "Steps to mix to the level of the fast stepsize: the least i with m·ρ^i ≤ β_t.",
     "after (18)",
     formula=tau(beta_at(t)),
-    requires=(no_blocks,),
+    requires=(s.no_blocks,),
     integer=True,
 )
-kappa = lags.constant(
+kappa = lags.named(
     "kappa",
-    r"\kappa",
     "Mixing time per unit of logarithm: τ(y) ≤ κ·max{1, ln(1/y)}.",
     "(59)",
-    formula=(Max(0, log(m / rho)) + 1) / log(1 / rho),
-    printed=(log(m / rho) + 1) / log(1 / rho),
+    formula=(Max(0, log(m / s.rho)) + 1) / log(1 / s.rho),
+    printed=(log(m / s.rho) + 1) / log(1 / s.rho),
     sign="real",
-    origin=Origin.NAMED,
 )
 
-trivial = sheet.section("What projection alone guarantees", listed=False, origin=Origin.OURS)
+trivial = s.sheet.section("What projection alone guarantees", listed=False, origin=Origin.OURS)
 trivial_error = trivial.constant(
     "trivial_error",
     r"\bar X",
     "Largest ‖θ − θ*‖² on the θ-ball.",
     "(9)",
-    formula=largest_error(R_theta, norm_theta_star),
+    formula=largest_error(R_theta, s.norm_theta_star),
     degree=2,
 )
 trivial_tracking = trivial.constant(
@@ -289,6 +197,6 @@ trivial_tracking = trivial.constant(
     r"\bar Z",
     "Largest ‖z‖² on the two balls.",
     "(10)",
-    formula=(R_w + max_w_star) ** 2,
+    formula=(R_w + s.max_w_star) ** 2,
     degree=2,
 )

@@ -15,20 +15,9 @@ from bounds.core.sheet import Part, Passage, Sheet
 from bounds.core.theorem import Claim
 from bounds.tdc import constants as c
 from bounds.tdc import displays as d
+from bounds.tdc import symbols as s
 from bounds.tdc.recursion import i
-from bounds.tdc.symbols import (
-    R_w,
-    alpha,
-    beta,
-    decaying_stepsizes,
-    nu,
-    sheet,
-    sigma,
-    sigma_below_one,
-    slow_contracts,
-    t,
-    theta_bar,
-)
+from bounds.tdc.symbols import R_w, alpha, beta, nu, sheet, sigma, t, theta_bar
 from bounds.tdc.theorem1 import epsilon, epsilon_prime, h
 from bounds.tdc.theorem2 import T, tracking
 
@@ -46,16 +35,14 @@ p = first.given("p_1", "p", "Rate of the discount.", "Lemma 1", sign="negative",
 q = first.given(
     "q_1", "q", "Decay of the terms.", "Lemma 1", sign="positive", domain=Range(0, 1, "()"), aliases=("q",)
 )
-i_p = first.constant(
-    "i_p",
+i_p = first.define(
     "i_p",
     "Turning point of the sequence that D_p bounds. The paper takes any index above its reciprocal.",
     "Lemma 1",
     formula=(-2 * q / p) ** (1 / (1 - q)),
     printed=(-p / (2 * q)) ** (1 / (1 - q)),
 )
-D_p = first.constant(
-    "D_p",
+D_p = first.define(
     "D_p",
     "Weight of the early steps in the sum.",
     "Lemma 1",
@@ -70,27 +57,26 @@ lemma_1 = first.unnamed(
     -2 * exp(-p / 2) / p * (D_p * exp(p * PowerSum(t + 1, q) / 2) + (1 + t) ** -q),
 )
 
-_long_enough = (decaying_stepsizes, *d.display_18.assumptions)
+_long_enough = (s.decaying_stepsizes, *d.display_18.assumptions)
 
 
 def _fast_noise(number: int, size: Expr, late: Expr, step: Expr, printed_discount: Expr) -> Constant:
-    terms = d.noise_terms(size, late, step)
-    printed = d.printed_noise_terms(late, step, printed_discount)
+    terms = d.noise_terms(size, late, step).values()
+    printed = d.printed_noise_terms(late, step, printed_discount).values()
     return _side(number, "Bound on the discounted bias.", Add(*terms), Add(*printed), *_long_enough)
 
 
 lemma_5 = _fast_noise(5, c.R_z * c.K_f2, 8 * R_w * c.K_f2, c.K_r3, 1 / d.E_beta)
 lemma_9 = _fast_noise(9, 4 * R_w * c.K_g2, 8 * R_w * c.K_g2, c.L_g2z * c.K_r2, d.E_beta)
 _drift = d.display_18.terms["drift"] / 2
-lemma_10 = _side(10, "Bound on the discounted drift.", _drift, _drift, decaying_stepsizes)
+lemma_10 = _side(10, "Bound on the discounted drift.", _drift, _drift, s.decaying_stepsizes)
 
-eleventh = apart.section("Lemma 11", (decaying_stepsizes,))
+eleventh = apart.section("Lemma 11", (s.decaying_stepsizes,))
 _power = Rational(3, 2) * (sigma - nu)
-i_d = eleventh.constant(
-    "i_d", "i_d", "Turning point of the sequence that D bounds.", "Lemma 11", d.turning_point(_power)
+i_d = eleventh.define(
+    "i_d", "Turning point of the sequence that D bounds.", "Lemma 11", d.turning_point(_power)
 )
-D = eleventh.constant(
-    "D",
+D = eleventh.define(
     "D",
     "Weight of the early steps in the drift, after one round of substitution.",
     "Lemma 11",
@@ -112,7 +98,7 @@ N = eleventh.constant(
 
 
 def _bias_of(display: Claim, factor: Expr) -> Expr:
-    return Add(*(factor * display.terms[name] for name in d.NOISE))
+    return Add(*(factor * display.terms[name] for name in ("early bias", "mixing", "bias")))
 
 
 # Display (25) has twice the sum of Lemma 16, but prints its own D4 for the lemma's.
@@ -122,8 +108,8 @@ lemma_16 = _side(
     _bias_of(d.display_25, Rational(1, 2)),
     _bias_of(d.printed_25, Rational(1, 2)).xreplace({d.D4: d.D4_prime}),
     *_long_enough,
-    sigma_below_one,
-    slow_contracts,
+    s.sigma_below_one,
+    s.slow_contracts,
 )
 _harmonic = Assumption("α_t = 1/(|λ_θ|·(1 + t))", Eq(sigma, 1) & Eq(theta_bar * alpha, 1))
 lemma_19 = _side(
@@ -239,7 +225,6 @@ PASSAGES = (
         "Lemma 2",
         "The fast update at the ideal w is bounded.",
         [Part(r"\|f_2(\theta, O_i)\|", c.K_f2, THETA)],
-        (c.K_f2,),
     ),
     Passage(
         "Lemma 3",
@@ -249,7 +234,6 @@ PASSAGES = (
             _slope(r"\theta\,\zeta_{f_2}", c.L_f2theta, BOTH),
             _slope(r"z\,\zeta_{f_2}", c.L_f2z, BOTH),
         ],
-        (c.L_f2theta, c.L_f2z),
     ),
     Passage(
         "Lemma 4",
@@ -269,13 +253,11 @@ PASSAGES = (
         "Lemma 6",
         "What the tracking error adds to the fast update is bounded.",
         [Part(r"\|g_2(z, O_i)\|", c.K_g2, Z)],
-        (c.K_g2,),
     ),
     Passage(
         "Lemma 7",
         "The noise ζ_g2 = ⟨(C_i − C)z, z⟩ is bounded, and Lipschitz in z.",
         [Part(r"|\zeta_{g_2}(z, O_i)|", 4 * R_w * c.K_g2, Z), _slope(r"z\,\zeta_{g_2}", c.L_g2z, Z)],
-        (c.L_g2z,),
     ),
     Passage(
         "Lemma 8",
@@ -306,13 +288,11 @@ PASSAGES = (
         "Lemma 12",
         "The slow update at the ideal w is bounded.",
         [Part(r"\|f_1(\theta, O_i)\|", c.K_f1, THETA)],
-        (c.K_f1,),
     ),
     Passage(
         "Lemma 13",
         "What the tracking error adds to the slow update is bounded.",
         [Part(r"\|g_1(z, O_i)\|", c.K_g1, Z)],
-        (c.K_g1,),
     ),
     Passage(
         "Lemma 14",
@@ -321,7 +301,6 @@ PASSAGES = (
             Part(r"|\zeta_{f_1}(\theta, O_i)|", c.Z_theta, THETA),
             _slope(r"\theta\,\zeta_{f_1}", c.L_f1theta, THETA),
         ],
-        (c.Z_theta, c.L_f1theta),
     ),
     Passage(
         "Lemma 15",

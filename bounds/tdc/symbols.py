@@ -4,6 +4,7 @@
 """
 
 import math
+from functools import partial
 
 from sympy import Eq, Gt, Lt
 
@@ -27,9 +28,8 @@ rho_max = problem.given(
 lambda_cm = problem.given(
     "lambda_cm", r"\lambda_{cm}", "Smallest eigenvalue of −C = E[φφᵀ].", "Lemma 2", role="lambda"
 )
-lambda_w = problem.constant(
+lambda_w = problem.define(
     "lambda_w",
-    r"\lambda_w",
     "Largest eigenvalue of 2C: the contraction of the fast iterate.",
     "before (11)",
     formula=-2 * lambda_cm,
@@ -126,26 +126,15 @@ max_C = maxima.given("max_C", r"\max_o\|C_o\|", "Largest ‖C_o‖.", "Lemma 6")
 max_M2 = maxima.given("max_M2", r"\max_o\|M_{2,o}\|", "Largest slope of f₂ in θ.", "Lemma 3")
 N_C = maxima.given("N_C", "N_C", "At least the largest ‖C_o − C‖.", "Lemma 7")
 N_M = maxima.given("N_M", "N_M", "At least the largest ‖M1_o − M̄1‖, the slope of f₁ − f̄₁.", "Lemma 14")
-max_f1 = maxima.given(
-    "max_f1",
-    r"\hat K_{f_1}",
-    "Largest ‖M1_o‖·R_θ + ‖v1_o‖, where f₁ = M1_o θ + v1_o.",
-    "Lemma 12",
-    measured_at=(R_theta,),
+_on_ball = partial(maxima.given, measured_at=(R_theta,))
+max_f1 = _on_ball(
+    "max_f1", r"\hat K_{f_1}", "Largest ‖M1_o‖·R_θ + ‖v1_o‖, where f₁ = M1_o θ + v1_o.", "Lemma 12"
 )
-max_f2 = maxima.given(
-    "max_f2",
-    r"\hat K_{f_2}",
-    "Largest ‖M2_o‖·R_θ + ‖v2_o‖, where f₂ = M2_o θ + v2_o.",
-    "Lemma 2",
-    measured_at=(R_theta,),
+max_f2 = _on_ball(
+    "max_f2", r"\hat K_{f_2}", "Largest ‖M2_o‖·R_θ + ‖v2_o‖, where f₂ = M2_o θ + v2_o.", "Lemma 2"
 )
-K_c = maxima.given(
-    "K_c",
-    "K_c",
-    "At least the largest ‖M1_o − M̄1‖·R_θ + ‖v1_o − v̄1‖, which bounds ‖f₁ − f̄₁‖.",
-    "Lemma 14",
-    measured_at=(R_theta,),
+K_c = _on_ball(
+    "K_c", "K_c", "At least the largest ‖M1_o − M̄1‖·R_θ + ‖v1_o − v̄1‖, which bounds ‖f₁ − f̄₁‖.", "Lemma 14"
 )
 
 ideal_w_inside = inside("w*(θ) inside the w-ball for every θ in the θ-ball", max_w_star, R_w, "--r-w")

@@ -7,147 +7,106 @@ from bounds.core.constant import Absent
 from bounds.core.editions import EVERY_EDITION, Edition, Origin
 from bounds.core.functions import Decay, DecayRate, Growth, Max, Min, ceiling, ell
 from bounds.core.theorem import Claim, Theorem
-from bounds.tdc.constants import (
-    N_B,
-    K,
-    K_d,
-    K_f2,
-    K_g2,
-    K_r1,
-    L_f1theta,
-    Lambda,
-    R_e,
-    R_z,
-    V_theta,
-    V_z,
-    Z_theta,
-    Z_z,
-    kappa,
-    q,
-)
-from bounds.tdc.symbols import (
-    R_theta,
-    R_w,
-    alpha,
-    beta,
-    constant_stepsizes,
-    fast_contracts,
-    gamma,
-    norm_e0,
-    norm_z0,
-    rho_max,
-    sheet,
-    slow_contracts,
-    t,
-    theta_bar,
-    two_time_scale,
-    w_bar,
-)
+from bounds.tdc import constants as c
+from bounds.tdc import symbols as s
+from bounds.tdc.symbols import R_theta, R_w, alpha, beta, gamma, rho_max, sheet, t, theta_bar, w_bar
 
 divides_by_z0 = Assumption(
-    "z_0 ≠ 0, since the printed T divides by it", norm_z0 > 0, editions=(Edition.PRINTED,)
+    "z_0 ≠ 0, since the printed T divides by it", s.norm_z0 > 0, editions=(Edition.PRINTED,)
 )
 
-section = sheet.section("Theorem 2", requires=(constant_stepsizes,))
-eta = section.constant(
-    "eta", r"\eta", "Ratio of the stepsizes.", "(54)", formula=alpha / beta, is_bound=False
-)
-C5 = section.constant(
+section = sheet.section("Theorem 2", requires=(s.constant_stepsizes,))
+eta = section.define("eta", "Ratio of the stepsizes.", "(54)", formula=alpha / beta, is_bound=False)
+C5 = section.define(
     "C5",
-    "C_5",
     "Bias and variance of the tracking error, per unit of ℓ(β).",
     "(59)",
-    formula=(2 * kappa * Lambda + 16 * R_w * (K_f2 + K_g2) + 3 * V_z + 3 * q**2 * K_r1**2) / w_bar,
-    printed=(2 * kappa * Lambda + 16 * R_w * (K_f2 + K_g2) + 3 * V_z + 3 * K_r1**2) / w_bar,
-    sharp=2 * kappa * Max(Lambda / w_bar, Z_z) + (4 * Z_z + 3 * V_z + 3 * q**2 * K_r1**2) / w_bar,
-    order=(kappa, Lambda, R_w, Z_z, V_z, q),
+    formula=(2 * c.kappa * c.Lambda + 16 * R_w * (c.K_f2 + c.K_g2) + 3 * c.V_z + 3 * c.q**2 * c.K_r1**2)
+    / w_bar,
+    printed=(2 * c.kappa * c.Lambda + 16 * R_w * (c.K_f2 + c.K_g2) + 3 * c.V_z + 3 * c.K_r1**2) / w_bar,
+    sharp=2 * c.kappa * Max(c.Lambda / w_bar, c.Z_z)
+    + (4 * c.Z_z + 3 * c.V_z + 3 * c.q**2 * c.K_r1**2) / w_bar,
+    order=(c.kappa, c.Lambda, R_w, c.Z_z, c.V_z, c.q),
 )
-C6 = section.constant(
+C6 = section.define(
     "C6",
-    "C_6",
     "What the drift of θ adds to the tracking error, per unit of η.",
     "(60)",
-    formula=4 * R_w * K_d / w_bar,
-    printed=2 * R_w * K_d / w_bar,
-    sharp=2 * R_z * K_d / w_bar,
+    formula=4 * R_w * c.K_d / w_bar,
+    printed=2 * R_w * c.K_d / w_bar,
+    sharp=2 * c.R_z * c.K_d / w_bar,
 )
-C2 = section.constant(
+C2 = section.define(
     "C2",
-    "C_2",
     "Bias and variance of the error, per unit of ℓ(α).",
     "(67)",
-    formula=2 * kappa * Max(L_f1theta * K / theta_bar, Z_theta) + (4 * Z_theta + 2 * V_theta) / theta_bar,
-    printed=2 * kappa * L_f1theta * K / theta_bar + (4 * Z_theta + 2 * V_theta) / theta_bar,
-    order=(kappa, L_f1theta, Z_theta),
+    formula=2 * c.kappa * Max(c.L_f1theta * c.K / theta_bar, c.Z_theta)
+    + (4 * c.Z_theta + 2 * c.V_theta) / theta_bar,
+    printed=2 * c.kappa * c.L_f1theta * c.K / theta_bar + (4 * c.Z_theta + 2 * c.V_theta) / theta_bar,
+    order=(c.kappa, c.L_f1theta, c.Z_theta),
 )
-C3 = section.constant(
+C3 = section.define(
     "C3",
-    "C_3",
     "Coefficient of ℓ(β) under the square root in (70).",
     "(68)",
     formula=32 * (gamma * rho_max * R_theta / theta_bar) ** 2 * C5,
-    sharp=8 * (N_B * R_e / theta_bar) ** 2 * C5,
+    sharp=8 * (c.N_B * c.R_e / theta_bar) ** 2 * C5,
 )
-C4 = section.constant(
+C4 = section.define(
     "C4",
-    "C_4",
     "Coefficient of η under the square root in (70).",
     "(69)",
     formula=16 * (gamma * rho_max * R_theta / theta_bar) ** 2 * C6,
-    sharp=4 * (N_B * R_e / theta_bar) ** 2 * C6,
+    sharp=4 * (c.N_B * c.R_e / theta_bar) ** 2 * C6,
 )
-T = section.constant(
-    "T",
+T = section.define(
     "T",
     "Burn-in: the steps until the first tracking error has decayed to C5·ℓ(β).",
     "before (61)",
-    formula=ceiling(log(Max(1, norm_z0**2 / (C5 * ell(beta)))) / DecayRate(w_bar * beta)),
-    printed=ceiling(log(C5 * ell(beta) / norm_z0**2) / DecayRate(w_bar * beta)),
-    requires=(fast_contracts, divides_by_z0),
+    formula=ceiling(log(Max(1, s.norm_z0**2 / (C5 * ell(beta)))) / DecayRate(w_bar * beta)),
+    printed=ceiling(log(C5 * ell(beta) / s.norm_z0**2) / DecayRate(w_bar * beta)),
+    requires=(s.fast_contracts, divides_by_z0),
     sign="real",
     integer=True,
 )
-C1 = section.constant(
+C1 = section.define(
     "C1",
-    "C_1",
     "What the burn-in adds to the first error.",
     "after (70)",
     formula=8 * gamma * rho_max * R_theta * R_w / theta_bar * Growth(theta_bar * alpha, T + 1),
-    sharp=2 * N_B * R_e * R_z / theta_bar * Growth(theta_bar * alpha, T + 1),
-    requires=(slow_contracts,),
+    sharp=2 * c.N_B * c.R_e * c.R_z / theta_bar * Growth(theta_bar * alpha, T + 1),
+    requires=(s.slow_contracts,),
     sign="real",
 )
 
 error = {
-    "start": Decay(theta_bar * alpha, t) * (norm_e0**2 + C1),
+    "start": Decay(theta_bar * alpha, t) * (s.norm_e0**2 + C1),
     "bias and variance": C2 * ell(alpha),
     "tracking": sqrt(C3 * ell(beta) + C4 * eta),
 }
 tracking = {
-    "start": Decay(w_bar * beta, t) * norm_z0**2,
+    "start": Decay(w_bar * beta, t) * s.norm_z0**2,
     "bias and variance": C5 * ell(beta),
     "drift": C6 * eta,
 }
 
 floors = sheet.section(
     "Theorem 2: the floor",
-    requires=(constant_stepsizes, slow_contracts, fast_contracts),
+    requires=(s.constant_stepsizes, s.slow_contracts, s.fast_contracts),
     listed=False,
     origin=Origin.OURS,
 )
-u_z = floors.constant(
-    "u_z",
+u_z = floors.define(
     "u_z",
     "Weight of the drift: the limit Y of the tracking error has Y ≤ C5·ℓ(β) + 2·u_z·√Y.",
     "(11)",
-    formula=eta * K_r1 / w_bar,
+    formula=eta * c.K_r1 / w_bar,
 )
-u_theta = floors.constant(
+u_theta = floors.define(
     "u_theta",
-    r"u_\theta",
     "Weight of tracking: the limit X of the error has X ≤ C2·ℓ(α) + 2·u_θ·√X.",
     "(19)",
-    formula=N_B * (u_z + sqrt(u_z**2 + C5 * ell(beta))) / theta_bar,
+    formula=c.N_B * (u_z + sqrt(u_z**2 + C5 * ell(beta))) / theta_bar,
 )
 floor_70 = floors.constant(
     "floor_70",
@@ -185,5 +144,5 @@ theorem_2 = Theorem(
         Claim("error", "(70)", error, EVERY_EDITION, related=(floor_70, floor_refined, floor_best)),
         Claim("tracking", "(58) to (60)", tracking, EVERY_EDITION),
     ),
-    assumptions=(*two_time_scale, constant_stepsizes, slow_contracts, fast_contracts),
+    assumptions=(*s.two_time_scale, s.constant_stepsizes, s.slow_contracts, s.fast_contracts),
 )

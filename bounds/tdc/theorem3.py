@@ -4,6 +4,8 @@ It treats x = (θ, w) as one iterate, with the mean matrix G = [[A, B], [ξA, ξ
 be negative definite. That fails on most problems, even where G is stable.
 """
 
+from functools import partial
+
 from sympy import Expr, log, sqrt
 
 from algorithms.base.numbers import text
@@ -14,38 +16,17 @@ from bounds.core.editions import VALID_EDITIONS, Edition, Origin
 from bounds.core.functions import DecayRate, InverseEll, Max, Sum, ceiling
 from bounds.core.theorem import Claim, OwnSchedule, Theorem
 from bounds.core.values import Values
+from bounds.tdc import symbols as s
 from bounds.tdc.constants import kappa, trivial_error
-from bounds.tdc.symbols import (
-    R_theta,
-    R_w,
-    alpha,
-    beta,
-    common,
-    constant_stepsizes,
-    gamma,
-    norm_CA,
-    norm_e0,
-    norm_w0,
-    r_max,
-    rho_max,
-    sheet,
-)
+from bounds.tdc.symbols import R_theta, R_w, alpha, beta, gamma, r_max, rho_max, sheet
 
 NOT_GIVEN = "The paper says only that C_G and C_g exist, so its Theorem 3 has no value."
 NOT_SHARPENED = "Theorem 3 has no sharp edition."
 
-section = sheet.section("Theorem 3", requires=(constant_stepsizes,))
-working = sheet.section("Theorem 3: the schedule", requires=(constant_stepsizes,), listed=False)
+section = sheet.section("Theorem 3", requires=(s.constant_stepsizes,))
+working = sheet.section("Theorem 3: the schedule", requires=(s.constant_stepsizes,), listed=False)
 
-xi = section.constant(
-    "xi",
-    r"\xi",
-    "Ratio β/α, which Appendix C calls η.",
-    "(71)",
-    formula=beta / alpha,
-    origin=Origin.NAMED,
-    is_bound=False,
-)
+xi = section.named("xi", "Ratio β/α, which Appendix C calls η.", "(71)", formula=beta / alpha, is_bound=False)
 lambda_G = working.given(
     "lambda_G",
     r"\lambda_{\max}(G + G^\top)",
@@ -66,9 +47,8 @@ lambda_G_printed = working.given(
 )
 xi_low = working.given("xi_low", r"\xi_{-}", "λ_x < 0 only for ξ above this.", "(72)", origin=Origin.OURS)
 xi_high = working.given("xi_high", r"\xi_{+}", "λ_x < 0 only for ξ below this.", "(72)", origin=Origin.OURS)
-lambda_x = section.constant(
+lambda_x = section.define(
     "lambda_x",
-    r"\lambda_x",
     "Largest eigenvalue of G + Gᵀ. Theorem 3 needs it to be negative.",
     "after (72)",
     formula=lambda_G,
@@ -94,16 +74,10 @@ contraction = Assumption(
     "λ_x < 0, so that θ and w contract together", lambda_x < 0, _ratios_that_work, editions=VALID_EDITIONS
 )
 
-R_x = section.constant(
-    "R_x",
-    "R_x",
-    "Largest ‖x‖ on the two balls.",
-    "item (b) of Appendix C",
-    formula=sqrt(R_theta**2 + R_w**2),
-    origin=Origin.NAMED,
+R_x = section.named(
+    "R_x", "Largest ‖x‖ on the two balls.", "item (b) of Appendix C", formula=sqrt(R_theta**2 + R_w**2)
 )
-C_G = section.constant(
-    "C_G",
+C_G = section.define(
     "C_G",
     "Upper bound on the joint matrix: ‖G_t‖ ≤ C_G.",
     "item (a) of Appendix C",
@@ -111,8 +85,7 @@ C_G = section.constant(
     printed=Absent(NOT_GIVEN),
     sharp=Absent(NOT_SHARPENED),
 )
-C_g = section.constant(
-    "C_g",
+C_g = section.define(
     "C_g",
     "Upper bound on the joint offset: ‖g_t‖ ≤ C_g.",
     "item (a) of Appendix C",
@@ -120,25 +93,22 @@ C_g = section.constant(
     printed=Absent(NOT_GIVEN),
     sharp=Absent(NOT_SHARPENED),
 )
-K_h = section.constant(
-    "K_h",
+K_h = section.define(
     "K_h",
     "Upper bound on the joint update: ‖G_t x + g_t‖ ≤ K_h.",
     "item (b) of Appendix C",
     formula=C_G * R_x + C_g,
     order=(C_G,),
 )
-L_h = section.constant(
-    "L_h",
+L_h = section.define(
     "L_h",
     "Lipschitz constant of the joint noise ζ_h.",
     "item (d) of Appendix C",
     formula=4 * C_G * R_x + 2 * K_h,
     order=(C_G,),
 )
-C7 = section.constant(
+C7 = section.define(
     "C7",
-    "C_7",
     "Floor of a block, per unit of ℓ(α).",
     "(75)",
     formula=2 * kappa * Max(L_h * K_h / abs(lambda_x), 4 * R_x * K_h)
@@ -156,12 +126,11 @@ goal = working.given(
     measured_at=(trivial_error,),
     role="goal",
 )
-epsilon_0 = working.constant(
+epsilon_0 = working.define(
     "epsilon_0",
-    r"\epsilon_0",
     "The first joint error. The paper uses ε_0 without defining it.",
     "the end of Appendix C",
-    formula=norm_e0**2 + norm_w0**2,
+    formula=s.norm_e0**2 + s.norm_w0**2,
     degree=2,
     origin=Origin.OURS,
 )
@@ -183,33 +152,27 @@ def _length(stepsize: Expr) -> Expr:
 
 
 # |λ_x|·α_n < 1 follows from ε_0 ≤ 4·R_x² and |λ_x| ≤ min{4, 2·C_G}.
-alpha_n = working.constant(
+alpha_n = working.named(
     "alpha_n",
-    r"\alpha_n",
     "Slow stepsize of block n: its floor is a quarter of the bound that it starts from.",
     "after (75)",
     formula=InverseEll(epsilon_0 / 2 ** (n - 1) / (4 * C7)),
     degree=2,
-    origin=Origin.NAMED,
     is_bound=False,
 )
-T_n = working.constant(
-    "T_n",
+T_n = working.named(
     "T_n",
     "Length of block n: the error that it starts from decays to a quarter.",
     "after (75)",
     formula=_length(alpha_n),
     integer=True,
-    origin=Origin.NAMED,
 )
-samples = working.constant(
+samples = working.named(
     "samples",
-    r"\mathrm{samples}",
     "Steps in all the blocks.",
     "end of Appendix C",
     formula=Sum(_length(alpha_n.formula()), (n, 1, n_blocks)),
     integer=True,
-    origin=Origin.NAMED,
 )
 
 
@@ -222,6 +185,9 @@ def _schedule(values: Values) -> Blockwise:
     )
 
 
+_claim = partial(Claim, editions=(Edition.CORRECTED,), related=(goal, n_blocks, samples))
+_halved = epsilon_0 / 2**n_blocks
+
 theorem_3 = Theorem(
     "3",
     "Theorem 3",
@@ -229,23 +195,15 @@ theorem_3 = Theorem(
     "E(‖θ − θ*‖² + ‖w‖²). Its premise λ_x < 0 fails on most problems.",
     "Appendix C",
     claims=(
-        Claim(
-            "error",
-            "(74)",
-            {"halved start": epsilon_0 / 2**n_blocks},
-            (Edition.CORRECTED,),
-            related=(goal, n_blocks, samples),
-        ),
-        Claim(
+        _claim("error", "(74)", {"halved start": _halved}),
+        _claim(
             "tracking",
             "(74), with z = w + C⁻¹A(θ − θ*)",
-            {"halved start": (1 + norm_CA**2) * epsilon_0 / 2**n_blocks},
-            (Edition.CORRECTED,),
-            related=(goal, n_blocks, samples),
+            {"halved start": (1 + s.norm_CA**2) * _halved},
             origin=Origin.OURS,
         ),
     ),
-    assumptions=(*common, constant_stepsizes, contraction),
+    assumptions=(*s.common, s.constant_stepsizes, contraction),
     lacks={Edition.PRINTED: NOT_GIVEN, Edition.SHARP: NOT_SHARPENED},
     own_schedule=OwnSchedule(n_blocks, samples, _schedule),
 )
