@@ -9,7 +9,6 @@ remainder is what a step adds to an error beyond the contraction and the noise, 
 is what the paper's constants grant for it.
 """
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -22,7 +21,7 @@ from algorithms.base.arrays import Floats, Ints
 from algorithms.base.linalg import project, unit
 from algorithms.mdp import mixing
 from algorithms.mdp.chain import Chain
-from bounds.analysis.probe import PRECISION, Ball, Domain, P, Probe, Rounded
+from bounds.analysis.probe import PRECISION, Ball, Domain, P, Probe, Rounded, TooCostlyError
 from bounds.analysis.random_search import RandomSearch
 from bounds.core.assumption import Assumption, NotApplicableError
 from bounds.core.constant import Constant
@@ -47,10 +46,6 @@ class Over(Flag):
     @property
     def balls(self) -> list[Ball]:
         return [ball for ball in Ball if Over[ball.name] in self]
-
-
-class TooCostlyError(Exception):
-    """The points that could be the maximum are too many to read."""
 
 
 @dataclass(frozen=True)
@@ -159,12 +154,14 @@ class Pointwise(Lemma):
 ROUNDING_PER_STEP = 1e-15  # relative, since the rows of P sum to 1 only in theory
 
 
+@dataclass(frozen=True, eq=False)
 class AboutMixing(Lemma):
-    """A claim about Δ_t = max_s TV(P^t(s, ·), μ). Lags never end, so reading some of them is a search."""
+    """A claim about Δ_t = max_s TV(P^t(s, ·), μ). Lags never end, so reading some of them is a search.
 
-    @abstractmethod
-    def read(self, lag: int, distance: float, envelope: mixing.Envelope) -> float:
-        """The quantity, which rises with the distance."""
+    `read` takes t, Δ_t and the envelope to the quantity, which rises with the distance.
+    """
+
+    read: Callable[[int, float, mixing.Envelope], float]
 
     def attain(self, domain: Domain) -> Attained:
         return max(self._at_each_lag(domain), key=lambda each: each.value - each.rounding)
@@ -181,24 +178,9 @@ class AboutMixing(Lemma):
             yield Attained(value, value - self.read(lag, least, envelope), FoundBy.SEARCH, witness)
 
 
-@dataclass(frozen=True, eq=False)
-class EnvelopeHolds(AboutMixing):
+def envelope_holds(domain: type[Domain], m: Constant) -> Lemma:
     """Δ_t ≤ m·ρ^t."""
-
-    quantity: str = "TV(t)/ρ^t"
-
-    def read(self, lag: int, distance: float, envelope: mixing.Envelope) -> float:
-        return distance / envelope.rho**lag
-
-
-@dataclass(frozen=True, eq=False)
-class MixingTimeHolds(AboutMixing):
-    """τ(y) ≤ κ·max{1, ln(1/y)}. For y just below Δ_t, the chain needs more than t steps."""
-
-    quantity: str = "τ(y)/max{1, ln(1/y)}"
-
-    def read(self, lag: int, distance: float, envelope: mixing.Envelope) -> float:
-        return (lag + 1) / max(1, -math.log(distance)) if distance else 0.0
+    return AboutMixing(domain, m, "TV(t)/ρ^t", lambda lag, distance, envelope: distance / envelope.rho**lag)
 
 
 PATHS = 32  # the first starts where the problem does, and the others all over the balls

@@ -87,6 +87,10 @@ class Ball(IntEnum):
     OTHER_THETA = 3  # for a slope in θ with z held: z may come from another iterate
 
 
+class TooCostlyError(Exception):
+    """The points that could be the maximum are too many to read."""
+
+
 class Domain(ABC, Generic[P]):
     """One problem's transitions and balls, and what the audit must know of the algorithm to explore them."""
 

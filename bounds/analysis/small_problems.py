@@ -8,10 +8,11 @@ import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.base.numbers import text
-from algorithms.model.model import UNBOUNDED, Model, Radii
+from algorithms.model.model import UNBOUNDED, Radii
 from algorithms.sources import from_arrays
 from algorithms.stepsizes import Polynomial
 from algorithms.updates.run import Run
+from bounds.core.erratum import Setting
 
 LETTERS = {"gamma": "γ", "theta0": "θ_0", "alpha": "α", "beta": "β", "rho": "ρ"}
 STEPS = 100_000
@@ -35,6 +36,42 @@ class SmallProblem:
         alpha, beta = algorithm.default_stepsizes(steps)
         schedule = Polynomial(numbers.get("alpha", alpha), numbers.get("beta", beta))
         return Run(model, schedule, steps, Radii(numbers.get("r_theta", np.inf), numbers.get("r_w", np.inf)))
+
+
+@dataclass(frozen=True, eq=False)
+class Example(Setting):
+    """A run on a small problem."""
+
+    run: Run
+
+    @property
+    def model(self) -> Any:
+        return self.run.model
+
+    @property
+    def z0(self) -> Floats:
+        return self.model.w0 - self.model.w_star(self.model.theta0)
+
+    def parts_at(self, theta: Floats, z: Floats) -> Any:
+        """f₁, g₁, f₂ and g₂ on every transition."""
+        return self.model.split(np.arange(len(self.model.chain.state)), theta, z)
+
+    def mean(self, by_transition: Floats, state_law: Floats) -> Floats:
+        """The expectation over one transition, from a state drawn from `state_law`."""
+        chain = self.model.chain
+        return np.tensordot(state_law[chain.state] * chain.probability, by_transition, axes=1)
+
+    def first_mean(self, by_transition: Floats) -> Floats:
+        """The expectation at step 0."""
+        return self.mean(by_transition, self.model.chain.start)
+
+    def path(self) -> Floats:
+        """[step, θ or w, feature] along the first transition. With one state that is the only path."""
+        run, model = self.run, self.model
+        path, radii = [(model.theta0, model.w0)], run.radii if model.projects else UNBOUNDED
+        for _ in range(run.steps):
+            path.append(model.update(0, *path[-1], *run.schedule.first, radii))
+        return np.array(path)
 
 
 def one_state(reward: float = 0) -> SmallProblem:
@@ -62,16 +99,3 @@ def listed(numbers: Mapping[Any, Any], letters: Mapping[Any, str]) -> str:
     """Such as "γ = 0.5, α = 0.1". `letters` are a paper's own, besides those that all share."""
     letters = {**LETTERS, **letters}
     return ", ".join(f"{letters.get(name, name)} = {text(value)}" for name, value in numbers.items())
-
-
-def transition_mean(model: Model, state_law: Floats, by_transition: Floats) -> Floats:
-    """The expectation over one transition, from a state drawn from `state_law`."""
-    return np.tensordot(state_law[model.chain.state] * model.chain.probability, by_transition, axes=1)
-
-
-def path_of(run: Run) -> Floats:
-    """[step, θ or w, feature] along the first transition. With one state that is the only path."""
-    path, radii = [(run.model.theta0, run.model.w0)], run.radii if run.model.projects else UNBOUNDED
-    for _ in range(run.steps):
-        path.append(run.model.update(0, *path[-1], *run.schedule.first, radii))
-    return np.array(path)

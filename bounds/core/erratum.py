@@ -6,10 +6,11 @@ claims come from the same formulas as every bound.
 """
 
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import partial
+from typing import Self
 
 import numpy as np
 from sympy import Expr
@@ -60,16 +61,35 @@ class Counterexample:
     remark: str | None = None
 
 
-def compare(
-    quantity: str,
-    true: Number,
-    claim: Expr,
-    values: Callable[[Edition], Values],
-    relation: Relation = Relation.AT_MOST,
-) -> Discrepancy:
-    """The true value, beside `claim` as the printed and the corrected editions evaluate it."""
-    printed, corrected = (float(values(edition)[claim]) for edition in (Edition.PRINTED, Edition.CORRECTED))
-    return Discrepancy(quantity, np.asarray(true, dtype=float).item(), printed, corrected, relation)
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """Where a claim is put to the test: in `words`, and as each edition's values."""
+
+    words: str
+    values: Callable[[Edition], Values]
+
+    def compare(
+        self, quantity: str, true: Number, claim: Expr, relation: Relation = Relation.AT_MOST
+    ) -> Discrepancy:
+        """The true value, beside `claim` as the printed and the corrected editions evaluate it."""
+        printed, corrected = self.value(claim, Edition.PRINTED), self.value(claim)
+        return Discrepancy(quantity, np.asarray(true, dtype=float).item(), printed, corrected, relation)
+
+    def showing(self, *comparisons: Discrepancy, remark: str | None = None) -> Counterexample:
+        return Counterexample(self.words, list(comparisons), remark)
+
+    def refuting(self, quantity: str, true: Number, claim: Expr, remark: str | None = None) -> Counterexample:
+        """The usual example, in which one true value exceeds one printed claim."""
+        return self.showing(self.compare(quantity, true, claim), remark=remark)
+
+    def value(self, expression: Expr, edition: Edition = Edition.CORRECTED) -> float:
+        return float(self.values(edition)[expression])
+
+    def text(self, expression: Expr, edition: Edition = Edition.CORRECTED) -> str:
+        return steady_text(self.value(expression, edition))
+
+    def given(self, numbers: Mapping[Constant, Number]) -> Self:
+        return replace(self, values=lambda edition: self.values(edition).given(numbers))
 
 
 def steady_text(value: Number) -> str:

@@ -38,9 +38,6 @@ class Vectorised:
             [index, *self.parameters], list(expressions), "numpy", cse=True, docstring_limit=0
         )
 
-    def __call__(self, value_of: Lookup, indices: Floats) -> list[Floats]:
-        return self.at([float(value_of(each)) for each in self.parameters], indices)
-
     def at(self, numbers: Sequence[float], indices: Floats) -> list[Floats]:
         with np.errstate(all="ignore"):  # numpy evaluates the branches that are not taken, too
             columns = self._function(indices, *map(np.float64, numbers))

@@ -318,7 +318,9 @@ def _total(expression: sympy.Sum, values: Values) -> Number:
     if isinstance(expression, FloatSum):
         function = vectorised((summand,), index)
         if function.is_in_range(values.__getitem__):
-            [terms] = function(values.__getitem__, np.array(indices, dtype=float))
+            [terms] = function.at(
+                [float(values[each]) for each in function.parameters], np.array(indices, float)
+            )
             return precise(terms.sum())
     return mp.fsum(values.moved({index: mp.mpf(each)})[summand] for each in indices)
 

@@ -18,15 +18,13 @@ from algorithms.base.arrays import Floats, Ints
 from algorithms.base.linalg import Factor, dot, length, unit
 from algorithms.greedy_gq import GreedyGQ
 from algorithms.updates.run import Run
-from bounds.analysis.lemma import EnvelopeHolds, Inequality, Lemma, Over, Pointwise, Steps
+from bounds.analysis.lemma import Inequality, Lemma, Over, Pointwise, Steps, envelope_holds
 from bounds.analysis.measuring import Mixing
 from bounds.analysis.probe import Ball, Domain, Hint, Probe, Rounded
 from bounds.core.assumption import Assumption
 from bounds.core.values import Values
 from bounds.greedy_gq import constants as c
 from bounds.greedy_gq import symbols as s
-from bounds.greedy_gq.constants import G, K, L_omega, Phi, U
-from bounds.greedy_gq.symbols import gamma, lambda_
 
 
 class GreedyDomain(Domain["GreedyProbe"]):
@@ -224,7 +222,7 @@ def _g2_step(at: GreedyProbe) -> Rounded:
 
 
 LEMMAS: tuple[Lemma, ...] = (
-    EnvelopeHolds(GreedyDomain, s.m),
+    envelope_holds(GreedyDomain, s.m),
     local(c.k1, "‖∇π‖", S_THETA, lambda at: at.steepest_action(at.policy_gradient_at(at.theta), 1)),
     local(c.k2, "‖∇²π‖", S_THETA | SLOPE, lambda at: at.steepest_action(at.slope(at.policy_gradient_at), 2)),
     local(c.Phi, "‖φ̂‖", S_THETA, lambda at: at.phi_hat),
@@ -260,17 +258,17 @@ LEMMAS: tuple[Lemma, ...] = (
 
 def _tracking(steps: Steps[GreedyProbe], values: Values) -> tuple[Rounded, Floats]:
     now, z, beta = steps.before, steps.before.z, steps.beta
-    explained = z @ z * (1 - 2 * float(values[lambda_]) * beta) + (now.zeta_f2 + now.zeta_g2) * (2 * beta)
-    drift = steps.alpha * float(values[L_omega * G])
-    allowance = 2 * drift * length(z.value) + (beta * float(values[U]) + drift) ** 2
+    explained = z @ z * (1 - 2 * float(values[s.lambda_]) * beta) + (now.zeta_f2 + now.zeta_g2) * (2 * beta)
+    drift = steps.alpha * float(values[c.L_omega * c.G])
+    allowance = 2 * drift * length(z.value) + (beta * float(values[c.U]) + drift) ** 2
     return steps.after.z @ steps.after.z - explained, allowance
 
 
 def _descent(steps: Steps[GreedyProbe], values: Values) -> tuple[Rounded, Floats]:
     now, gradient, alpha = steps.before, steps.before.gradient, steps.alpha
     explained = now.objective - gradient @ gradient * (alpha / 2) + now.zeta * alpha
-    coupling = float(values[gamma * Phi]) * length(gradient.value) * length(now.z.value)
-    return steps.after.objective - explained, alpha * coupling + alpha**2 * float(values[K * G**2 / 2])
+    coupling = float(values[s.gamma * c.Phi]) * length(gradient.value) * length(now.z.value)
+    return steps.after.objective - explained, alpha * coupling + alpha**2 * float(values[c.K * c.G**2 / 2])
 
 
 INEQUALITIES = (

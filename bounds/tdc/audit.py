@@ -10,6 +10,7 @@ The norm of an affine function is convex, so it peaks at an end of each such rea
 the functions after the probe propose.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import product
@@ -20,24 +21,14 @@ from algorithms.base.arrays import Floats, Ints
 from algorithms.base.linalg import Factor, dot, farthest_point, length, unit
 from algorithms.tdc import TDC
 from algorithms.updates.run import Run
-from bounds.analysis.lemma import (
-    EnvelopeHolds,
-    Inequality,
-    Lemma,
-    MixingTimeHolds,
-    Over,
-    Pointwise,
-    Steps,
-    TooCostlyError,
-)
+from bounds.analysis.lemma import AboutMixing, Inequality, Lemma, Over, Pointwise, Steps, envelope_holds
 from bounds.analysis.measuring import Mixing
-from bounds.analysis.probe import Ball, Domain, Hint, Probe, Rounded, imaginary
+from bounds.analysis.probe import Ball, Domain, Hint, Probe, Rounded, TooCostlyError, imaginary
 from bounds.core.values import Values
 from bounds.tdc import constants as c
-from bounds.tdc import symbols, theorem3
-from bounds.tdc.constants import N_B, K_r1, V_theta, V_z
+from bounds.tdc import symbols as s
+from bounds.tdc import theorem3
 from bounds.tdc.measure import farthest_theta
-from bounds.tdc.symbols import theta_bar, w_bar
 
 
 class TDCDomain(Domain["TDCProbe"]):
@@ -82,15 +73,8 @@ class TDCDomain(Domain["TDCProbe"]):
             return phi, phi, phi, lambda _: self.model.w_star(self.farthest_theta)
         if ball is Ball.DIRECTION:
             return phi, td, self.f2_direction
-        return (
-            phi,
-            td,
-            lambda o: td(o) + phi(o),
-            self.pull,
-            self.f2_direction,
-            lambda _: self.model.theta_star,
-            lambda _: self.farthest_theta,
-        )
+        for_all = (lambda _: self.model.theta_star, lambda _: self.farthest_theta)
+        return phi, td, lambda o: td(o) + phi(o), self.pull, self.f2_direction, *for_all
 
 
 class TDCProbe(Probe):
@@ -104,6 +88,10 @@ class TDCProbe(Probe):
     def error(self) -> Rounded:
         """θ − θ*."""
         return Rounded.of(self.theta) - Rounded.of(self.domain.model.theta_star)
+
+    @property
+    def heading(self) -> Rounded:
+        return Rounded.of(unit(self.direction))
 
     def centred_f1_at(self, theta: Floats) -> Floats:
         """f₁ − f̄₁ at another θ, which may be complex."""
@@ -122,7 +110,7 @@ class TDCProbe(Probe):
     @property
     def zeta_f1_slope(self) -> Rounded:
         slope = Rounded(self.slope(self.centred_f1_at), self.slope_terms)
-        return slope @ self.error + self.centred_f1 @ Rounded.of(unit(self.direction))
+        return slope @ self.error + self.centred_f1 @ self.heading
 
     @property
     def joint_update(self) -> Rounded:
@@ -290,6 +278,12 @@ def _opposite(vector: Floats, radius: float) -> Floats:
 lemma = partial(Pointwise, TDCDomain)
 O_THETA = Over.TRANSITION | Over.THETA
 O_THETA_W = O_THETA | Over.W
+SLOPE = Over.DIRECTION
+
+
+def _lag_per_logarithm(lag: int, distance: float, _: object) -> float:
+    """For y just below Δ_t, the chain needs more than t steps."""
+    return (lag + 1) / max(1, -math.log(distance)) if distance else 0.0
 
 
 def _drift(at: TDCProbe) -> Rounded:
@@ -297,17 +291,11 @@ def _drift(at: TDCProbe) -> Rounded:
 
 
 LEMMAS: tuple[Lemma, ...] = (
-    EnvelopeHolds(TDCDomain, symbols.m),
-    MixingTimeHolds(TDCDomain, c.kappa),
+    envelope_holds(TDCDomain, s.m),
+    AboutMixing(TDCDomain, c.kappa, "τ(y)/max{1, ln(1/y)}", _lag_per_logarithm),
     lemma(c.R_e, "‖θ − θ*‖", Over.THETA, lambda at: at.error, farthest_error),
     lemma(c.R_z, "‖z‖", Over.THETA | Over.W, lambda at: at.z, farthest_tracking),
-    lemma(
-        c.N_B,
-        "‖B_t‖",
-        Over.TRANSITION | Over.DIRECTION,
-        lambda at: at.response(Rounded.of(unit(at.direction)))[0],
-        along_phi,
-    ),
+    lemma(c.N_B, "‖B_t‖", Over.TRANSITION | SLOPE, lambda at: at.response(at.heading)[0], along_phi),
     lemma(c.K_f1, "‖f₁‖", O_THETA, lambda at: at.f[0], farthest_f1),
     lemma(c.K_g1, "‖g₁‖", O_THETA_W, lambda at: at.g[0], largest_phi_z),
     lemma(c.K_f2, "‖f₂‖", O_THETA, lambda at: at.f[1], ends_of_f2),
@@ -317,20 +305,8 @@ LEMMAS: tuple[Lemma, ...] = (
     lemma(c.V_z, "‖f₂‖² + ‖g₂‖²", O_THETA_W, lambda at: at.f[1] @ at.f[1] + at.g[1] @ at.g[1]),
     lemma(c.Z_theta, "|ζ_f1|", O_THETA, lambda at: at.zeta_f1),
     lemma(c.Z_z, "|ζ_f2 + ζ_g2|", O_THETA_W, lambda at: at.zeta_f2 + at.zeta_g2),
-    lemma(
-        c.L_f1theta,
-        "‖∇_θ ζ_f1‖",
-        O_THETA | Over.DIRECTION,
-        lambda at: at.zeta_f1_slope,
-        steepest_zeta_f1,
-    ),
-    lemma(
-        c.L_f2theta,
-        "‖∇_θ ζ_f2‖",
-        O_THETA_W | Over.DIRECTION,
-        lambda at: at.f2_slope @ at.z,
-        largest_phi_z,
-    ),
+    lemma(c.L_f1theta, "‖∇_θ ζ_f1‖", O_THETA | SLOPE, lambda at: at.zeta_f1_slope, steepest_zeta_f1),
+    lemma(c.L_f2theta, "‖∇_θ ζ_f2‖", O_THETA_W | SLOPE, lambda at: at.f2_slope @ at.z, largest_phi_z),
     lemma(c.L_f2z, "‖∇_z ζ_f2‖", O_THETA, lambda at: at.f[1], ends_of_f2),
     lemma(c.L_g2z, "‖∇_z ζ_g2‖", O_THETA_W, lambda at: at.centred_g2(at.z) * 2),
     lemma(c.K_r1, "‖Δw*‖/α", O_THETA_W, _drift),
@@ -347,17 +323,17 @@ LEMMAS: tuple[Lemma, ...] = (
 
 def _tracking(steps: Steps[TDCProbe], values: Values) -> tuple[Rounded, Floats]:
     now, z, beta = steps.before, steps.before.z, steps.beta
-    explained = z @ z * (1 - float(values[w_bar]) * beta) + (now.zeta_f2 + now.zeta_g2) * (2 * beta)
-    drift = steps.alpha * float(values[K_r1])
-    allowance = 2 * drift * length(z.value) + 3 * beta**2 * float(values[V_z]) + 3 * drift**2
+    explained = z @ z * (1 - float(values[s.w_bar]) * beta) + (now.zeta_f2 + now.zeta_g2) * (2 * beta)
+    drift = steps.alpha * float(values[c.K_r1])
+    allowance = 2 * drift * length(z.value) + 3 * beta**2 * float(values[c.V_z]) + 3 * drift**2
     return steps.after.z @ steps.after.z - explained, allowance
 
 
 def _error(steps: Steps[TDCProbe], values: Values) -> tuple[Rounded, Floats]:
     now, error, alpha = steps.before, steps.before.error, steps.alpha
-    explained = error @ error * (1 - float(values[theta_bar]) * alpha) + now.zeta_f1 * (2 * alpha)
-    coupling = float(values[N_B]) * length(error.value) * length(now.z.value)
-    allowance = 2 * alpha * coupling + 2 * alpha**2 * float(values[V_theta])
+    explained = error @ error * (1 - float(values[s.theta_bar]) * alpha) + now.zeta_f1 * (2 * alpha)
+    coupling = float(values[c.N_B]) * length(error.value) * length(now.z.value)
+    allowance = 2 * alpha * coupling + 2 * alpha**2 * float(values[c.V_theta])
     return steps.after.error @ steps.after.error - explained, allowance
 
 

@@ -227,6 +227,10 @@ def printed_noise_terms(late: Expr, step: Expr, discount: Expr) -> dict[str, Exp
     return terms | {"bias": terms["bias"].xreplace({E_beta: discount * _if_before(c.tau_beta, i_d1)})}
 
 
+def _slow_bias(early: Expr) -> Expr:
+    return 2 * c.L_f1theta * c.K * c.tau_alpha * H_alpha * (early + alpha_at(t - c.tau_alpha))
+
+
 one_step_earlier = {t: Max(t - 1, 0)}
 
 _drift_sum = H_beta * (E_beta * D2 + (1 + t) ** (nu - sigma))
@@ -264,12 +268,7 @@ display_25 = Claim(
         "start": E_alpha**2 * s.norm_e0**2,
         "early bias": 2 * c.Z_theta * J_alpha * F_alpha,
         "mixing": 4 * c.Z_theta * J_alpha * alpha_at(t),
-        "bias": 2
-        * c.L_f1theta
-        * c.K
-        * c.tau_alpha
-        * H_alpha
-        * (E_alpha * D4_prime + alpha_at(t - c.tau_alpha)),
+        "bias": _slow_bias(E_alpha * D4_prime),
         "variance": 2 * c.V_theta * H_alpha * (alpha * E_alpha * D4 + alpha_at(t)),
         "tracking": Gamma,
     },
@@ -278,8 +277,6 @@ display_25 = Claim(
     assumptions=(*display_18.assumptions, s.slow_contracts),
     at=one_step_earlier,
 )
-# (25) defines its own D4, although its bias comes from Lemma 16, which defines another.
-_printed_early = E_alpha * D4 * _if_before(c.tau_alpha, i_alpha)
 printed_25 = replace(
     display_25,
     editions=PRINTED,
@@ -287,7 +284,8 @@ printed_25 = replace(
         "start": display_25.terms["start"],
         "early bias": 2 * alpha * c.L_f1theta * c.K * c.tau_alpha * J_alpha * F_alpha,
         "mixing": display_25.terms["mixing"],
-        "bias": 2 * c.L_f1theta * c.K * c.tau_alpha * H_alpha * (_printed_early + alpha_at(t - c.tau_alpha)),
+        # (25) defines its own D4, although this term comes from Lemma 16, which defines another.
+        "bias": _slow_bias(E_alpha * D4 * _if_before(c.tau_alpha, i_alpha)),
         "variance": 2 * c.V_theta * alpha * H_alpha * (E_alpha * D4 + alpha_at(t)),
     },
     remainder=order,
