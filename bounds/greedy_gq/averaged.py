@@ -87,11 +87,10 @@ F_late = working.named(
     printed=printed_forcing(alpha, beta, printed_late_bias(beta, beta)),
 )
 _late_weight = SummedGeometric(2 * lambda_ * beta, Max(0, T - c.tau_beta))
+_early_weight = SummedGeometric(2 * lambda_ * beta, T + 1) - _late_weight
 printed_tracking = {
     "start": s.norm_z0**2 * Geometric(2 * lambda_ * beta, T + 1) / (T + 1),
-    "steps up to the mixing time": F_early
-    * (SummedGeometric(2 * lambda_ * beta, T + 1) - _late_weight)
-    / (T + 1),
+    "steps up to the mixing time": F_early * _early_weight / (T + 1),
     "later steps": F_late * _late_weight / (T + 1),
 }
 
@@ -102,12 +101,11 @@ e_z = section.define(
     formula=_bias(c.B_z, noise_step(avg_alpha, avg_beta), c.tau_beta),
     printed=Absent("The printed bound keeps this bias inside (104) and (105)."),
 )
+_speed = c.L_omega * c.G  # of ω*(θ), per unit of α
 tracking = {
     "start": s.norm_z0**2 / (2 * beta * N * lambda_),
     # avg(s²/β), with s the step of z in (82)
-    "variance": (
-        c.U**2 * avg_beta + 2 * c.U * c.L_omega * c.G * avg_alpha + (c.L_omega * c.G) ** 2 * avg_alpha_ratio
-    )
+    "variance": (c.U**2 * avg_beta + 2 * c.U * _speed * avg_alpha + _speed**2 * avg_alpha_ratio)
     / (2 * lambda_),
     "bias": e_z / lambda_,
 }
@@ -122,9 +120,9 @@ p = working.constant(
     r"\tilde p",
     "Root mean square speed of ω*(θ), relative to the fast contraction.",
     "Lemma 10",
-    formula=c.L_omega * c.G * sqrt(avg_ratio_squared) / lambda_,
+    formula=_speed * sqrt(avg_ratio_squared) / lambda_,
 )
-_crude_drift = c.Z * c.L_omega * c.G * avg_ratio / lambda_
+_crude_drift = c.Z * _speed * avg_ratio / lambda_
 tracking["drift"] = Y_drift = working.define(
     "Y_drift",
     "What the drift of θ adds to the average tracking error. Keeping ‖z‖ in Lemma 10 squares α/β.",

@@ -79,7 +79,9 @@ _w_star = partial(balls.given, place="(55)", degree=1, measured_at=(R,))
 max_w_star = _w_star("max_w_star", r"\bar W", "Upper bound on ‖ω*(θ)‖ over the θ-ball.", is_bound=True)
 found_w_star = _w_star("found_w_star", r"W_{\mathrm{found}}", "Largest ‖ω*(θ)‖ that a search finds there.")
 trivial_tracking, found_tracking = (
-    balls.constant(name, latex, meaning, "Lemma 5", (R_w + largest) ** 2, degree=2)
+    balls.constant(
+        name, latex, meaning, "Lemma 5", (R_w + largest) ** 2, degree=2, is_bound=largest is max_w_star
+    )
     for name, latex, meaning, largest in (
         ("trivial_tracking", r"\bar Z", "Upper bound on ‖z‖² over the two balls.", max_w_star),
         ("found_tracking", r"Z_{\mathrm{found}}", "Largest ‖z‖² that a search finds there.", found_w_star),

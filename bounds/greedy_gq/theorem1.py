@@ -5,6 +5,7 @@ linear in (a, b), so making the slowest as fast as possible is a linear programm
 """
 
 from functools import partial
+from typing import NamedTuple
 
 import sympy
 from sympy import Expr, log
@@ -69,10 +70,16 @@ def rates_of(order: Expr) -> list[Expr]:
     return [rate for power in powers for rate in (power.args if isinstance(power, sympy.Min) else [power])]
 
 
-def best_exponents(order: Expr) -> dict[str, Expr]:
+class Exponents(NamedTuple):
+    a: Expr
+    b: Expr
+    rate: Expr
+
+
+def best_exponents(order: Expr) -> Exponents:
     slowest = sympy.Dummy()
     rate, point = lpmax(slowest, [*(slowest <= each for each in rates_of(order)), b <= a, a <= 1])
-    return {"a": point[a], "b": point[b], "rate": rate}
+    return Exponents(point[a], point[b], rate)
 
 
 BEST = {edition: best_exponents(order.formula(edition)) for edition in Edition}
@@ -81,7 +88,7 @@ corollary = sheet.section("Corollary 1")
 
 
 def _best(part: str, meaning: str) -> Constant:
-    formulas = (BEST[each][part] for each in (Edition.CORRECTED, Edition.PRINTED, Edition.SHARP))
+    formulas = (getattr(BEST[each], part) for each in (Edition.CORRECTED, Edition.PRINTED, Edition.SHARP))
     latex = rf"\mathrm{{{part}}}_{{*}}"
     return corollary.constant(f"{part}_best", latex, meaning, "Corollary 1", *formulas, is_bound=False)
 

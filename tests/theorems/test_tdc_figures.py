@@ -88,7 +88,7 @@ def test_tiny_stepsizes_neither_overflow_nor_cancel():
 def test_burn_in_is_the_least_whole_number_that_meets_its_inequality():
     found = bounds.constants(**TWO_STATE, alpha=1e-30, beta=1e-15)
     with mpmath.workdps(80):
-        beta, z0 = mpmath.mpf("1e-15"), mpmath.mpf(found.values[theorem2.norm_z0])
+        beta, z0 = mpmath.mpf("1e-15"), mpmath.mpf(found.values[symbols.norm_z0])
         rate = 1 - mpmath.mpf(found.values[theorem2.w_bar]) * beta
         level = mpmath.mpf(found.values[theorem2.C5]) * beta * mpmath.log(1 / beta)
         T = int(found.values[theorem2.T])
