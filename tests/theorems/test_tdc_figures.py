@@ -7,7 +7,7 @@ import pytest
 
 import bounds
 from algorithms import InputError, from_arrays
-from bounds.tdc import theorem2
+from bounds.tdc import symbols, theorem2
 
 TWO_STATE = {"problem": "two-state", "mixing": (1, 0.1)}
 EASY = {"problem": "coin", "r_theta": 1.5, "r_w": 2.35, "mixing": (1, 1e-12)}
