@@ -26,12 +26,12 @@ from algorithms.tuning.search import Family, Point, largest_stepsize, moved, sea
 from algorithms.updates.linear import LinearAlgorithm
 from algorithms.updates.run import Run
 
-SEARCH_SECONDS = 5.0  # by the cost formula; the search stops there, once it has had its fewest curves
-FEWEST_CURVES, MOST_CURVES = 40, 400
+SEARCH_SECONDS = 4.0  # by the cost formula; the search stops there, once it has had its fewest curves
+FEWEST_CURVES, MOST_CURVES = 40, 320
 DEAR_UNKNOWNS = 200  # from here on, guesses are tried first
 MOST_GUESSES, GUESS_TOLERANCE = 32, 0.1  # the second is for the logarithm of the steps
-MOST_DIPS, MOST_VERIFIED = 3, 4
-FACTORS = (1.5, 1.15, 1.05, 1.02)
+MOST_VERIFIED = 4
+FACTORS = (1.5, 1.2, 1.08, 1.03, 1.01)
 RATIOS, STEEP_RATIOS = 4.0 ** np.arange(-3, 5), 4.0 ** np.arange(5, 13)  # β/α; the second if none is stable
 AIMED_SHARE, HIGH_SHARE = 0.85, 0.92  # of the level, for the limit of a start
 UNFELT = 1e-3  # of the level, for an envelope, which overstates rounding a hundredfold
@@ -134,13 +134,10 @@ class _Scores:
         return replace(plan, **family.stepsizes())
 
     def _explore(self, ratios: np.ndarray, guessing: bool) -> None:
-        """From each start that beats its neighbours, since the ratios can have several valleys."""
+        """From each start, best first, while the budget lasts: an oscillating curve has many valleys."""
         score, starts = partial(self._scored, guessing=guessing), self._starts(ratios)
-        worst = math.inf, math.inf
-        line = [worst, *score(starts), *[worst] * len(starts)]
-        dips = [start for k, start in enumerate(starts) if line[k] > line[k + 1] <= line[k + 2]]
-        for start in sorted(dips, key=self.scores.__getitem__)[:MOST_DIPS]:
-            if self.scores[start][0] <= min(self.scores.values())[0] + math.log(2):
+        for rank, (start, (steps, _)) in enumerate(search(score, starts, factors=()).items()):
+            if rank == 0 or steps < min(self.scores.values())[0] + math.log(2.5):
                 search(score, [start], FACTORS)
 
     def _starts(self, ratios: np.ndarray) -> list[Point]:

@@ -44,7 +44,7 @@ from algorithms.updates.run import Run
 
 BUDGET = 30.0  # seconds of one core, by the cost formulas
 FIRST_HORIZON, MOST_SEARCHES = 64, 3
-SHRINKING = (1, 0.85, 0.6, 0.3)  # of the winner's stepsizes, at each attempt
+SHRINKING = (1, 0.85, 0.7, 0.45, 0.2)  # of the winner's stepsizes, at each attempt
 MARKS_PER_OCTAVE = 24
 UNSTABLE = moments.ErrorEnvelope(np.array(np.inf), np.array(np.inf), np.array(False))
 FEW_RUNS, FEW_SECONDS = 16, 0.02  # for the runs that go on past the horizon

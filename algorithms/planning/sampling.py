@@ -80,7 +80,7 @@ class Sampler:
             if not (self.goal.share or self.affords_exact(found.point, OVERRUN * min(found.steps, horizon))):
                 self.goal, best = replace(self.goal, share=USUAL_SHARE), None
             elif found.steps < math.inf:
-                best, stage, horizon = found, stage + 1, max(shortest, math.ceil(1.8 * found.steps))
+                best, stage, horizon = found, stage + 1, max(shortest, math.ceil(2.2 * found.steps))
             elif best and best.steps < math.inf:  # more runs show that it was lucky
                 horizon *= 2
             elif best and found.late_error >= best.late_error and self._is_the_end(found.late_error):
@@ -101,7 +101,7 @@ class Sampler:
         return seconds <= max(QUICK_SECONDS, EXACT_SHARE * self.budget)
 
     def confirming_runs(self, horizon: int) -> int:
-        affordable = 1024 * (1 - SEARCH_SHARE) * self.budget / 3 / self.seconds(horizon, 1024)
+        affordable = 1024 * (1 - SEARCH_SHARE) * self.budget / 5 / self.seconds(horizon, 1024)
         return int(np.clip(affordable, self.runs(64, 10), self.runs(2048, 100)))
 
     def marks(self, horizon: int, per_octave: int) -> list[int]:

@@ -59,7 +59,7 @@ class TheoremPlan(Guarantee):
         whose = self.edition or self.method.paper.authors
         return (
             f"{self.method.theorem.title}, {whose}"
-            + ", first block" * bool(self.error)
+            + ", in blocks" * bool(self.error)
             + ", mean of the iterates" * self.averaged
         )
 
@@ -159,17 +159,16 @@ def _theorem_plan(now: Bound, goal: float) -> tuple[TheoremPlan | None, str]:
         title = f"{asked.title} is not solved for a plan. {title}, which sums it up,"
     if found:
         return TheoremPlan.found_by(study, trial.method, found), f"{title} asks for {phrase(found)}.{warning}"
-    never = f"{title} never gets there with these stepsizes"
-    if (trial.recipe.alpha or trial.recipe.beta or trial.follows_the_horizon) and (
-        other := with_best_stepsizes(trial, level)
-    ):
-        return None, f"{never}: it asks for {phrase(other)}.{warning}"
-    if now.bound is None:  # its reason may advise stepsizes, and those have been searched
-        applies = with_best_stepsizes(trial, lambda _: precise(1e300))
-        return None, f"{title} gets there with none of the stepsizes tried." if applies else now.reason
+    is_given = trial.recipe.alpha or trial.recipe.beta or trial.follows_the_horizon
+    if is_given and (other := with_best_stepsizes(trial, level)):
+        return None, f"{title} never gets there with these stepsizes: it asks for {phrase(other)}.{warning}"
+    # Where the theorem applies at some stepsizes, a reason that advises others would mislead.
+    if now.bound is None and not with_best_stepsizes(trial, lambda _: precise(1e300)):
+        return None, now.reason
+    never = f"{title} never gets there with {'these stepsizes' if is_given else 'the stepsizes tried'}."
     # A long run may leave the balls.
-    in_the_end = declines(trial.method, trial.endless.run, now.quantity)
-    return None, f"{never}. {in_the_end.reason}" if in_the_end else f"{never}."
+    in_the_end = now.bound and declines(trial.method, trial.endless.run, now.quantity)
+    return None, f"{never} {in_the_end.reason}" if in_the_end else never
 
 
 def _by_own_schedule(now: Bound, trial: Trial, goal: float) -> tuple[TheoremPlan | None, str]:

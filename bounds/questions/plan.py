@@ -296,10 +296,12 @@ def _remarks(result: Plan) -> Iterator[str]:
         yield "With β so far below α, w hardly moves: the plan is close to plain TD(0)."
     if study.quantity.name.endswith("tracking") and not study.recipe.alpha:
         yield "Tracking is easiest where θ hardly moves. Give --alpha to plan for a θ that learns."
-    if study.settings.confidence and (markov or result.guarantees):
-        yield f"By Markov's inequality, a mean of {text(_mean_for(study))} proves the goal."
+    if any(each.error for each in result.guarantees):
+        yield "A theorem that runs in blocks begins with the stepsizes shown."
     if result.confidence and (result.guarantees or (markov and markov.steps)):
         yield "Only the practical plan is for a quantile: the others' errors are means."
+    if study.settings.confidence and (markov or result.guarantees):
+        yield f"By Markov's inequality, a mean of {text(_mean_for(study))} proves the goal."
     if markov and markov.share_at_plan:
         yield f"The practical plan's exact mean proves it in {int(100 * markov.share_at_plan)}% of the runs."
     if markov and markov.reason:

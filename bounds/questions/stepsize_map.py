@@ -11,7 +11,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.numbers import above, counted, text
 from algorithms.moments.cost import Size, seconds_per_visit
 from algorithms.planning.survey import least_seconds
-from algorithms.tuning.goal import CERTAINTY
+from algorithms.tuning.goal import CERTAINTY, rounding_of
 from algorithms.tuning.grid import FEWEST_POINTS
 from algorithms.updates.run import Run
 from bounds.media.document import Document, Paragraph
@@ -55,6 +55,9 @@ class ErrorMap(Answer):
             if share:
                 has = f"{of_one_run(label)} ≤ {above(best.error)} in {share:.0%} of the runs"
                 has += f", with {CERTAINTY:.0%} confidence"
+            system = self.run.model.system
+            if system and best.error <= rounding_of(system, self.quantity, 1e-12) ** 2:
+                has = "an error at the level of float64's rounding"
             sentence = (
                 f"After {counted(self.steps, 'step')} with {stepsizes_in_words(best.alpha, best.beta)}, "
                 f"plain {self.run.model.title} has {has}."
@@ -75,8 +78,9 @@ class ErrorMap(Answer):
     def figure(self, ax: Panels = None) -> Figure:
         from matplotlib.patches import Patch
 
+        how = f"mean of {counted(self.runs, 'run')}" if self.runs else "exact"
         drawing, (axes,) = new_figure(
-            f"Plain {self.title}, after {counted(self.steps, 'step')} ({self.method})",
+            f"Plain {self.title}, after {counted(self.steps, 'step')} ({how})",
             height=5.6,
             ax=ax,
         )

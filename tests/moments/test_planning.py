@@ -65,7 +65,7 @@ def test_the_search_finds_the_best_stepsize_for_averaging(error):
 
 
 def test_a_plan_from_guessed_curves_is_exact_and_nearly_the_shortest(monkeypatch):
-    model = TD(load("garnet:10,2,3,5"))
+    model = TD(load("garnet:14,2,3,5"))
     guessed = best_plan(model, 0.05)
     curve = every_step(model, guessed.alpha, None, 3 * guessed.steps)
     assert curve[guessed.steps - 1] > 0.05 >= curve[guessed.steps :].max()

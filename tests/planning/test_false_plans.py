@@ -192,3 +192,8 @@ def test_a_plan_for_features_that_were_reduced_says_so_first():
     problem = from_arrays([[0.5] * 2] * 2, [1, 0], gamma=0, features=[[0.5, 0.5], [0.5, 0.5 + 5e-13]])
     plan = bounds.plan(problem, algorithm="td", quantity="msve", error=0.1)
     assert plan.reason.startswith("This is about a changed problem")
+
+
+def test_a_map_calls_no_error_exact_that_has_underflowed():
+    shown = " ".join(repr(bounds.stepsize_map(ONE_STATE, algorithm="td", steps=1000)).split())
+    assert "has an error at the level of float64's rounding" in shown
