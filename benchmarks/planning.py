@@ -5,6 +5,7 @@
 Each command runs in a new process, after a short one that fills the caches. The grid has α from 1e-3 to 0.3
 and β from 1e-3 to 1, whatever the plan. Its best point is found by simulating all 24 to twice the plan's
 steps. The best three are then read again, by the exact error where that is quick and else on more runs.
+A plan for a share of the runs is set beside the grid's quantile for that share.
 """
 
 import json
@@ -19,7 +20,8 @@ from itertools import product
 import numpy as np
 
 from algorithms import TDC, Polynomial, load, moments
-from algorithms.simulation import simulate
+from algorithms.simulation import SimulationResult, simulate
+from algorithms.tuning.goal import quantile
 
 GOALS = {
     "random-walk": 0.01,
@@ -45,21 +47,25 @@ def stays_below_from(marks: list[int], curve: np.ndarray, goal: float) -> float:
     return marks[np.flatnonzero(curve > goal).max(initial=-1) + 1]
 
 
-def best_of_the_grid(problem: str, goal: float, planned: int) -> float:
+def best_of_the_grid(problem: str, goal: float, planned: int, share: float | None) -> float:
     """Its steps, which are inf if no point gets there in twice the plan's."""
     model, horizon = TDC(load(problem)), 2 * planned
     marks = sorted({round(step) for step in np.geomspace(horizon / 8, horizon, 150)})
     options = {"marks": marks, "quantities": ["error"], "seed": 1000}
-    curves = [each.curves["error"].mean for each in simulate.sweep(model, GRID, horizon, **options)]
+
+    def read(result: SimulationResult) -> np.ndarray:
+        return quantile(result.curves["error"].values, share) if share else result.curves["error"].mean
+
+    curves = [read(each) for each in simulate.sweep(model, GRID, horizon, **options)]
     ranks = [
         (stays_below_from(marks, curve, goal), curve[-1] if len(curve) == len(marks) else math.inf)
         for curve in curves
     ]
 
     def read_again(schedule: Polynomial) -> np.ndarray:
-        if moments.estimated_seconds(model, schedule, horizon) < 5:
+        if not share and moments.estimated_seconds(model, schedule, horizon) < 5:
             return moments.exact_error(model, schedule, horizon, marks=marks).mean
-        return simulate(model, schedule, horizon, runs=1024, **options).curves["error"].mean
+        return read(simulate(model, schedule, horizon, runs=1024, **options))
 
     leaders = sorted(range(len(GRID)), key=ranks.__getitem__)[:3]
     return min(stays_below_from(marks, read_again(GRID[index]), goal) for index in leaders)
@@ -74,7 +80,7 @@ def main() -> None:
         timed(f"simulate {problem} --steps 10")
         plan, seconds = timed(command := f"plan {problem} --error {goal}")
         steps = plan["steps"]
-        best = best_of_the_grid(problem, goal, steps)
+        best = best_of_the_grid(problem, goal, steps, plan["confidence"])
         against = f"{best:,} | {steps / best:.2f}" if best < math.inf else f"> {2 * steps:,} | < 0.5"
         print(f"| `{command}` | {seconds} | {steps:,} | {against} | {plan['method']} |", flush=True)
     found, seconds = timed("map random-walk")

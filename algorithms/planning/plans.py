@@ -147,7 +147,7 @@ def _ruled_out(sampler: Sampler) -> PracticalPlan | None:
         return PracticalPlan(reason=goal.too_fine)
     if goal.share or sampler.family.free or schedule.decays or not sampler.affords_exact((), 1):
         return None
-    floor = float(_limit(sampler, _frozen(schedule, 0)[-1]).lower)
+    floor = float(_limit(_exact(sampler, _frozen(schedule, 0)[-1]), goal).lower)
     plan = PracticalPlan(method="exact", **vars(goal.verdict(floor, "these stepsizes", is_given=True)))
     return plan if floor > goal.level else None
 
@@ -188,16 +188,20 @@ def _by_exact_error(sampler: Sampler, schedule: Schedule, marks: list[int]) -> P
     cost = seconds(marks[-1])
     # Further octaves are read while they cost next to nothing.
     marks = marks + [far for k in range(1, 11) if seconds(far := marks[-1] << k) <= 1.05 * cost + 0.01]
-    if any(_limit(sampler, later).upper > goal.level for later in _frozen(schedule, marks[-1])):
-        return None
     sampler.spent += cost
     exact = _exact(sampler, schedule, marks)
+    later = (
+        [exact] if schedule.is_constant else (_exact(sampler, each) for each in _frozen(schedule, marks[-1]))
+    )
+    if any(_limit(each, goal).upper > goal.level for each in later):
+        return None
     plan = _read(goal, marks, exact.curves[goal.quantity], exact.envelopes[goal.quantity].upper)
     return plan and replace(plan, method="exact", limit=exact.limits.get(goal.quantity))
 
 
-def _exact(sampler: Sampler, schedule: Schedule, marks: list[int]) -> moments.Moments:
+def _exact(sampler: Sampler, schedule: Schedule, marks: list[int] | None = None) -> moments.Moments:
     model: Any = sampler.model
+    marks = marks or [sampler.first_step]
     return moments.exact_error(model, schedule, marks[-1], average_from=sampler.average_from, marks=marks)
 
 
@@ -207,11 +211,10 @@ def _frozen(schedule: Schedule, step: int) -> list[Schedule]:
     return [Polynomial(*pair) for pair in np.transpose(schedule.at(steps)).tolist()]
 
 
-def _limit(sampler: Sampler, constant: Schedule) -> moments.ErrorEnvelope:
-    exact = _exact(sampler, constant, [sampler.first_step])
+def _limit(exact: moments.Moments, goal: Goal) -> moments.ErrorEnvelope:
     if exact.stable is not False and not exact.limits:
         raise ConditioningError(" ".join(exact.notes))
-    return exact.limit_envelopes.get(sampler.goal.quantity, UNSTABLE)
+    return exact.limit_envelopes.get(goal.quantity, UNSTABLE)
 
 
 def _by_fresh_runs(
