@@ -6,7 +6,7 @@ To add one, declare it in a group, and read it from `study.settings`. This modul
 import difflib
 import inspect
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
 from types import SimpleNamespace
 from typing import Annotated, Any, ParamSpec, TypeAlias, TypedDict, TypeVar
@@ -337,15 +337,17 @@ def read(name: str, value: Any, reader: Callable[[Any], Any]) -> Any:
     return options.read(flag_of(name), value, reader)
 
 
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    return f"Did you mean {difflib.get_close_matches(word, known, n=1, cutoff=0)[0]}?"
+
+
 class Settings(SimpleNamespace):
     """Every option by name, read and checked. None leaves the choice to the problem, algorithm or paper."""
 
     def __init__(self, **given: Any) -> None:
         for name in given.keys() - OPTIONS.keys():
-            nearest = difflib.get_close_matches(name, OPTIONS, n=1, cutoff=0)[0]
-            raise InputError(
-                f"There is no option {name}. Did you mean {nearest}? An algorithm's own go in `parameters`."
-            )
+            hint = did_you_mean(name, OPTIONS)
+            raise InputError(f"There is no option {name}. {hint} An algorithm's own go in `parameters`.")
         for name, option in OPTIONS.items():
             value = given.get(name)
             setattr(self, name, option.default if value is None else read(name, value, option.read))
@@ -374,11 +376,21 @@ def with_shorthands(parameters: Mapping[str, Any] | None, shorthands: Mapping[st
     return given | dict(parameters or {})
 
 
+_PROBLEM_PARAMETER = """Parameters
+----------
+problem : str, path, gymnasium environment or Problem
+    Whatever `algorithms.load` takes.
+"""
+
+
 def command(function: Callable[P, R]) -> Callable[P, R]:
     """List a function's `**options` for `help`, and refuse any other.
 
     Another command's option may pass at its default, so that a result's `settings` can be given back.
+    A docstring needs no parameters if `problem` is the only one.
     """
+    if "Parameters\n" not in (about := inspect.getdoc(function) or ""):
+        function.__doc__ = about.replace("Returns\n", f"{_PROBLEM_PARAMETER}\nReturns\n", 1)
     listing_options(function, defaults=group_of(function) is not CalculatorOptions)
     own = inspect.signature(function).parameters
 

@@ -90,16 +90,7 @@ class Calculation(Filling):
             visit(root, frozenset())
         return sorted(found, key=lambda each: each.definition.rank)
 
-    @property
-    def missing(self) -> list[Constant]:
-        values = self.values
-        return [
-            each
-            for each in self.used
-            if values.formula(each) is None and not values.has(each) and each not in self.inputs.symbols
-        ]
-
-    @property
+    @cached_property
     def leaves(self) -> list[Constant]:
         """The inputs, with whatever was set in place of its formula."""
         given = self.inputs.set
@@ -245,9 +236,12 @@ class Calculation(Filling):
         for each in self.used:
             if isinstance(formula := self.values.formula(each), Absent):
                 raise NotApplicableError(formula.reason)
-        if not (missing := self.missing):
-            return
-        raise InputError(self._asking_for(missing))
+        if missing := [each for each in self.used if self._lacks(each)]:
+            raise InputError(self._asking_for(missing))
+
+    def _lacks(self, constant: Constant) -> bool:
+        is_given = self.values.has(constant) or constant in self.inputs.symbols
+        return not is_given and self.values.formula(constant) is None
 
     def _asking_for(self, missing: list[Constant]) -> str:
         these = "this input" if len(missing) == 1 else "these inputs"

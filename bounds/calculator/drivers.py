@@ -68,7 +68,7 @@ class Drivers:
                     found.append(each)
         return found
 
-    @property
+    @cached_property
     def inputs(self) -> list[Constant]:
         return [each for each in self.constants if each in self.calculation.leaves]
 
@@ -182,9 +182,7 @@ class Drivers:
         self, constant: Constant, place: Callable[[Number], Number], powers: list[int]
     ) -> Scaling | None:
         if self._has_long_sum and constant.definition.role == "steps":
-            powers = [
-                3 * power // 10 for power in powers
-            ]  # the sum has a term for each doubling of the steps
+            powers = [3 * power // 10 for power in powers]  # it has a term for each doubling of the steps
         try:
             sizes = [self._checked(constant, place(mp.mpf(10) ** power)) for power in powers]
             found = _fitted([power * mp.ln10 for power in powers], sizes)

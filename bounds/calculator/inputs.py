@@ -191,18 +191,10 @@ def _in_own_symbols(expression: Expr, constant: Constant, paper: Paper, edition:
 # From the numbers that are set, in the user's coordinates, to a problem's values on the run they describe.
 Measure = Callable[[Mapping[Constant, Number]], Values]
 
-RUN_ROLES = {
-    "steps",
-    "alpha",
-    "beta",
-    "alpha_decay",
-    "beta_decay",
-    "blocks",
-    "span",
-    "R_theta",
-    "R_w",
-    "goal",
-}
+# option: role
+OF_THE_RUN = {name: name for name in ("steps", "alpha", "beta", "alpha_decay", "beta_decay", "blocks")}
+OF_THE_RUN |= {"r_theta": "R_theta", "r_w": "R_w", "error": "goal"}
+RUN_ROLES = {*OF_THE_RUN.values(), "span"}
 # role: (the role of its radius, its multiple of that radius)
 LENGTHS = {"norm_theta0": ("R_theta", 1), "norm_theta_star": ("R_theta", 1), "norm_e0": ("R_theta", 2)}
 LENGTHS |= {"norm_w0": ("R_w", 1)}

@@ -1,6 +1,5 @@
 """From a name, some inputs and perhaps a problem, to a calculation. An option is used or refused."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, cached_property, partial
@@ -10,12 +9,11 @@ import sympy
 
 from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, mp
-from algorithms.model.model import Radii
 from algorithms.updates.linear import LinearAlgorithm
 from bounds.analysis.paper import Paper
 from bounds.analysis.quantities import conversion_to
 from bounds.calculator.calculation import Calculation
-from bounds.calculator.inputs import Inputs, is_known, pairs_of
+from bounds.calculator.inputs import OF_THE_RUN, Inputs, is_known, pairs_of
 from bounds.calculator.names import Subject, claims_citing, find, named_in
 from bounds.core.constant import Constant, dependencies
 from bounds.core.editions import Edition
@@ -23,14 +21,11 @@ from bounds.core.functions import Max
 from bounds.core.sheet import Part, Passage, Sheet
 from bounds.core.theorem import Claim, Theorem
 from bounds.core.values import Values
+from bounds.methods.recipe import Recipe
 from bounds.methods.registry import find_algorithm, papers
 from bounds.methods.theorem import TheoremBound
 from bounds.options import Settings, flag_of
 from bounds.study import Study
-
-# option: role
-OF_THE_RUN = {name: name for name in ("steps", "alpha", "beta", "alpha_decay", "beta_decay", "blocks")}
-OF_THE_RUN |= {"r_theta": "R_theta", "r_w": "R_w", "error": "goal"}
 
 
 class SheetRequest:
@@ -180,9 +175,7 @@ def _measured(
     by_role = {each.definition.role: size for each, size in numbers.items() if mp.isfinite(size)}
     words = {option: mp.nstr(by_role[role], 17) for option, role in OF_THE_RUN.items() if role in by_role}
     settings = Settings(**words)
-    radii = Radii(settings.r_theta or math.inf, settings.r_w or math.inf)
-    changes = {option: getattr(settings, option) for option in words if hasattr(study.recipe, option)}
-    recipe = replace(study.recipe, radii=radii, **changes)
+    recipe = Recipe.of(study.algorithm, settings)
     default = paper.default_theorem(recipe.schedule) if paper.default_theorem else paper.theorems[0]
     theorem, others = (subject, ()) if isinstance(subject, Theorem) else (default, paper.theorems)
     method = TheoremBound(paper, theorem, edition, study.settings.mixing, settings.error)

@@ -4,7 +4,7 @@ Every string in it is plain text, so users' labels need no care until a medium e
 """
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -89,13 +89,17 @@ def changes_made(changes: Sequence[str]) -> Document:
     return [Heading("Changes made to the problem"), Bullets(changes)] if changes else []
 
 
+def gathered(remarks: Iterable[tuple[str, str]]) -> list[str]:
+    """A line for each remark, after all the names that it is made of."""
+    names: dict[str, dict[str, None]] = {}
+    for name, remark in remarks:
+        names.setdefault(remark, {})[name] = None
+    return [f"{', '.join(sharing)}: {remark}" for remark, sharing in names.items()]
+
+
 def by_reason(title: str, reasons: Mapping[str, str], level: int) -> Document:
-    """What is missing, with the names that share a reason on one line."""
-    sharing: dict[str, list[str]] = {}
-    for name, reason in reasons.items():
-        sharing.setdefault(reason, []).append(name)
-    lines = [f"{', '.join(names)}: {reason}" for reason, names in sharing.items()]
-    return [Heading(title, level), Bullets(lines)] if lines else []
+    """What is missing, and why."""
+    return [Heading(title, level), Bullets(gathered(reasons.items()))] if reasons else []
 
 
 def aside(sentences: str | None) -> Document:

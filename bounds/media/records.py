@@ -13,10 +13,14 @@ T = TypeVar("T")
 
 
 class Key(Generic[T]):
-    """A property that is in the JSON too. With no function, it is read off `found`, the engine's record."""
+    """A property that is in the JSON too. It is given a function, or a path such as "erratum.title".
 
-    def __init__(self, read: Callable[[Any], T] | None = None) -> None:
-        self.read, self.__doc__ = read, read and read.__doc__
+    With neither, it is read off `found`, the engine's record.
+    """
+
+    def __init__(self, read: Callable[[Any], T] | str | None = None) -> None:
+        self.read = attrgetter(read) if isinstance(read, str) else read
+        self.__doc__ = read.__doc__ if callable(read) else None
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.read = self.read or attrgetter(f"found.{name}")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple
 
-from algorithms.base.errors import ConditioningError, InputError, LimitError
+from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, ceiling, text
 from algorithms.updates.run import Run
 
@@ -56,10 +56,8 @@ def padded(values: Any, steps: Sequence[int]) -> list[float | None]:
 
 
 class Cause(StrEnum):
-    UNSUPPORTED = "unsupported"
+    UNSUPPORTED = "unsupported"  # its own command would refuse too
     TOO_COSTLY = "too costly"
-    PAST_A_LIMIT = "past a limit"
-    ILL_CONDITIONED = "ill conditioned"
 
 
 class Declined(NamedTuple):
@@ -91,7 +89,7 @@ def declines(method: Method, run: Run, quantity: str, seconds: float = math.inf)
         method.require(run, quantity)
         cost = method.cost(run, quantity)
     except InputError as refusal:
-        return _declined(refusal)
+        return Declined(Cause.UNSUPPORTED, str(refusal))
     if cost <= seconds:
         return None
     time = f"{cost:.0f} s" if cost < 3600 else f"{text(cost / 3600, 2)} hours of one core"
@@ -105,9 +103,4 @@ def attempt(
     try:
         return declines(method, run, quantity, seconds) or method.estimate(run, quantity, marks)
     except InputError as refusal:
-        return _declined(refusal)
-
-
-def _declined(refusal: InputError) -> Declined:
-    causes = {LimitError: Cause.PAST_A_LIMIT, ConditioningError: Cause.ILL_CONDITIONED}
-    return Declined(causes.get(type(refusal), Cause.UNSUPPORTED), str(refusal))
+        return Declined(Cause.UNSUPPORTED, str(refusal))

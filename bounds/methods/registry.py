@@ -3,7 +3,6 @@
 Each is imported when first used, since building a paper's formulas takes time.
 """
 
-import difflib
 import logging
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from algorithms.base.errors import InputError
 from algorithms.updates.algorithm import Algorithm
+from bounds.options import did_you_mean
 
 if TYPE_CHECKING:
     from bounds.analysis.paper import Paper
@@ -39,10 +39,8 @@ class Registry(Generic[T]):
 
     def __getitem__(self, name: str) -> T:
         if name not in self.entries and name not in (names := self.names()):
-            nearest = difflib.get_close_matches(name, names, n=1, cutoff=0)[0]
-            raise InputError(
-                f"--{self.option} must be one of {', '.join(names)}, not {name!r}. Did you mean {nearest}?"
-            )
+            hint = did_you_mean(name, names)
+            raise InputError(f"--{self.option} must be one of {', '.join(names)}, not {name!r}. {hint}")
         entry = self.entries[name]
         if not isinstance(entry, EntryPoint):
             return entry

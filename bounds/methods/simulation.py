@@ -30,24 +30,30 @@ class Sampling(Method):
     def estimate(self, run: Run, quantity: str, marks: Sequence[int] | None = None) -> Estimate:
         marks = run.marks if marks is None else marks
         wanted = (quantity, *filter(run.model.defines, ("error", "tracking", "pointwise-tracking")))
-        with progress_bar("simulation") as progress:
-            found = simulation.simulate(
-                run.model,
-                run.schedule,
-                run.steps,
-                radii=run.radii,
-                average_from=run.average_from,
-                quantities=[each for each in run.model.quantities if each in wanted],
-                runs=self.runs,
-                seed=self.seed,
-                marks=marks,
-                jobs=self.jobs,
-                progress=progress,
-            )
+        quantities = [each for each in run.model.quantities if each in wanted]
+        [found] = self.sweep([run], quantities, marks, "simulation")
         curve, about = found.curves[quantity], About.of(run)
         spread = "" if curve.stderr is None or not found.steps else f", ± {text(curve.stderr[-1], 2)}"
         note = f"mean of {counted(found.runs, f'{about} run')}{spread}"
         return Estimate(Kind.SAMPLED, about, marks, padded(curve.mean, marks), note, found)
+
+    def sweep(
+        self, runs: Sequence[Run], quantities: list[str], marks: Sequence[int], label: str
+    ) -> "list[simulation.SimulationResult]":
+        """For runs that differ only in their schedules. `label` is that of the progress bar."""
+        first = runs[0]
+        with progress_bar(label) as progress:
+            return simulation.simulate.sweep(
+                first.model,
+                [run.schedule for run in runs],
+                first.steps,
+                radii=first.radii,
+                average_from=first.average_from,
+                quantities=quantities,
+                marks=marks,
+                progress=progress,
+                **vars(self),
+            )
 
 
 def most_runs_leave(run: Run, found: "simulation.SimulationResult | None" = None) -> str | None:

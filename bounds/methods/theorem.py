@@ -39,6 +39,11 @@ class TheoremBound(Method):
         return f"{self.theorem.title}, {self.edition}" if self.paper.has_editions else self.theorem.title
 
     @property
+    def named_edition(self) -> Edition | None:
+        """None if its paper has only one."""
+        return self.edition if self.paper.has_editions else None
+
+    @property
     def is_guarantee(self) -> bool:
         return self.edition != Edition.PRINTED
 

@@ -1,13 +1,13 @@
 """Each lemma's claim beside what the problem attains, and the one-step inequalities along some paths."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Unpack
 
 import numpy as np
 
-from algorithms.base.numbers import Number, plain, precise, text
+from algorithms.base.numbers import Number, above, plain, precise, text
 from bounds.analysis.lemma import Attained, FoundBy, Inequality, Lemma, Steps, Witness, walk
 from bounds.analysis.statements import latex
 from bounds.core.assumption import NotApplicableError
@@ -15,6 +15,7 @@ from bounds.core.values import Values
 from bounds.media.document import Bullets, Document, Heading, Paragraph, Table, by_reason, number
 from bounds.media.figures import COLOURS, LEGEND_ABOVE, Figure, Panels, decades, exponent, new_figure
 from bounds.media.progress import progress_bar
+from bounds.media.records import Key
 from bounds.options import AuditOptions, command
 from bounds.questions.result import Answer
 from bounds.study import Study
@@ -37,12 +38,11 @@ class LemmaFinding:
     quantity: str
     source: str
     claimed: Number
-    attained: float
     ratio: Number | None
     holds: bool
-    method: FoundBy
-    rounding: float
-    witness: Witness
+    found: Attained = field(repr=False)
+    attained = Key[float]("found.value")
+    method, rounding, witness = Key[FoundBy](), Key[float](), Key[Witness]()
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Audit(Answer):
     lemmas: list[LemmaFinding]
     paths: list[PathFinding]
     unavailable: dict[str, str]
-    feature_scale: float
+    feature_scale = Key[float]("run.model.scale")
 
     def __getitem__(self, name: str) -> LemmaFinding:
         if name in self.unavailable:
@@ -100,7 +100,7 @@ class Audit(Answer):
         for row, each in enumerate(lemmas):
             colour = COLOURS["simulated" if each.holds else "corrected"]
             if not each.ratio:
-                note = f"  attains {text(each.attained)} of {text(each.claimed)}  "
+                note = f"  attains {text(each.attained)} of {above(each.claimed)}  "
                 axes.text(0, row, note, color=colour, ha="right", va="center", fontsize="small")
                 continue
             face = colour if each.method is FoundBy.EXACT else "white"
@@ -122,11 +122,6 @@ class Audit(Answer):
 @command
 def audit(problem: Any, **options: Unpack[AuditOptions]) -> Audit:
     """Hold each lemma's claim against the largest value that the problem attains.
-
-    Parameters
-    ----------
-    problem : str, path, gymnasium environment or Problem
-        Whatever `algorithms.load` takes.
 
     Returns
     -------
@@ -182,9 +177,7 @@ def audit_of(study: Study, values: Values | None = None) -> Audit:
         paths = [check_along(steps_in(each.domain), each, values) for each in paper.inequalities]
     holds = all(each.holds for each in findings) and not any(each.violations for each in paths)
     edition = values.edition if paper.has_editions else None
-    return Audit(
-        study, run, edition, holds if paper.lemmas else None, findings, paths, unavailable, run.model.scale
-    )
+    return Audit(study, run, edition, holds if paper.lemmas else None, findings, paths, unavailable)
 
 
 def _judge(lemma: Lemma, claimed: Number, attained: Attained, edition: str) -> LemmaFinding:
@@ -193,12 +186,9 @@ def _judge(lemma: Lemma, claimed: Number, attained: Attained, edition: str) -> L
         quantity=lemma.quantity,
         source=str(lemma.constant.definition.source_in(edition)),
         claimed=plain(claimed),
-        attained=attained.value,
         ratio=plain(precise(attained.value) / claimed) if claimed else None,
         holds=bool(attained.value - attained.rounding <= claimed * (1 + CLAIM_ROUNDING)),
-        method=attained.method,
-        rounding=attained.rounding,
-        witness=attained.witness,
+        found=attained,
     )
 
 
@@ -250,12 +240,15 @@ def findings(result: Audit, level: int = 3) -> Document:
         [
             each.name,
             each.quantity,
-            text(each.claimed),
+            above(each.claimed),
             text(each.attained),
             number(each.ratio, 3),
             each.method + ("" if each.holds else " FAILS"),
         ]
         for each in result.lemmas
+    ]
+    witnesses = [
+        [each.name, _place(each.witness), _iterate(each.witness)] for each in result.lemmas if each.attained
     ]
     legend = LEGEND
     if result.feature_scale != 1:
@@ -267,15 +260,7 @@ def findings(result: Audit, level: int = 3) -> Document:
         Paragraph(legend, "quiet"),
         *_blurred(result),
         Heading("Where each value is attained", level),
-        Table(
-            ["", "Transition or state", "Iterate"],
-            "kll",
-            [
-                [each.name, _place(each.witness), _iterate(each.witness)]
-                for each in result.lemmas
-                if each.attained
-            ],
-        ),
+        Table(["", "Transition or state", "Iterate"], "kll", witnesses),
         Paragraph(_about_witnesses(result), "quiet"),
         Heading("One-step inequalities, along simulated paths", level),
         Bullets([_along_paths(each) for each in result.paths]),

@@ -1,7 +1,7 @@
 """A theorem's bound on one problem, and whether it says anything."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -19,9 +19,9 @@ from bounds.core.theorem import Claim
 from bounds.core.values import Values
 from bounds.media.document import Document, Heading, Notation, Paragraph, Table, Tone, aside, number
 from bounds.media.figures import COLOURS, Axes, Figure, Panels, Upper, against_steps, drawable, new_figure
+from bounds.media.records import Key
 from bounds.methods.inverse import Guarantee, Trial, informative_level, nearest_informative
 from bounds.methods.simulation import most_runs_leave
-from bounds.methods.theorem import TheoremBound
 from bounds.methods.trivial import TrivialBound
 from bounds.options import BoundOptions, command, read, step_count
 from bounds.questions.result import Answer, stepsizes_in_words
@@ -37,6 +37,14 @@ class Verdict(StrEnum):
     VIOLATED = "violated"  # only `check` can find this
 
 
+TONES: dict[Verdict, Tone] = {
+    Verdict.INFORMATIVE: "good",
+    Verdict.VACUOUS: "warning",
+    Verdict.NOT_APPLICABLE: "warning",
+    Verdict.VIOLATED: "bad",
+}
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Bound(Answer):
     """`bound` is the theorem's own value after `steps` steps, even above `trivial`, and `terms` add up to it.
@@ -48,10 +56,8 @@ class Bound(Answer):
     """
 
     question = "bound"
-    paper: str
-    theorem: str
-    edition: str | None
-    quantity: str
+    paper, theorem = Key[str]("study.paper.name"), Key[str]("study.theorem.name")
+    edition, quantity = Key[str | None]("study.method.named_edition"), Key[str]("study.quantity.name")
     steps: int
     verdict: Verdict = Verdict.NOT_APPLICABLE
     reason: str = ""
@@ -142,9 +148,11 @@ class Bound(Answer):
         )
 
     def document(self) -> Document:
+        # Only the reason for no bound can name a user's states.
+        reason = self.reason if self.verdict == Verdict.NOT_APPLICABLE else Notation(self.reason)
         return [
             *self.opening(),
-            verdict(self.verdict, self.reason),
+            Paragraph(reason, TONES[self.verdict], f"Verdict: {self.verdict}."),
             *aside(self.credit),
             *self.warning("`check` estimates q."),
             *terms(self),
@@ -169,11 +177,6 @@ class Bound(Answer):
 def bound(problem: Any, **options: Unpack[BoundOptions]) -> Bound:
     """Evaluate a theorem's bound term by term, beside the trivial bound and the starting error.
 
-    Parameters
-    ----------
-    problem : str, path, gymnasium environment or Problem
-        Whatever `algorithms.load` takes.
-
     Returns
     -------
     Bound
@@ -189,8 +192,7 @@ def bound(problem: Any, **options: Unpack[BoundOptions]) -> Bound:
 
 def bound_of(study: Study) -> Bound:
     method, quantity = study.method, study.quantity.name
-    edition = method.edition if method.paper.has_editions else None
-    result = Bound(study, None, method.paper.name, method.theorem.name, edition, quantity, study.recipe.steps)  # type: ignore[arg-type]
+    result = Bound(study, None, study.recipe.steps)  # type: ignore[arg-type]
     try:
         run = method.run_of(study.recipe, study.model)
         values = method.values(run)
@@ -220,10 +222,8 @@ def withdrawn(result: Bound, reason: str, gist: str = "") -> Bound:
     """The result with no number, for a run that the bound says nothing about."""
     kept = {name: getattr(result, name) for name in ("trivial", "attained", "starting_error", "assumptions")}
     lead = f"{result.study.method.theorem.title} gives no bound here."
-    heading = result.paper, result.theorem, result.edition, result.quantity, result.steps
-    return Bound(
-        result.study, result.run, *heading, reason=f"{lead} {reason}", gist=f"{lead} {gist or reason}", **kept
-    )
+    words = {"reason": f"{lead} {reason}", "gist": f"{lead} {gist or reason}"}
+    return Bound(result.study, result.run, result.steps, **words | kept)
 
 
 def with_remedy(result: Bound) -> Bound:
@@ -312,20 +312,6 @@ def _in_words(result: Bound) -> str:
     return " ".join(sentences if result.guaranteed else [*sentences, NO_GUARANTEE])
 
 
-TONES: dict[Verdict, Tone] = {
-    Verdict.INFORMATIVE: "good",
-    Verdict.VACUOUS: "warning",
-    Verdict.NOT_APPLICABLE: "warning",
-    Verdict.VIOLATED: "bad",
-}
-
-
-def verdict(word: Verdict, reason: str) -> Paragraph:
-    # Only the reason for no bound can name a user's states.
-    sentence = reason if word == Verdict.NOT_APPLICABLE else Notation(reason)
-    return Paragraph(sentence, TONES[word], f"Verdict: {word}.")
-
-
 def terms(result: Bound) -> Document:
     if not result.claim or not result.terms:
         return []
@@ -360,24 +346,16 @@ def assumptions(result: Bound) -> Document:
     )
 
 
-def draw_curve(
-    axes: Axes, steps: Sequence[int], curve: Sequence[Number | None], method: TheoremBound
-) -> list[Upper]:
-    known = [(count, value) for count, value in zip(steps, curve, strict=True) if value is not None]
-    if not known:
-        return []
-    label = method.name + ("" if method.is_guarantee else " (no guarantee)")
-    counts, values = zip(*known, strict=True)
-    shape = "o" if method.theorem.own_schedule or len(known) == 1 else "-"
-    colour = COLOURS[method.edition]
-    (line,) = axes.plot(drawable(counts), drawable(values), shape, color=colour, lw=2, label=label)
-    return [Upper(label, line, values[-1])]
-
-
 def draw_bound(axes: Axes, result: Bound) -> list[Upper]:
     """The theorem's bound and the trivial one, which it returns, and the starting error."""
-    bounds = draw_curve(axes, result.marks, result.along, result.study.method)
-    ends = [1.0, float(max(result.steps, 10))]
+    method, bounds, ends = result.study.method, [], [1.0, float(max(result.steps, 10))]
+    if known := [pair for pair in zip(result.marks, result.along, strict=True) if pair[1] is not None]:
+        counts, values = zip(*known, strict=True)
+        label = method.name + ("" if method.is_guarantee else " (no guarantee)")
+        shape = "o" if method.theorem.own_schedule or len(known) == 1 else "-"
+        colour = COLOURS[method.edition]
+        (line,) = axes.plot(drawable(counts), drawable(values), shape, color=colour, lw=2, label=label)
+        bounds.append(Upper(label, line, values[-1]))
     if result.trivial:
         level = drawable([result.trivial] * 2)
         (line,) = axes.plot(ends, level, "--", color=COLOURS["trivial"], label="trivial bound")

@@ -17,7 +17,7 @@ from bounds.core.values import Values
 from bounds.media import latex
 from bounds.media.document import Document, Heading, Math, Notation, Paragraph, Table, by_reason, number
 from bounds.media.figures import COLOURS, LEGEND_ABOVE, Figure, Panels, decades, exponent, new_figure
-from bounds.media.records import to_json
+from bounds.media.records import Key, to_json
 from bounds.options import ConstantsOptions, command
 from bounds.questions.bound import NO_GUARANTEE
 from bounds.questions.result import Answer
@@ -61,11 +61,11 @@ class Constants(Answer):
     """
 
     question = "constants"
-    edition: str | None
+    edition = Key[str | None]("study.method.named_edition")
     constants: dict[str, Number]
     printed: dict[str, Number | None]
     unavailable: dict[str, str]
-    feature_scale: float
+    feature_scale = Key[float]("run.model.scale")
     approximation: Approximation | None = field(repr=False)
 
     @property
@@ -140,11 +140,6 @@ class Constants(Answer):
 def constants(problem: Any, **options: Unpack[ConstantsOptions]) -> Constants:
     """Compute every constant of a paper, with the printed value beside it where that differs.
 
-    Parameters
-    ----------
-    problem : str, path, gymnasium environment or Problem
-        Whatever `algorithms.load` takes.
-
     Returns
     -------
     Constants
@@ -174,8 +169,7 @@ def constants_of(study: Study) -> Constants:
             if (other := _value_or_none(as_printed, constant)) != found[constant.name]:
                 printed[constant.name] = other
     approximation = None if model.is_control else Approximation.of(cast(PolicyEvaluation, model))
-    edition = values.edition if paper.has_editions else None
-    return Constants(study, run, edition, found, printed, unavailable, model.scale, approximation)
+    return Constants(study, run, found, printed, unavailable, approximation)
 
 
 def _value_or_none(values: Values, constant: Constant) -> Number | None:
@@ -226,13 +220,11 @@ def tables(result: Constants, typeset: bool = False) -> Document:
 def _table(result: Constants, constants: list[Constant], typeset: bool) -> Table:
     edition = result.study.method.edition
     differs = any(each.name in result.printed for each in constants)
-    columns = [("", "k"), ((result.edition or "value").capitalize(), "r")]
-    if differs:
-        columns.append(("Printed", "r"))
-    columns.append(("", "l"))
+    head = ["", (result.edition or "value").capitalize(), *["Printed"] * differs, ""]
+    align = "krrl" if differs else "krl"
     if typeset:
         has_formulas = any(each.formula(edition) is not None for each in constants)
-        columns += [("Formula" if has_formulas else "", "l"), ("Source", "l")]
+        head, align = [*head, "Formula" * has_formulas, "Source"], align + "ll"
     rows = []
     for each in constants:
         name = Math(each.name, (as_latex(each),)) if typeset else each.name
@@ -244,8 +236,7 @@ def _table(result: Constants, constants: list[Constant], typeset: bool) -> Table
             formula, source = each.formula(edition), str(each.definition.source_in(edition))
             row += ["" if formula is None else Math(str(formula), (as_latex(formula),)), source]
         rows.append(row)
-    names, aligns = zip(*columns, strict=True)
-    return Table(names, "".join(aligns), rows)
+    return Table(head, align, rows)
 
 
 def solution(found: Approximation) -> Paragraph:

@@ -34,10 +34,8 @@ def tree_text(nodes: Sequence[Node]) -> str:
         seen.add(node.name)
         yield from wrapped(f"{_valued(node)}  [{node.note}]", first, rest + "│ ")
         parts = [by_name[name] for name in node.parts]
-        inputs, derived = (
-            [each for each in parts if each.kind == "input"],
-            [each for each in parts if each.kind != "input"],
-        )
+        inputs = [each for each in parts if each.kind == "input"]
+        derived = [each for each in parts if each.kind != "input"]
         if node.formula:
             stem = rest + ("│ " if parts else "  ")
             yield from wrapped(f"{node.relation} {node.formula}", stem, stem + "  ")

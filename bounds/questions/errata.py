@@ -1,6 +1,5 @@
 """The papers' slips and unstated hypotheses, what is used instead, and the counterexamples, computed."""
 
-import difflib
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -13,7 +12,9 @@ from bounds.core.editions import MODEL_WRITTEN, Edition
 from bounds.core.erratum import Counterexample, Discrepancy, Erratum, Status, steady_text
 from bounds.core.theorem import Theorem
 from bounds.media.document import Bullets, Code, Document, Heading, Paragraph, Table, Tone
+from bounds.media.records import Key
 from bounds.methods.registry import papers
+from bounds.options import did_you_mean
 from bounds.questions.explain import labelled
 from bounds.questions.result import Typeset
 
@@ -48,19 +49,29 @@ LEFT_OUT = (
 class Report:
     """An erratum, with its formulas written out and its counterexamples run. `proofs` is a page of docs/."""
 
-    key: str
-    algorithm: str
-    title: str
-    where: str
-    status: Status
-    printed: str
-    right: str
-    formulas: list[Statement]
-    affects: list[str]
-    counterexamples: list[Counterexample]
-    shows: str | None
-    proofs: str
+    found: Erratum = field(repr=False)
     paper: Paper = field(repr=False)
+    counterexamples: list[Counterexample]
+    key, title, where, status = Key[str](), Key[str](), Key[str](), Key[Status]()
+    printed, right, shows = Key[str](), Key[str](), Key[str | None]()
+
+    @Key
+    def algorithm(self) -> str:
+        return self.paper.algorithms[0].name
+
+    @Key
+    def formulas(self) -> list[Statement]:
+        """The sharp edition is the repair of what is loose, and beside the point elsewhere."""
+        every = [each for constant in self.found.formulas for each in statements_of(constant, self.paper)]
+        return [each for each in every if each.editions != [Edition.SHARP] or self.status is Status.LOOSE]
+
+    @Key
+    def affects(self) -> list[str]:
+        return [each.title if isinstance(each, Theorem) else each.name for each in self.found.affects]
+
+    @Key
+    def proofs(self) -> str:
+        return f"docs/proofs-{self.algorithm}.md"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,7 +92,10 @@ class Errata(Typeset):
             [report] = self.errata
             proofs = Paragraph(f"The proofs of the repairs are in {report.proofs}. {SYMBOLS}", "quiet")
             return [*_in_full(report), proofs, *trust]
-        blocks: Document = [Heading("Errata", 1), Paragraph(f"{_counts(self)} {IN_FULL}")]
+        statuses = Counter(each.status for each in self.errata)
+        counts = ", ".join(f"{status} {count}" for status, count in statuses.items())
+        summary = f"There are {len(self.errata)}. By status: {counts}."
+        blocks: Document = [Heading("Errata", 1), Paragraph(f"{summary} {IN_FULL}")]
         for reports in _by_paper(self):
             blocks += _paper(reports[0])
             for status, group in groupby(reports, lambda report: report.status):
@@ -119,37 +133,15 @@ def errata(key: str | None = None, algorithm: str | type | None = None, *, paper
         wanted = str(key).lower().replace("_", "-")
         known = {each.key: paper for paper in (*papers(), *chosen) for each in paper.errata}
         if wanted not in known:
-            nearest = difflib.get_close_matches(wanted, known, n=1, cutoff=0)[0]
-            raise InputError(
-                f"No erratum is called {key!r}. Did you mean {nearest}? `tdbounds errata` lists them all."
-            )
+            hint = did_you_mean(wanted, known)
+            raise InputError(f"No erratum is called {key!r}. {hint} `tdbounds errata` lists them all.")
         if known[wanted] not in chosen:
             raise InputError(
                 f"The erratum {wanted} is about {known[wanted].algorithms[0].name}, not {about}."
             )
         key, found = wanted, [(paper, each) for paper, each in found if each.key == wanted]
-    return Errata(key, about, [_report(each, paper) for paper, each in found], CAVEATS if found else ())
-
-
-def _report(erratum: Erratum, paper: Paper) -> Report:
-    algorithm = paper.algorithms[0].name
-    formulas = [each for constant in erratum.formulas for each in statements_of(constant, paper)]
-    return Report(
-        erratum.key,
-        algorithm,
-        erratum.title,
-        erratum.where,
-        erratum.status,
-        erratum.printed,
-        erratum.right,
-        # The sharp edition is the repair of what is loose, and beside the point elsewhere.
-        [each for each in formulas if each.editions != [Edition.SHARP] or erratum.status is Status.LOOSE],
-        [each.title if isinstance(each, Theorem) else each.name for each in erratum.affects],
-        erratum.counterexamples(),
-        erratum.shows,
-        f"docs/proofs-{algorithm}.md",
-        paper,
-    )
+    reports = [Report(each, paper, each.counterexamples()) for paper, each in found]
+    return Errata(key, about, reports, CAVEATS if found else ())
 
 
 def page(result: Errata) -> Document:
@@ -175,11 +167,6 @@ def page(result: Errata) -> Document:
         blocks += [*_paper(reports[0]), Table(["Key", "Status", "Erratum", "Where"], "kkll", index)]
         blocks += [block for report in reports for block in _in_full(report)]
     return blocks
-
-
-def _counts(result: Errata) -> str:
-    counts = (f"{status} {count}" for status, count in Counter(each.status for each in result.errata).items())
-    return f"There are {len(result.errata)}. By status: {', '.join(counts)}."
 
 
 def _by_paper(result: Errata) -> list[list[Report]]:

@@ -1,78 +1,30 @@
-"""A constant or a theorem on named inputs."""
+"""A constant or a theorem on named inputs, as tables, as LaTeX and as a figure."""
 
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from typing import Any, Unpack
 
 import numpy as np
 import sympy
 
 from algorithms.base.errors import InputError
-from algorithms.base.numbers import Number, mp, plain, precise, text
-from bounds.analysis.statements import Statement, claim_statement, formula_statement, value_text
-from bounds.calculator.calculation import Calculation, in_symbols
-from bounds.calculator.inputs import FEATURE_SCALE, MIXING_TIME, RUN_ROLES
+from algorithms.base.numbers import precise, text
+from bounds.analysis.statements import value_text
+from bounds.calculator.evaluation import Evaluation, evaluation_of
 from bounds.calculator.request import SheetRequest
-from bounds.core.assumption import Finding, MissingInputError, NotApplicableError
-from bounds.core.constant import Constant
-from bounds.core.notation import as_flowing, as_text, letter
-from bounds.core.theorem import Theorem
+from bounds.core.notation import as_flowing, as_text
 from bounds.media import latex
 from bounds.media.document import Document, Heading, Math, Notation, Paragraph, Table, aside
-from bounds.media.figures import (
-    COLOURS,
-    LEGEND_BELOW,
-    Axes,
-    Figure,
-    Panels,
-    decades,
-    exponent,
-    new_figure,
-    typeset,
-)
-from bounds.methods.theorem import TheoremBound
+from bounds.media.figures import COLOURS, LEGEND_BELOW, Axes, Figure, Panels, decades, exponent, new_figure
 from bounds.options import CalculatorOptions, command
 from bounds.questions.result import Result
 
 DIGITS = 6
 MOST_LINES = 6
-EVERYWHERE = "At every point that has a value"
 HOLDS = {True: "yes", False: "NO", None: "assumed"}
 
 
-@dataclass(frozen=True)
-class Label:
-    """How a name is shown. `origin` says where its value came from, and `formula` from what expression."""
-
-    letter: str
-    latex: str
-    meaning: str
-    origin: str = ""
-    formula: str = ""
-    source: str = ""
-    is_bound: bool = False
-
-    @classmethod
-    def of(cls, constant: Constant, origin: str = "", formula: sympy.Expr | None = None) -> "Label":
-        about, words = constant.definition, "" if formula is None else as_text(formula)
-        return cls(letter(constant), about.latex, about.meaning, origin, words, about.source, about.is_bound)
-
-    @property
-    def provenance(self) -> str:
-        return f"{self.origin}: {self.formula}" if self.formula else self.origin
-
-    @property
-    def typeset(self) -> str:
-        """For a figure."""
-        return typeset(self.latex, self.letter)
-
-
-MIXING = Label("1/(1 − ρ)", r"1/(1 - \rho)", "Mixing time.", "set")
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluated(Result):
+class Evaluated(Evaluation, Result):
     """`value` is a number, an array if an input is one, or a sympy expression if an input is a symbol.
 
     Where there is none, `reason` says why. Of the `inputs`, those in `set` were given, those in `assumed`
@@ -82,31 +34,6 @@ class Evaluated(Result):
     """
 
     question = "evaluate"
-    name: str
-    paper: str
-    edition: str | None
-    quantity: str | None
-    problem: str | None
-    value: Any = None
-    reason: str | None = None
-    guaranteed: bool = False
-    terms: dict[str, Any] = field(default_factory=dict)
-    inputs: dict[str, Any] = field(default_factory=dict)
-    set: list[str] = field(default_factory=list)
-    assumed: list[str] = field(default_factory=list)
-    defaults: list[str] = field(default_factory=list)
-    what_if: list[str] = field(default_factory=list)
-    unused: list[str] = field(default_factory=list)
-    assumptions: list[Finding] = field(default_factory=list)
-    formula: Statement | None = None
-    credit: str | None = None
-    warnings: list[str] = field(default_factory=list)
-    other_papers: list[str] = field(default_factory=list)
-    title: str = field(default="", repr=False)
-    subject: Label = field(default=Label("", "", ""), repr=False)
-    labels: dict[str, Label] = field(default_factory=dict, repr=False)
-    parts: dict[str, Number] = field(default_factory=dict, repr=False)  # what a constant's formula reads
-    files: Sequence[str | None] = field(default=(), repr=False)
 
     @property
     def caveat(self) -> str | None:
@@ -158,20 +85,13 @@ class Evaluated(Result):
         if self.value is None:
             lines.append(latex.comment(f"It has no value. {self.reason}"))
         else:
-            sides = (
-                self.subject.latex,
-                r"\le" if self.quantity else "=",
-                _math(self.value, self.subject.is_bound),
-            )
-            lines.append(latex.display(" ".join(sides)))
-        if rows := [
-            [
-                f"${self.labels[name].latex}$",
-                f"${_math(size, self.labels[name].is_bound)}$",
-                self.labels[name].origin,
-            ]
-            for name, size in self.inputs.items()
-        ]:
+            relation, value = r"\le" if self.quantity else "=", _math(self.value, self.subject.is_bound)
+            lines.append(latex.display(f"{self.subject.latex} {relation} {value}"))
+        rows = []
+        for name, size in self.inputs.items():
+            label = self.labels[name]
+            rows.append([f"${label.latex}$", f"${_math(size, label.is_bound)}$", label.origin])
+        if rows:
             lines.append(latex.table(["Input", "Value", "Origin"], f"l{_side(self.inputs)}l", rows))
         lines += [
             latex.comment(f"Assumed: {each.statement}.") for each in self.assumptions if each.holds is None
@@ -218,212 +138,7 @@ def evaluate(
     >>> evaluate("K_g1", {"gamma": 0.9, "rho_max": 2, "R_w": 10}).value
     36.0
     """
-    return evaluation_of(SheetRequest(name, set, problem, **options))
-
-
-def evaluation_of(request: SheetRequest) -> Evaluated:
-    calculation = request.calculation
-    subject, paper, inputs = calculation.subject, calculation.paper, calculation.inputs
-    if inputs.arrays and inputs.symbols:
-        raise InputError(
-            "Give either arrays or symbols. sympy.lambdify turns a result in symbols into a function."
-        )
-    points = inputs.points()
-    first = calculation.at(points[0]) if inputs.arrays else calculation
-    if isinstance(subject, Theorem):
-        quantity = paper.quantity_of(subject, calculation.quantity)
-        label = Label(quantity.label, quantity.latex, subject.meaning, is_bound=True)
-    else:
-        label = Label.of(subject)
-    edition = calculation.edition if paper.has_editions else None
-    problem = request.study.problem.name if request.study else None
-    result = Evaluated(
-        calculation.name,
-        paper.name,
-        edition,
-        calculation.quantity or None,
-        problem,
-        set=[each.name for each in inputs.set],
-        other_papers=request.other_papers,
-        title=calculation.title + f", {edition} edition" * bool(edition) + f", on {problem}" * bool(problem),
-        subject=label,
-        files=request.files,
-    )
-    try:
-        first.require_inputs()
-        result = _described(result, first)
-        if inputs.arrays:
-            return _along(result, first, points)
-        if failed := [each for each in result.assumptions if each.holds is False]:
-            raise NotApplicableError(str(failed[0]))
-        with suppress(NotApplicableError):  # a claim that is only an order still has terms
-            result = replace(result, terms=_terms(first), parts=_parts(first))
-        return replace(result, value=_value(first), guaranteed=first.is_proved)
-    except NotApplicableError as reason:
-        return replace(result, reason=str(reason))
-
-
-def _value(calculation: Calculation) -> Any:
-    try:
-        return calculation.for_user(calculation.value_at(calculation.values))
-    except MissingInputError:
-        return in_symbols(calculation, calculation.claim.expression, calculation.degree)
-
-
-def _size(calculation: Calculation, constant: Constant) -> Any:
-    try:
-        return calculation.values.for_user(constant)
-    except MissingInputError:
-        return calculation.inputs.symbols.get(constant) or in_symbols(
-            calculation, constant, constant.definition.degree
-        )
-
-
-def _terms(calculation: Calculation) -> dict[str, Any]:
-    terms = {}
-    for name, term in calculation.claim.terms.items() if isinstance(calculation.subject, Theorem) else ():
-        try:
-            terms[name] = calculation.for_user(calculation.shifted[term])
-        except MissingInputError:
-            terms[name] = in_symbols(calculation, term, calculation.degree)
-    return terms
-
-
-def _parts(calculation: Calculation) -> dict[str, Number]:
-    subject = calculation.subject
-    parts = calculation.parts_of(subject) if isinstance(subject, Constant) else calculation.roots
-    found = {}
-    for each in parts:
-        with suppress(NotApplicableError):
-            found[each.name] = calculation.shifted.for_user(each)
-    return found
-
-
-def _described(result: Evaluated, calculation: Calculation) -> Evaluated:
-    """With its inputs, hypotheses and formula."""
-    inputs, given = calculation.inputs, calculation.inputs.set
-    shown = [each for each in calculation.relevant if each in calculation.leaves or each in given]
-    sizes, labels = {}, {each.name: Label.of(each) for each in calculation.used}
-    for each in sorted(shown, key=lambda each: each.definition.rank):
-        with suppress(NotApplicableError):  # the reason for no value will say why
-            sizes[each.name] = (
-                _floats(inputs.arrays[each]) if each in inputs.arrays else _size(calculation, each)
-            )
-            labels[each.name] = Label.of(each, *_origin(calculation, each))
-    if inputs.mixing_time is not None and (rho := calculation.paper.sheet.roles["rho"]) in shown:
-        time = inputs.mixing_time
-        sizes[MIXING_TIME] = time if isinstance(time, sympy.Expr) else _floats(time)
-        labels[MIXING_TIME] = MIXING
-        labels[rho.name] = Label.of(rho, "from the mixing time")
-    if calculation.values.scale != 1:
-        sizes[FEATURE_SCALE] = calculation.values.scale
-        origin = "measured" if calculation.measure else "set"
-        labels[FEATURE_SCALE] = Label("", r"\mathrm{scale}", "What the features were divided by.", origin)
-
-    subject, paper, edition = calculation.subject, calculation.paper, calculation.edition
-    formula: Statement | None
-    credit: str
-    if isinstance(subject, Theorem):
-        formula = claim_statement(calculation.claim, subject, paper)
-        credit = TheoremBound(paper, subject, edition).credit
-    else:
-        own = None if subject in given else subject.formula(edition)
-        formula = None if own is None else formula_statement(subject, own, [edition], paper)
-        credit = f"Source: {subject.definition.credit(edition, paper.authors)}."
-    return replace(
-        result,
-        inputs=sizes,
-        labels=labels,
-        assumed=[each.name for each in calculation.used if each in calculation.worst_cases],
-        defaults=[each.name for each in calculation.used if each in calculation.defaults],
-        what_if=[each.name for each in calculation.what_if],
-        unused=[
-            each.name
-            for each in given
-            if each not in calculation.relevant and not _shapes_run(calculation, each)
-        ],
-        assumptions=calculation.hypotheses,
-        formula=formula,
-        credit=None if calculation.what_if else credit,
-        warnings=calculation.warnings,
-    )
-
-
-def _origin(calculation: Calculation, constant: Constant) -> tuple[str, sympy.Expr | None]:
-    """Where an input's value came from, and from what expression, if any."""
-    if constant in calculation.inputs.set:
-        return "what-if" if constant in calculation.what_if else "set", calculation.inputs.formulas.get(
-            constant
-        )
-    if constant in calculation.worst_cases:
-        return "worst case", calculation.worst_cases[constant]
-    if (usual := calculation.defaults.get(constant)) is not None:
-        return "default", None if usual.is_number else usual
-    return "the run's" if constant.definition.role in RUN_ROLES else "measured", None
-
-
-def _shapes_run(calculation: Calculation, constant: Constant) -> bool:
-    """On a problem, R_θ reaches a value through the default R_w, and through what is measured on its ball."""
-    is_of_the_run = calculation.measure and constant.definition.role in RUN_ROLES
-    if not is_of_the_run or constant in calculation.inputs.arrays:
-        return False
-    numbers = {each: size for each, size in calculation.inputs.numbers.items() if each != constant}
-    without = replace(calculation, inputs=replace(calculation.inputs, numbers=numbers))
-    try:
-        return any(without.values[each] != calculation.values[each] for each in calculation.leaves)
-    except (NotApplicableError, InputError):
-        return True
-
-
-def _along(result: Evaluated, first: Calculation, points: list[dict[Constant, Number]]) -> Evaluated:
-    """At every point of the arrays. A point that has no value gives nan."""
-    shape, rows, reasons = first.inputs.shape, list[dict[Any, Number]](), list[str]()
-    followers = [
-        each for each in first.leaves if each.name in result.inputs and each not in first.inputs.arrays
-    ]
-    hypotheses = dict(zip(first.assumptions, first.hypotheses, strict=True))
-    for point in points:
-        calculation, row = first.at(point), dict[Any, Number]()
-        rows.append(row)
-        try:
-            row |= {each: calculation.values.for_user(each) for each in followers}
-            row[None] = calculation.for_user(first.value_at(calculation.values))
-            row |= _terms(calculation)
-        except MissingInputError:
-            calculation.require_inputs()
-            raise
-        except NotApplicableError as reason:
-            if reason.cause not in reasons:  # the first point at which each one fails
-                with suppress(NotApplicableError):
-                    pairs = zip(calculation.assumptions, calculation.hypotheses, strict=True)
-                    hypotheses |= {each: found for each, found in pairs if found.holds is False}
-            reasons.append(reason.cause)
-
-    def column(key: Any) -> Any:
-        return _floats(np.array([row.get(key, np.nan) for row in rows], dtype=object).reshape(shape))
-
-    moved = {each.name: column(each) for each in followers if len({row.get(each) for row in rows}) > 1}
-    names = dict.fromkeys(key for row in rows for key in row if isinstance(key, str))
-    return replace(
-        result,
-        value=column(None),
-        terms={name: column(name) for name in names},
-        inputs=result.inputs | moved,
-        assumptions=[
-            replace(each, witness=f"{EVERYWHERE}.", values=EVERYWHERE) if each.holds else each
-            for each in hypotheses.values()
-        ],
-        reason=f"{len(reasons)} of {len(rows)} points have no value. {reasons[0]}" if reasons else None,
-        guaranteed=first.is_proved and len(reasons) < len(rows),
-    )
-
-
-def _floats(numbers: Any) -> Any:
-    """An array keeps mpmath's numbers only if float64 cannot hold one of them."""
-    with np.errstate(invalid="ignore"):  # for the nan of a point with no value
-        found = np.frompyfunc(lambda each: plain(each) if mp.isfinite(each) else float(each), 1, 1)(numbers)
-    is_plain = isinstance(found, np.ndarray) and all(isinstance(each, float) for each in found.flat)
-    return found.astype(float) if is_plain else found
+    return Evaluated(**vars(evaluation_of(SheetRequest(name, set, problem, **options))))
 
 
 def _shown(value: Any, is_bound: bool = False) -> str:
@@ -432,8 +147,8 @@ def _shown(value: Any, is_bound: bool = False) -> str:
     if not isinstance(value, np.ndarray):
         return value_text(value, DIGITS, is_bound)
     known = [each for each in value.flat if each == each]
-    span = f", {text(min(known))} to {value_text(max(known), 4, is_bound)}" if known else ""
-    return f"{'×'.join(map(str, value.shape))} values{span}"
+    ends = [value_text(end(known), 4, is_bound) for end in (min, max) if known]
+    return f"{'×'.join(map(str, value.shape))} values" + f", {' to '.join(ends)}" * bool(ends)
 
 
 def _math(value: Any, is_bound: bool = False) -> str:
@@ -449,9 +164,7 @@ def _side(values: dict[str, Any]) -> str:
 
 def _term_rows(result: Evaluated) -> list[list[str]]:
     is_number = not isinstance(result.value, np.ndarray | sympy.Expr)
-    whole = (
-        result.value if is_number and result.value and min(result.terms.values(), default=0) >= 0 else None
-    )
+    whole = result.value if is_number and result.value and min(result.terms.values(), default=0) >= 0 else 0
     return [
         [name, _shown(size, is_bound=True), f"{float(precise(size) / whole):.1%}" if whole else ""]
         for name, size in result.terms.items()
@@ -462,12 +175,16 @@ def _draw_sizes(axes: Axes, result: Evaluated) -> None:
     """The value beside its terms or, for a constant, beside what its formula reads."""
     parts = result.terms or {result.labels[name].typeset: size for name, size in result.parts.items()}
     sizes = {"bound" if result.quantity else result.subject.letter: result.value, **parts}
+    are_bounds = {each.typeset: each.is_bound for each in result.labels.values()}
+    shown = [
+        value_text(size, 4, are_bounds.get(name, result.subject.is_bound)) for name, size in sizes.items()
+    ]
     top = max((exponent(abs(size)) for size in sizes.values() if size), default=0)
     places = [max(exponent(abs(size)), top - 30) if size else top - 30 for size in sizes.values()]
     left = np.floor(min((each for each in places if each > top - 30), default=top)) - 1
     colours = [COLOURS["theorem"], *[COLOURS["simulated"]] * len(parts)]
     bars = axes.barh(list(sizes), [max(each - left, 0) for each in places], 0.6, left, color=colours)
-    axes.bar_label(bars, [value_text(size, 4, result.subject.is_bound) for size in sizes.values()], padding=4)
+    axes.bar_label(bars, shown, padding=4)
     axes.set(xlabel="absolute value", xlim=(left, top + 0.2 * (top - left)), ylim=(len(sizes) - 0.4, -0.6))
     axes.grid(axis="y", visible=False)
     decades(axes)
@@ -513,9 +230,7 @@ def _draw_arrays(axes: Axes, result: Evaluated) -> None:
 
 def _as_floats(values: Any) -> Any:
     """What no axis can show becomes a gap."""
-    return np.array([float(each) if abs(each) < 1e150 else np.nan for each in values.flat]).reshape(
-        values.shape
-    )
+    return np.where(abs(values) < 1e150, values, np.nan).astype(float)
 
 
 def _scale(values: Any) -> str:

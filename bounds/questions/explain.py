@@ -45,8 +45,8 @@ class Explained:
     derivation, if that was asked for, with the subject first.
     """
 
-    paper: str
-    algorithm: str
+    subject: Subject = field(repr=False)
+    record: Paper = field(repr=False)
     name: str
     meaning: str
     source: str
@@ -56,11 +56,14 @@ class Explained:
     inputs: dict[str, str]
     assumptions: list[str]
     cited: Source = field(repr=False)
-    subject: Subject = field(repr=False)
-    record: Paper = field(repr=False)
     linked_errata: list[Erratum] = field(repr=False)
     defines: dict[str, list[Statement]] = field(default_factory=dict)
     tree: list[Node] | None = None
+    paper = Key[str]("record.name")
+
+    @Key
+    def algorithm(self) -> str:
+        return self.record.algorithms[0].name
 
     @Key
     def errata(self) -> list[str]:
@@ -120,11 +123,8 @@ class Explanation(Typeset):
             blocks += [Heading(f"{entry.name}, for {entry.record.subject}", 3), *definition(entry)]
             for defined in entry.subject.defines if isinstance(entry.subject, Passage) else ():
                 blocks.append(Paragraph(defined.definition.meaning, lead=f"{defined}."))
-                blocks += [
-                    block
-                    for each in entry.defines[defined.name]
-                    for block in labelled(_credited(each, entry))
-                ]
+                for formula in entry.defines[defined.name]:
+                    blocks += labelled(_credited(formula, entry))
             if entry.tree:
                 blocks += [
                     Paragraph("", lead=f"Derivation{self._in_edition(entry)}"),
@@ -233,8 +233,8 @@ def entry_for(subject: Subject, paper: Paper) -> Explained:
         name, assumptions = subject.name, subject.definition.requires
     errata = [erratum for erratum in paper.errata if subject in (*erratum.affects, *erratum.formulas)]
     return Explained(
-        paper.name,
-        paper.algorithms[0].name,
+        subject,
+        paper,
         name,
         about.meaning,
         about.source,
@@ -244,8 +244,6 @@ def entry_for(subject: Subject, paper: Paper) -> Explained:
         {each.name: each.definition.meaning for each in inputs_of(subject)},
         [assumption.statement for assumption in assumptions],
         cited,
-        subject,
-        paper,
         errata,
     )
 
@@ -272,8 +270,8 @@ def _passage_entry(passage: Passage, paper: Paper) -> Explained:
     needs = [each for side in sides for each in side.definition.requires]
     needs += [each for theorem, _ in claims for each in theorem.assumptions]
     return Explained(
-        paper.name,
-        paper.algorithms[0].name,
+        passage,
+        paper,
         passage.name,
         passage.meaning,
         passage.name,
@@ -286,8 +284,6 @@ def _passage_entry(passage: Passage, paper: Paper) -> Explained:
         },
         list(dict.fromkeys(each.statement for each in needs)),
         cited,
-        passage,
-        paper,
         errata,
         {each.name: statements_of(each, paper) for each in passage.defines},
     )

@@ -6,15 +6,16 @@ from typing import Any, Unpack
 
 from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, mp, plain, text
-from bounds.calculator.calculation import Calculation
 from bounds.calculator.drivers import EFFECTIVE_HORIZON, Drivers
+from bounds.calculator.evaluation import MIXING, Label, evaluation_of
 from bounds.calculator.inputs import MIXING_TIME
 from bounds.calculator.request import SheetRequest
 from bounds.media import latex
 from bounds.media.document import Document, Paragraph, Table, aside
 from bounds.media.figures import Figure, Panels, new_figure
+from bounds.media.records import Key
 from bounds.options import CalculatorOptions, command
-from bounds.questions.evaluate import MIXING, Evaluated, Label, evaluation_of
+from bounds.questions.evaluate import Evaluated
 from bounds.questions.result import Result
 
 ENDS = ("to_zero", "to_infinity")
@@ -45,16 +46,18 @@ class Sensitivity(Result):
     """
 
     question = "sensitivity"
-    name: str
-    value: Number | None
-    reason: str | None
-    elasticities: dict[str, Number]
-    constants: list[str]
-    smoothed: dict[str, Number]
-    exponents: dict[str, dict[str, Number | None]]
-    logarithms: dict[str, dict[str, float | None]]
     evaluation: Evaluated
-    labels: dict[str, Label] = field(repr=False)
+    reason: str | None
+    elasticities: dict[str, Number] = field(default_factory=dict)
+    constants: list[str] = field(default_factory=list)
+    smoothed: dict[str, Number] = field(default_factory=dict)
+    exponents: dict[str, dict[str, Number | None]] = field(default_factory=dict)
+    logarithms: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    name, value = Key[str]("evaluation.name"), Key[Number | None]("evaluation.value")
+
+    @property
+    def labels(self) -> dict[str, Label]:
+        return DERIVED | self.evaluation.labels
 
     @property
     def caveat(self) -> str | None:
@@ -144,14 +147,8 @@ def sensitivity(
 
     Parameters
     ----------
-    name : str, Constant or Theorem
-        Such as "C5", "theorem2" or "Lemma 19".
-    set : mapping
-        From names, or the paper's symbols, to numbers.
-        To set a constant that has a formula asks what if. `mixing_time` stands for 1/(1 − ρ). An option
-        such as `alpha` sets the input that it names.
-    problem : optional
-        Whatever `algorithms.load` takes. The inputs that are not set are measured on it.
+    name, set, problem
+        As for `evaluate`, but the inputs are numbers.
 
     Returns
     -------
@@ -166,15 +163,11 @@ def sensitivity(
     request = SheetRequest(name, set, problem, **options)
     if request.calculation.inputs.arrays or request.calculation.inputs.symbols:
         raise InputError("`sensitivity` is taken at one point, so it takes no arrays or symbols.")
-    return _sensitivity_of(request.calculation, evaluation_of(request))
-
-
-def _sensitivity_of(calculation: Calculation, evaluation: Evaluated) -> Sensitivity:
-    name, value = evaluation.name, evaluation.value
-    if not value:
+    evaluation = Evaluated(**vars(evaluation_of(request)))
+    if not evaluation.value:
         reason = evaluation.reason or "The value is 0, so it has no logarithm, and no elasticity."
-        return Sensitivity(name, value, reason, {}, [], {}, {}, {}, evaluation, {})
-    drivers = Drivers(calculation)
+        return Sensitivity(evaluation, reason)
+    drivers = Drivers(request.calculation)
     elasticities = {each: _tidy(size) for each, size in drivers.elasticities().items()}
     smoothed = {
         each: _tidy(size)
@@ -190,16 +183,13 @@ def _sensitivity_of(calculation: Calculation, evaluation: Evaluated) -> Sensitiv
         for part in ("exponent", "logarithm")
     )
     return Sensitivity(
-        name,
-        value,
+        evaluation,
         NO_LIMITS if drivers.is_iterated else None,
         dict(sorted(elasticities.items(), key=lambda pair: -abs(pair[1]))),
         [each.name for each in drivers.constants if each not in drivers.inputs],
         smoothed,
         exponents,
         logarithms,
-        evaluation,
-        DERIVED | evaluation.labels,
     )
 
 

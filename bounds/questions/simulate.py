@@ -140,9 +140,8 @@ class Simulation(Answer):
         ending = "" if self.diverged_at is None else f": diverged at step {self.diverged_at:,}"
         drawing, (axes,) = new_figure(self.title + ending, ax=ax)
         draw_mean(axes, self)
-        for share, label in (
-            ((0.05, "5% and 95% quantiles of the runs"), (0.95, None)) if self.runs > 1 else ()
-        ):
+        labels = {0.05: "5% and 95% quantiles of the runs", 0.95: None}
+        for share, label in labels.items() if self.runs > 1 else ():
             curve = drawable(self.quantile(share))
             axes.plot(drawable(self.steps), curve, ":", color=COLOURS["simulated"], lw=1, label=label)
         against_steps(axes, self.study.quantity.latex, max(self.steps, default=1))
@@ -152,11 +151,6 @@ class Simulation(Answer):
 @command
 def simulate(problem: Any, **options: Unpack[SimulateOptions]) -> Simulation:
     """Run the algorithm many times, and give its mean error with standard errors.
-
-    Parameters
-    ----------
-    problem : str, path, gymnasium environment or Problem
-        Whatever `algorithms.load` takes.
 
     Returns
     -------
@@ -200,23 +194,14 @@ def remarks(result: Simulation) -> Document:
     if result.diverged_at is not None:
         overflow = f"A run's weights blew up at step {result.diverged_at:,}, so the curve ends before it."
         blocks.append(Paragraph(overflow, "bad", "Diverged."))
+    met = f"{round(result.edge_share * result.runs)} of {counted(result.runs, 'run')}"
     if result.caveat:
-        blocks += leaving(result)
+        most = f"q is at most {above(result.edge_bound, 2)}, with {CONFIDENCE:.0%} confidence"
+        blocks += result.warning(f"Here {met} left, so {most}.")
     elif result.radii != UNBOUNDED:
-        often = (
-            f", on {text(100 * result.projected_step_share, 2)}% of all steps" if result.edge_share else ""
-        )
-        blocks.append(Paragraph(f"Projection acted in {met_an_edge(result)}{often}."))
+        often = f", on {text(100 * result.projected_step_share, 2)}% of all steps"
+        blocks.append(Paragraph(f"Projection acted in {met}{often if result.edge_share else ''}."))
     return blocks
-
-
-def leaving(result: Simulation) -> Document:
-    most = f"q is at most {above(result.edge_bound, 2)}, with {CONFIDENCE:.0%} confidence"
-    return result.warning(f"Here {met_an_edge(result)} left, so {most}.")
-
-
-def met_an_edge(result: Simulation) -> str:
-    return f"{round(result.edge_share * result.runs)} of {counted(result.runs, 'run')}"
 
 
 def draw_mean(axes: Axes, result: Simulation, rung: str = "simulated") -> Line2D:

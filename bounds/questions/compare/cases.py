@@ -103,12 +103,9 @@ class Sweep:
                 }
                 parameters = {name: chosen[name] for name in chosen.keys() - OPTIONS.keys() - unused}
                 try:
-                    base = base.but(
-                        **options | {"schedule": schedule, "parameters": parameters}
-                    )  # it hands its model on
-                    base.run().starting_error(
-                        base.quantity.name
-                    )  # refuses one that the problem does not define
+                    # Each study hands its model on to the next.
+                    base = base.but(**options | {"schedule": schedule, "parameters": parameters})
+                    base.run().starting_error(base.quantity.name)  # refuses one that the problem lacks
                 except InputError as reason:
                     yield Case(labels, str(reason), self.common.paper, editions)
                 else:

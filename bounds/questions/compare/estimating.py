@@ -8,14 +8,12 @@ from typing import Any
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from algorithms import simulation
 from algorithms.base.errors import InputError
 from algorithms.base.files import unwinding
 from algorithms.base.numbers import counted
 from algorithms.simulation.simulator import count_workers
 from algorithms.updates.run import Run
 from bounds.core.editions import Credit
-from bounds.media.progress import progress_bar
 from bounds.methods.certificate import CertifiedBound, attempt_certificate
 from bounds.methods.exact import ExactError
 from bounds.methods.method import About, Cause, Declined, Estimate, Kind, attempt, declines, padded
@@ -43,11 +41,8 @@ def series_of(cases: list[Case], sampling: Sampling) -> tuple[list[Series], list
             bounds = dict.fromkeys(editions, _refused(study))
             quantity, others = None, dict.fromkeys(METHODS[1:], _refused(study))
         for edition, outcome in bounds.items():
-            series.append(
-                Series(
-                    labels | ({"edition": edition} if "edition" in labels else {}), "bound", quantity, outcome
-                )
-            )
+            with_edition = labels | {"edition": edition} if "edition" in labels else labels
+            series.append(Series(with_edition, "bound", quantity, outcome))
         series += [Series(labels, method, quantity, others[method]) for method in METHODS[1:]]
     credits += [CREDIT] * any(each.method == "certified" and each.estimate for each in series)
     return series, list(dict.fromkeys(credits))
@@ -130,18 +125,7 @@ def _simulated(
     """The runs differ only in their schedules. The seed alone fixes the transitions, for any algorithm."""
     first, marks = runs[0], sorted({mark for run in runs for mark in run.marks})
     try:
-        with progress_bar(f"{first.model.title} runs") as progress:
-            results = simulation.simulate.sweep(
-                first.model,
-                [run.schedule for run in runs],
-                first.steps,
-                radii=first.radii,
-                average_from=first.average_from,
-                quantities=quantities,
-                marks=marks,
-                progress=progress,
-                **vars(sampling),
-            )
+        results = sampling.sweep(runs, quantities, marks, f"{first.model.title} runs")
     except InputError as reason:
         yield from ((run, quantity, _refused(reason)) for run in runs for quantity in quantities)
         return

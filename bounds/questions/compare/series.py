@@ -83,7 +83,7 @@ class Curves(Result):
     credits: list[Credit]
     series: list[Series] = field(repr=False)
     shared: dict[str, Any] = field(repr=False)  # the options that were given one value, and shape the runs
-    sources: list[str | None] = field(repr=False)
+    files: Sequence[str | None] = field(default=(), repr=False)
 
     @Key
     def rows(self) -> list[dict[str, Any]]:
@@ -98,10 +98,6 @@ class Curves(Result):
             "the balls count as zero. Nothing enforces the radii, and the theorem does not bound the chance "
             "of leaving."
         )
-
-    @property
-    def files(self) -> Sequence[str | None]:
-        return self.sources
 
 
 def quantities_in(series: Sequence[Series]) -> list[Quantity]:

@@ -7,7 +7,7 @@ from algorithms.base.files import replacing
 from algorithms.base.numbers import Number, counted, premise, text
 from bounds.core.editions import MODEL_WRITTEN, Credit
 from bounds.media import latex
-from bounds.media.document import Bullets, Document, Heading, Paragraph, Table, aside, number
+from bounds.media.document import Bullets, Document, Heading, Paragraph, Table, aside, gathered, number
 from bounds.media.outputs import FilePath
 from bounds.media.records import to_json
 from bounds.questions.compare.series import (
@@ -75,9 +75,8 @@ def document(result: Curves) -> Document:
         *aside(in_words(result.shared)),
     ]
     names, methods, lines = ["algorithm", *result.varied], _methods(result), _lines(result)
-    head = [SYMBOLS.get(name, name.capitalize()) for name in (*names, *methods)] + ["±"] * (
-        "simulated" in methods
-    )
+    head = [SYMBOLS.get(name, name.capitalize()) for name in (*names, *methods)]
+    head += ["±"] * ("simulated" in methods)
     align = "".join("l" if name == "schedule" else "k" for name in names).ljust(len(head), "r")
     footnotes: list[str] = []
     for problem in result.changes:
@@ -91,12 +90,11 @@ def document(result: Curves) -> Document:
             if line.labels["problem"] == problem
         ]
         blocks += [Heading(problem), Table(head, align, rows)]
-    missing: dict[str, dict[str, None]] = {}
-    for each in result.series:
-        if each.method not in methods:
-            missing.setdefault(each.reason(in_brief=True), {})[each.method] = None
+    missing = [
+        (each.method, each.reason(in_brief=True)) for each in result.series if each.method not in methods
+    ]
     notes = [f"[{mark}] {reason}" for mark, reason in enumerate(footnotes, 1)]
-    notes += [f"{', '.join(without).capitalize()}: {reason}" for reason, without in missing.items()]
+    notes += [line[0].upper() + line[1:] for line in gathered(missing)]
     return [*blocks, *([Bullets(notes)] if notes else []), *_remarks(result, methods)]
 
 
@@ -128,11 +126,7 @@ def _remarks(result: Curves, methods: list[str]) -> Document:
     }
     blocks = [*aside(" ".join(sentences[each] for each in methods)), *aside(Credit.joined(result.credits))]
     blocks += [Paragraph(result.caveat, "warning", "Radii.")] if result.caveat else []
-    changed: dict[str, list[str]] = {}
-    for problem, changes in result.changes.items():
-        for change in changes:
-            changed.setdefault(change, []).append(problem)
-    lines = [f"{', '.join(problems)}: {change}" for change, problems in changed.items()]
+    lines = gathered((problem, change) for problem, changes in result.changes.items() for change in changes)
     return blocks + ([Heading("Changes made to the problems"), Bullets(lines)] if lines else [])
 
 
@@ -194,11 +188,9 @@ def _caption(result: Curves, methods: list[str]) -> str:
 
 
 def _latex_label(value: Any) -> str:
-    return (
-        latex.escaped(value)
-        if isinstance(value, str)
-        else latex.number(None if value is None else premise(value))
-    )
+    if isinstance(value, str):
+        return latex.escaped(value)
+    return latex.number(None if value is None else premise(value))
 
 
 def _latex_figure(series: Series, steps: int) -> str:
