@@ -105,7 +105,7 @@ def table(head: Row, align: str, rows: Sequence[Row], caption: str = "", keys: i
 
 def _groups(widths: Sequence[int], keys: int) -> list[list[int]]:
     """The columns of each part of a wide table."""
-    groups = [list(range(keys + 1 if keys else len(widths)))]
+    groups = [list(range(keys + 1 if 0 < keys < len(widths) else len(widths)))]
     for column in range(len(groups[0]), len(widths)):
         if sum(widths[each] for each in (*groups[-1], column)) > TIGHT_LINE:
             groups.append(list(range(keys)))

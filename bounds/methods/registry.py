@@ -41,8 +41,9 @@ class Registry(Generic[T]):
         if name not in self.entries and name not in (names := self.names()):
             hint = did_you_mean(name, names)
             raise InputError(f"--{self.option} must be one of {', '.join(names)}, not {name!r}. {hint}")
-        entry = self.entries[name]
-        if not isinstance(entry, EntryPoint):
+        entry: Any = self.entries[name]
+        # Once `importlib_metadata` is imported, as dask does, entry points are of its class.
+        if getattr(entry, "group", None) != self.group:
             return entry
         try:
             return entry.load()

@@ -222,8 +222,8 @@ def withdrawn(result: Bound, reason: str, gist: str = "") -> Bound:
     """The result with no number, for a run that the bound says nothing about."""
     kept = {name: getattr(result, name) for name in ("trivial", "attained", "starting_error", "assumptions")}
     lead = f"{result.study.method.theorem.title} gives no bound here."
-    words = {"reason": f"{lead} {reason}", "gist": f"{lead} {gist or reason}"}
-    return Bound(result.study, result.run, result.steps, **words | kept)
+    kept |= {"reason": f"{lead} {reason}", "gist": f"{lead} {gist or reason}"}
+    return Bound(result.study, result.run, result.steps, **kept)
 
 
 def with_remedy(result: Bound) -> Bound:

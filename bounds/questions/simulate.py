@@ -194,14 +194,19 @@ def remarks(result: Simulation) -> Document:
     if result.diverged_at is not None:
         overflow = f"A run's weights blew up at step {result.diverged_at:,}, so the curve ends before it."
         blocks.append(Paragraph(overflow, "bad", "Diverged."))
-    met = f"{round(result.edge_share * result.runs)} of {counted(result.runs, 'run')}"
     if result.caveat:
         most = f"q is at most {above(result.edge_bound, 2)}, with {CONFIDENCE:.0%} confidence"
-        blocks += result.warning(f"Here {met} left, so {most}.")
+        blocks += result.warning(f"Here {met_an_edge(result)} left, so {most}.")
     elif result.radii != UNBOUNDED:
         often = f", on {text(100 * result.projected_step_share, 2)}% of all steps"
-        blocks.append(Paragraph(f"Projection acted in {met}{often if result.edge_share else ''}."))
+        blocks.append(
+            Paragraph(f"Projection acted in {met_an_edge(result)}{often * bool(result.edge_share)}.")
+        )
     return blocks
+
+
+def met_an_edge(result: Simulation) -> str:
+    return f"{round(result.edge_share * result.runs)} of {counted(result.runs, 'run')}"
 
 
 def draw_mean(axes: Axes, result: Simulation, rung: str = "simulated") -> Line2D:

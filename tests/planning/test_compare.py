@@ -116,7 +116,7 @@ def test_names_stay_text_in_every_medium(averaging, tmp_path):
     assert [float(row["value"]) if row["value"] else None for row in rows] == [
         row["value"] for row in averaging.rows
     ]
-    assert r'=HYPERLINK("x") \$\_ \& 100\%' in averaging.latex()
+    assert r'=HYPERLINK("x") \$\_ \& 100\%' in averaging.latex().replace(r"\hskip0pt ", "")
     assert json.loads(json.dumps(averaging.to_json(), allow_nan=False))["rows"][0]["problem"] == FORMULA
     assert averaging.plot(tmp_path / "figure.png").axes[0].get_title() == FORMULA
 
