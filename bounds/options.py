@@ -253,7 +253,10 @@ class _Sampling(_Search, total=False):
     runs: Annotated[Numeric, Option("The number of simulated runs.", whole(1, 10**6), "N", 64)]
 
 
-# What each command takes
+class _OfATheorem(_Run, _Schedule, _Reading, _Theorem, total=False): ...
+
+
+# What each command takes. `check` takes what `simulate` does.
 
 
 class ConstantsOptions(_Run, _Schedule, _Analysis, total=False): ...
@@ -262,10 +265,13 @@ class ConstantsOptions(_Run, _Schedule, _Analysis, total=False): ...
 class AuditOptions(ConstantsOptions, _Seed, total=False): ...
 
 
-class BoundOptions(_Run, _Schedule, _Reading, _Theorem, total=False): ...
+class BoundOptions(_OfATheorem, total=False): ...
 
 
-class SimulateOptions(BoundOptions, _Sampling, total=False):
+class ExactOptions(_OfATheorem, total=False): ...
+
+
+class SimulateOptions(_OfATheorem, _Sampling, total=False):
     projection: Annotated[
         bool | None,
         Option(
@@ -306,7 +312,18 @@ class CalculatorOptions(_Run, _Quantity, _Analysis, _Goal, total=False):
     """Here an option that is left out has no default: the calculator asks for it, or measures it."""
 
 
-class StudyOptions(SimulateOptions, CertifyOptions, PlanOptions, total=False): ...
+class StudyOptions(
+    SimulateOptions,
+    CertifyOptions,
+    PlanOptions,
+    ExactOptions,
+    BoundOptions,
+    AuditOptions,
+    MapOptions,
+    CompareOptions,
+    CalculatorOptions,
+    total=False,
+): ...
 
 
 OPTIONS = declared(StudyOptions)
@@ -317,7 +334,7 @@ TAKEN_BY: dict[str, dict[str, Option]] = {
     "constants": declared(ConstantsOptions),
     "bound": declared(BoundOptions),
     "simulate": declared(SimulateOptions),
-    "exact": declared(BoundOptions),
+    "exact": declared(ExactOptions),
     "audit": declared(AuditOptions),
     "plan": declared(PlanOptions),
     "map": declared(MapOptions),

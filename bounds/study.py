@@ -82,8 +82,6 @@ class Study(UserCoordinates):
         self.recipe = Recipe.of(algorithm, settings)
         self.sampling = Sampling(settings.runs, settings.seed, settings.jobs)
         self.problem = load(source, **{name: getattr(settings, name) for name in OVERRIDES})
-        # No output may replace it, wherever the working folder goes.
-        self.file = os.path.realpath(source) if self._source_word else None
 
     @classmethod
     def for_command(cls, command: str, source: Any, options: Mapping[str, Any]) -> "Study":
@@ -226,7 +224,7 @@ class Study(UserCoordinates):
     def but(self, **changes: Any) -> "Study":
         """The same problem under other options. It is not read again, nor its model built again."""
         other = Study(self.problem, **vars(self.settings) | dict.fromkeys(OVERRIDES) | changes)
-        other.source, other.file = self.source, self.file
+        other.source = self.source
         vars(other.settings).update({name: getattr(self.settings, name) for name in OVERRIDES})
         if (other.algorithm, other.parameters) == (self.algorithm, self.parameters):
             with suppress(InputError):  # it is raised again where the model is needed

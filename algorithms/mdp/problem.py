@@ -149,7 +149,8 @@ class Summary:
 class Problem:
     """Words such as "uniform" stay words, so they follow a change of γ and survive saving.
 
-    `changes` holds a sentence for each thing that reading the problem did to it.
+    `changes` holds a sentence for each thing that reading the problem did to it. `file` is the one that it
+    was read from, which no result may replace.
     """
 
     mdp: MDP
@@ -160,6 +161,7 @@ class Problem:
     w0: Floats | None = None
     name: str = "problem"
     changes: tuple[str, ...] = ()
+    file: str | None = None
 
     @property
     def target_is_behaviour(self) -> bool:

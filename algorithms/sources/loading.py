@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -57,11 +58,12 @@ def load(source: Any, **options: Unpack[Overrides]) -> Problem:
         return source
     if _is_file(source):
         try:
-            problem = _overridden(read_keys(Path(source)), overrides)
+            problem = replace(_overridden(read_keys(Path(source)), overrides), file=os.path.realpath(source))
         except InputError as error:
             raise type(error)(f"{source}: {error}") from error
     else:
         problem = _overridden(_keys_of(source, overrides.get("start")), overrides)
+        problem = replace(problem, file=source.file) if isinstance(source, Problem) else problem
     return _without_stale_iterates(problem) if "features" in overrides else problem
 
 

@@ -1,7 +1,5 @@
 """Linear algorithms. Each states its update once, as published, and its `LinearSystem` is read off that."""
 
-import pickle
-import random
 from contextlib import suppress
 from functools import cached_property
 from operator import attrgetter
@@ -15,7 +13,7 @@ from algorithms.base.linalg import unit
 from algorithms.mdp.problem import Problem
 from algorithms.model.evaluation import PolicyEvaluation
 from algorithms.updates.algorithm import Algorithm
-from algorithms.updates.linearisation import Form, Transition, form_of
+from algorithms.updates.linearisation import Form, Transition, form_of, snapshot
 from algorithms.updates.quantities import OF_EVALUATION
 from algorithms.updates.system import LinearSystem
 
@@ -182,12 +180,12 @@ class LinearAlgorithm(PolicyEvaluation, Algorithm):
         return form
 
     def _state(self) -> dict[str, bytes]:
-        """What an update could write to: the attributes that a subclass adds, and the global generators."""
-        kind, state = type(self), {"the state of a generator": pickle.dumps(random.getstate())}
-        state["the state of numpy's generator"] = pickle.dumps(np.random.get_state())  # noqa: NPY002
+        """What an update could write to: a subclass's attributes, what its code names, and the generators."""
+        kind = type(self)
         added = [vars(each) for each in kind.__mro__ if each not in LinearAlgorithm.__mro__]
-        for name in set(vars(self)).union(*added) - self._built_in:
-            if not isinstance(getattr(kind, name, None), property | cached_property):
-                with suppress(pickle.PicklingError, TypeError, AttributeError):  # such as a local function
-                    state[f"`{name}`"] = pickle.dumps(vars(self).get(name, getattr(kind, name, None)))
-        return state
+        attributes = {
+            name: vars(self).get(name, getattr(kind, name, None))
+            for name in set(vars(self)).union(*added) - self._built_in
+            if not isinstance(getattr(kind, name, None), property | cached_property)
+        }
+        return snapshot(attributes)

@@ -2,11 +2,16 @@
 
 The update is run on symbolic iterates, features and reward, and on the problem's own ratios. The result is a
 polynomial that holds for every iterate, so an update is linear by construction if each of its terms has a
-place in the system, and is refused if one has not.
+place in the system, and is refused if one has not. That argument needs the update to be a function of its
+arguments, which treats numbers as it treats symbols, so one that is seen to be otherwise is refused too.
 """
 
+import inspect
+import pickle
+import random
 from collections.abc import Callable
-from itertools import product
+from contextlib import suppress
+from itertools import cycle, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,6 +65,7 @@ def form_of(rule: Rule, blocks: int, ratio: Floats, dimension: int) -> Form:
         refuse(
             "answers differently when it is asked again, so it is random, keeps state or mixes transitions"
         )
+    _require_same_on_numbers(rule, own, distinct, dimension)
     if np.ptp(own[..., -blocks:], axis=0).any():
         refuse("lets an iterate decay at a rate that depends on the ratio")
     moves = np.nan_to_num(found[..., :-blocks], posinf=0, neginf=0)
@@ -99,6 +105,45 @@ def _coefficients(rule: Rule, blocks: int, ratios: Floats, dimension: int) -> Fl
             elif coefficient.any():
                 refuse(f"has a term in {' × '.join([*monomial.numbers, *sum(monomial.vectors, ())]) or 1}")
     return found
+
+
+def _require_same_on_numbers(rule: Rule, found: Floats, ratios: Floats, dimension: int) -> None:
+    """Code can tell symbols from numbers, by their type or by catching a refusal."""
+    blocks, draw = found.shape[1], np.random.default_rng(0).normal
+    for size, ratio, coefficients in zip(10.0 ** np.arange(-12, 13, 3), cycle(ratios), cycle(found)):
+        sides, iterates, reward = (
+            draw(size=(2, dimension)),
+            size * draw(size=(2, dimension)),
+            size * draw(size=1),
+        )
+        iterates[blocks:] = 0
+        inputs = [*(iterates[:blocks] @ sides.T).ravel(), *reward]
+        terms = np.array([*(side * each for side, each in product(sides, inputs)), *iterates[:blocks]])
+        x = Transition(sides[0], sides[1], reward, np.array([ratio]))
+        try:
+            directions = rule(x, *iterates)
+        except (IndexError, ValueError):  # it is written for batches alone
+            directions = rule(Transition(*(each[None] for each in x)), *iterates[:, None])
+        room = 1e-9 * (np.abs(coefficients) @ np.abs(terms) + size).max()
+        for direction, expected in zip(directions, coefficients @ terms, strict=False):
+            if not np.abs(direction - expected).max() <= room:
+                refuse("gives numbers another answer than it gives symbols")
+
+
+def snapshot(values: dict[str, Any]) -> dict[str, bytes]:
+    """The state of the global generators, of these values, and of all that the functions among them name."""
+    state = {"the state of a generator": pickle.dumps((random.getstate(), np.random.get_state()))}  # noqa: NPY002
+    waiting, seen = list(values.items()), set()
+    while waiting:
+        name, value = waiting.pop()
+        if not inspect.isfunction(value):
+            with suppress(pickle.PicklingError, TypeError, AttributeError):  # such as a module
+                state[f"`{name}`"] = pickle.dumps(value)
+        elif value not in seen and not value.__module__.startswith(("algorithms.", "numpy", "scipy")):
+            seen.add(value)
+            named = inspect.getclosurevars(value)
+            waiting += [*named.globals.items(), *named.nonlocals.items(), (name, value.__defaults__)]
+    return state
 
 
 def _row_basis(matrix: Floats) -> tuple[Floats, Floats]:

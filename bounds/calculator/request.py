@@ -93,7 +93,7 @@ class SheetRequest:
 
     @property
     def files(self) -> list[str | None]:
-        return [self.study.file] if self.study else []
+        return [self.study.problem.file] if self.study else []
 
     def require_edition(self, *candidates: Paper) -> None:
         if self.edition and not any(paper.has_editions for paper in candidates):

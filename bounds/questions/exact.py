@@ -13,7 +13,7 @@ from bounds.media.document import Document, Paragraph, curve_table
 from bounds.media.figures import COLOURS, Figure, Panels, against_steps, drawable, new_figure
 from bounds.media.records import Key
 from bounds.methods.exact import ExactError
-from bounds.options import BoundOptions, command
+from bounds.options import ExactOptions, command
 from bounds.questions.result import Answer
 from bounds.study import Study
 
@@ -85,7 +85,7 @@ class Exact(Answer):
 
 
 @command
-def exact(problem: Any, **options: Unpack[BoundOptions]) -> Exact:
+def exact(problem: Any, **options: Unpack[ExactOptions]) -> Exact:
     """Compute a plain linear algorithm's error with no sampling noise, and its limit.
 
     Parameters

@@ -132,7 +132,7 @@ class Answer(Result):
 
     @property
     def files(self) -> Sequence[str | None]:
-        return [self.study.file]
+        return [self.study.problem.file]
 
     @property
     def problem(self) -> Summary:

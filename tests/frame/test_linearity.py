@@ -147,3 +147,39 @@ def test_a_w_without_a_fixed_point_has_no_tracking_error():
 def test_a_regularised_w_estimates_the_w_of_tdc():
     model = TDRC(load("two-state"))
     assert_allclose(model.w_star(model.theta0), -np.linalg.solve(model.C, model.A @ model.theta0 + model.b))
+
+
+GENERATOR, CALLS = np.random.default_rng(0), {"count": 0}
+
+
+def _late_sign():
+    CALLS["count"] += 1
+    return 1 if CALLS["count"] < 10**6 else -1
+
+
+def _clipped_if_it_can_be(delta):
+    try:
+        return np.clip(delta, -1e-3, 1e-3)
+    except Exception:
+        return delta
+
+
+@pytest.mark.parametrize(
+    ("changed", "cause"),
+    [
+        (lambda delta: delta * (GENERATOR.random() < 1 - 1e-9), "changes `GENERATOR`"),
+        (lambda delta: delta * _late_sign(), "changes `CALLS`"),
+        (_clipped_if_it_can_be, "another answer"),
+        (
+            lambda delta: np.clip(delta, -1e6, 1e6) if isinstance(delta, np.ndarray) else delta,
+            "another answer",
+        ),
+    ],
+)
+def test_an_update_that_hides_from_the_symbols_is_refused(changed, cause):
+    class Hiding(LinearAlgorithm):
+        def theta_direction(self, x, theta, w):
+            return changed(x.td_error(theta)) * x.phi
+
+    with pytest.raises(InputError, match=cause):
+        _ = Hiding(load("coin")).system

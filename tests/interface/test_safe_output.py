@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import bounds
-from algorithms import InputError
+from algorithms import InputError, load
 from algorithms.base.numbers import above, below, counted, premise
 from tests.command import answer, refusal, run
 
@@ -125,6 +125,7 @@ def test_a_result_never_writes_over_its_problem(folder):
     compared = bounds.compare("table.csv", gamma=0.5, steps=10)
     checked = bounds.check(Path("arrays.npz"), steps=10)
     evaluated = bounds.evaluate("K_f1", problem="arrays.npz")
+    loaded = bounds.exact(load("arrays.npz"), gamma=0.5, steps=10)
     os.chdir("below")
     for write, name in (
         (compared.to_csv, "table.csv"),
@@ -132,6 +133,7 @@ def test_a_result_never_writes_over_its_problem(folder):
         (checked.plot, "link.png"),
         (checked.certificate.save, "arrays.npz"),
         (evaluated.plot, "link.png"),
+        (loaded.plot, "link.png"),
     ):
         with pytest.raises(InputError, match="the problem's own file"):
             write(f"../{name}")

@@ -93,7 +93,7 @@ def compare(problems: Any, **options: Unpack[CompareOptions]) -> Comparison:
         if isinstance(study, Study):
             known = changes[labels["problem"]]
             known += [each for each in study.model.changes if each not in known]
-    files = [study.file for study in sweep.bases.values()]
+    files = [study.problem.file for study in sweep.bases.values()]
     return Comparison(
         common.steps, sweep.varied, sweep.settings, changes, credits, series, sweep.shared, files
     )
