@@ -30,7 +30,7 @@ SEARCH_SECONDS = 4.0  # by the cost formula; the search stops there, once it has
 FEWEST_CURVES, MOST_CURVES = 40, 320
 DEAR_UNKNOWNS = 200  # from here on, guesses are tried first
 MOST_GUESSES, GUESS_TOLERANCE = 32, 0.1  # the second is for the logarithm of the steps
-MOST_VERIFIED = 4
+MOST_VERIFIED, TIE = 4, 4e-4  # the second is for the logarithm of the steps
 FACTORS = (1.5, 1.2, 1.08, 1.03, 1.01)
 RATIOS, STEEP_RATIOS = 4.0 ** np.arange(-3, 5), 4.0 ** np.arange(5, 13)  # β/α; the second if none is stable
 AIMED_SHARE, HIGH_SHARE = 0.85, 0.92  # of the level, for the limit of a start
@@ -182,8 +182,8 @@ class _Scores:
                 return
             self.progress(int(100 * done), 100)
             if point not in self.scores:
-                # Gains under a thousandth are ties, or a β that plays no part would shrink for ever.
-                steps = round(math.log1p(self._steps(point, guessing)), 3)
+                # Tiny gains are ties, or a β that plays no part would shrink for ever.
+                steps = TIE * float(np.round(math.log1p(self._steps(point, guessing)) / TIE))
                 self.scores[point] = steps, self._limit(point) if math.isinf(steps) else 0
             yield self.scores[point]
 
