@@ -10,6 +10,7 @@ from typing import Any, Unpack
 from algorithms import moments, planning
 from algorithms.base.errors import ConditioningError, InputError
 from algorithms.base.numbers import Number, above, counted, plain, precise, premise, text
+from algorithms.model.model import UNBOUNDED
 from algorithms.moments.cost import MAX_GIVEN_UNKNOWNS, MAX_SEARCH_UNKNOWNS, MAX_STEPS, Size
 from algorithms.planning import PracticalPlan
 from algorithms.stepsizes import Polynomial
@@ -138,7 +139,7 @@ class Plan(Answer):
             *([_proof_in_words(proof)] if proof else []),
             *map(Paragraph, self.notes),
             *aside(Credit.joined([ours, proof.credit if proof else None])),
-            *(self.warning(ONLY_THE_THEOREM) if self.guarantees or self.study.settings.r_theta else []),
+            *(self.warning(ONLY_THE_THEOREM) if self.guarantees else []),
             *self.closing(),
         ]
 
@@ -256,8 +257,11 @@ def _markov(study: Study, at_plan: float | None, level: float, mean: float) -> M
 
 def _in_words(result: Plan) -> str:
     found, study = result.found, result.study
+    scope = "Your radii apply to the theorems alone, and the practical plan has no balls. " * (
+        study.recipe.radii != UNBOUNDED
+    )
     if found.steps is None:
-        return str(found.reason)
+        return f"{scope}{found.reason}"
     first = " at first" * (not study.recipe.schedule.is_constant)
     does = f"gets there after {phrase(found)}" if found.steps else "starts there, and stays with"
     does += "" if found.steps else f" {stepsizes_in_words(found.alpha, found.beta)}"
@@ -269,7 +273,7 @@ def _in_words(result: Plan) -> str:
         )
     else:
         how = f"The exact error is below the goal {until if found.checked_to else 'from there on, for ever'}."
-    return f"Plain {study.algorithm.title} {does}{first}. {how}"
+    return f"Plain {study.algorithm.title} {does}{first}. {how} {scope}".rstrip()
 
 
 def _table(result: Plan) -> Document:

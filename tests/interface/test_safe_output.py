@@ -89,6 +89,13 @@ def test_advice_names_no_command_that_would_refuse(line):
     assert line.startswith("exact") or "1e+30 steps" in text or "1e30 steps" in text
 
 
+def test_a_plan_says_that_given_radii_are_not_its_own():
+    """Projection on 1.12 would bring the error below the goal, which the plain limit of 0.05817 is not."""
+    assert "the practical plan has no balls" in shown(
+        "plan coin --algorithm td --alpha 0.1 --error 0.055 --r-theta 1.12"
+    )
+
+
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
