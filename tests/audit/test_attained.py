@@ -13,6 +13,7 @@ from bounds.study import Study
 from bounds.tdc import audit as tdc_audit
 from bounds.tdc.audit import LEMMAS as TDC_LEMMAS
 from tests.audit import reference
+from tests.audit.papers import only
 from tests.support import random_problem
 
 EVERY_LEMMA = [("tdc", each.constant.name) for each in TDC_LEMMAS]
@@ -118,7 +119,7 @@ def test_exact_maxima_and_searches_agree_with_a_grid_on_the_circles(seed):
 
 @pytest.mark.parametrize(("limit", "names"), [("BUDGET", AFFINE - {"R_e", "R_z"}), ("SOLVES", {"L_f1theta"})])
 def test_what_is_cut_short_for_cost_is_called_a_search_and_still_comes_close(monkeypatch, limit, names):
-    study = Study("garnet:20,3,3,8")
+    study = Study("garnet:20,3,3,8", **only(*AFFINE))
     exact = audit_of(study)
     monkeypatch.setattr(tdc_audit, limit, 0)
     searched = audit_of(study)
@@ -145,7 +146,7 @@ def test_one_large_reward_among_thousands_of_transitions_is_found():
     rewards = np.zeros((150, 1, 150))
     rewards[70, 0, 33] = -1000
     problem = from_arrays(np.full((150, 1, 150), 1 / 150), rewards, gamma=0.5, features=np.ones((150, 1, 1)))
-    finding = audit(problem, algorithm="greedy-gq", r_theta=2)["Delta"]
+    finding = audit(problem, r_theta=2, **only("Delta", algorithm="greedy-gq"))["Delta"]
     assert finding.attained == pytest.approx(1001)  # |r + (γ − 1)θ| at θ = 2
     assert finding.witness.transition == "state 70, action 0 → 33, reward -1000"
 

@@ -8,6 +8,7 @@ from bounds import audit
 from bounds.questions.audit import audit_of
 from bounds.study import Study
 from bounds.tdc import constants, symbols
+from tests.audit.papers import only
 from tests.support import random_problem
 
 SETTINGS = [{}, {"r_theta": 1e9}, {"alpha": 1e-30, "beta": 1e-15}, {}, {"alpha": 0.5, "beta": 0.05}]
@@ -63,6 +64,7 @@ def test_a_huge_reward_or_a_tiny_ball_hides_no_violation(reward, radius):
     assert failures(audit_of(study)) == []
     true = {constants.R_z: radius, constants.K_g1: radius / 2, constants.K_g2: radius}
     true[constants.K_f1] = reward + radius / 4
+    study = Study(study.problem, edition="sharp", r_theta=radius, **only(*(each.name for each in true)))
     result = audit_of(study, study.values().given({name: each * (1 - 1e-9) for name, each in true.items()}))
     assert {each.name for each in true} <= {each.name for each in failures(result)}
 
@@ -70,7 +72,8 @@ def test_a_huge_reward_or_a_tiny_ball_hides_no_violation(reward, radius):
 @pytest.mark.parametrize("alpha", [1e-3, 1e-30, 1e-250])
 def test_a_step_too_short_for_float64_is_still_measured(alpha):
     # On the coin w* has slope −0.9, and the largest slow update, 2 + 0.9·R_θ + 0.1·R_w = 4.3, points inwards.
-    assert audit("coin", alpha=alpha, beta=10 * alpha)["K_r1"].attained == pytest.approx(0.9 * 4.3, rel=1e-9)
+    result = audit("coin", alpha=alpha, beta=10 * alpha, **only("K_r1"))
+    assert result["K_r1"].attained == pytest.approx(0.9 * 4.3, rel=1e-9)
 
 
 def test_a_huge_ratio_and_nearly_dependent_features_raise_no_false_alarm():
@@ -84,8 +87,8 @@ def test_a_huge_ratio_and_nearly_dependent_features_raise_no_false_alarm():
 
 def test_the_printed_kappa_fails_for_an_envelope_below_one():
     problem = from_arrays([[0.995, 0.005], [0.005, 0.995]], [1, 0], gamma=0.5)
-    study = Study(problem, mixing=(0.5, 0.99))
-    printed, corrected = audit_of(study, study.values("printed")), audit_of(study)
+    study = Study(problem, mixing=(0.5, 0.99), **only("m", "kappa"))
+    printed, corrected = audit_of(study, study.values("printed")), audit(problem, mixing=(0.5, 0.99))
     assert not printed["kappa"].holds
     assert corrected.holds
     assert corrected["m"].attained == pytest.approx(0.5)  # the distance is 0.99^t/2

@@ -7,6 +7,7 @@ import pytest
 
 from algorithms.sources import from_arrays
 from bounds import NotApplicableError, audit
+from tests.audit.papers import only
 from tests.command import answer, run
 
 # Two states that swap with probability 0.95, and φ = ±1. Then J″ = 2(1 + 0.9·0.9)² = 6.5522.
@@ -40,17 +41,23 @@ def test_two_swapping_states_refute_the_printed_K(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("edition", "status", "sentence"),
+    ("edition", "status", "sentences"),
     [
-        ("printed", 1, "K_f1, Lemma 12: ‖f₁‖ reaches 3.7, against a claim of 3.41."),
-        ("corrected", 0, "No violation found."),
-        ("sharp", 0, "An excess below the rounding error would be missed for L_f2theta"),
-        ("sharp", 0, "C_G, C_g, K_h, L_h: Theorem 3 has no sharp edition."),
+        ("printed", 1, ["K_f1, Lemma 12: ‖f₁‖ reaches 3.7, against a claim of 3.41."]),
+        ("corrected", 0, ["No violation found."]),
+        (
+            "sharp",
+            0,
+            [
+                "An excess below the rounding error would be missed for L_f2theta",
+                "C_G, C_g, K_h, L_h: Theorem 3 has no sharp edition.",
+            ],
+        ),
     ],
 )
-def test_tables_figure_and_status(tmp_path, edition, status, sentence):
+def test_tables_figure_and_status(tmp_path, edition, status, sentences):
     outcome = run(f"audit coin --edition {edition} --plot {shlex.quote(str(tmp_path / 'audit.svg'))}", status)
-    assert sentence in outcome.stdout
+    assert [each for each in sentences if each not in outcome.stdout] == []
     assert ("claim fails" in (tmp_path / "audit.svg").read_text()) == bool(status)
 
 
@@ -67,6 +74,8 @@ def test_blocks_leave_out_theorem_3():
 
 
 def test_step_bounds_are_left_out_where_their_hypotheses_fail():
-    result = audit("coin", algorithm="greedy-gq", features="tabular", alpha=1e9, beta=0.1)
+    result = audit(
+        "coin", features="tabular", alpha=1e9, beta=0.1, **only("b_f2", "U", algorithm="greedy-gq")
+    )
     assert "α_t ≤ β_t" in result.unavailable["b_f2"]
     assert "Not checked" in repr(result)

@@ -17,8 +17,8 @@ def walked(study):
 
 def checked(study, **claims):
     values = study.values().given({study.paper.sheet[name]: each for name, each in claims.items()})
-    inequalities = study.paper.inequalities
-    return {each.name: check_along(walked(study), each, values) for each in inequalities}
+    steps = walked(study)
+    return {each.name: check_along(steps, each, values) for each in study.paper.inequalities}
 
 
 def one_state(algorithm, **options):

@@ -120,7 +120,7 @@ def test_greedy_gq_says_what_it_bounds():
 
 
 def test_the_generated_pages_and_the_latex_table_say_once_who_wrote_the_proofs():
-    repaired = [pages()[name] for name in ("errata.md", "reference-tdc.md", "reference-greedy-gq.md")]
+    repaired = map(pages().__getitem__, ("errata.md", "reference-tdc.md", "reference-greedy-gq.md"))
     for page in (*repaired, bounds.constants("coin").latex()):
         assert words(page).count(MODEL_WRITTEN) == 1
 

@@ -4,11 +4,11 @@ import json
 import re
 import subprocess
 import sys
+from functools import cache
 
 import pytest
 from click.testing import CliRunner
 
-import bounds
 from algorithms.base.errors import InputError
 from bounds import errata, explain
 from bounds.cli import main
@@ -22,6 +22,9 @@ from bounds.questions.errata import page
 PAPERS = {paper.sheet.paper: paper for paper in papers() if paper.has_editions}
 EVERY = [(name, erratum) for name, paper in PAPERS.items() for erratum in paper.errata]
 KEYS = [erratum.key for _, erratum in EVERY]
+
+
+explained = cache(explain)
 
 
 def run(*arguments):
@@ -61,7 +64,7 @@ def test_explain_links_to_it(name, erratum):
     assert erratum.affects
     for subject in erratum.affects:
         word = f"theorem {subject.name}" if isinstance(subject, Theorem) else subject.name
-        [entry] = explain(word, algorithm=name).entries
+        [entry] = explained(word, algorithm=name).entries
         assert entry.subject is subject
         assert erratum.key in entry.errata
 
@@ -164,14 +167,14 @@ def test_nothing_is_cut_off(everything, width, monkeypatch):
     monkeypatch.setattr(terminal, "WIDTH", width)
     overview = repr(everything)
     assert all(key in overview for key in KEYS)
-    for shown in (overview, terminal.as_text(page(bounds.errata()))):
+    for shown in (overview, terminal.as_text(page(everything))):
         assert max(map(len, shown.splitlines())) <= width
         assert not re.search(r"\S…", shown)  # how a table's cell is cut short
 
 
 def test_every_form_says_how_far_to_trust_it(everything):
     one = errata("halved-drift")
-    for shown in (repr(everything), repr(one), one._repr_markdown_(), markdown.page(page(bounds.errata()))):
+    for shown in (repr(everything), repr(one), one._repr_markdown_(), markdown.page(page(everything))):
         words = " ".join(shown.split())
         for phrase in (
             "rates stand",

@@ -40,6 +40,7 @@ def assert_below_at_every_step(result):
         ("recursion", BLOCKS, ["corrected", "sharp"]),
     ],
 )
+@pytest.mark.usefixtures("only_simulation")
 def test_tdc_on_the_coin(theorem, schedule, editions, quantity):
     for edition in editions:
         result = bounds.check(
@@ -50,11 +51,13 @@ def test_tdc_on_the_coin(theorem, schedule, editions, quantity):
         assert_below_at_every_step(result)
 
 
+@pytest.mark.usefixtures("only_simulation")
 def test_the_sharp_recursion_follows_the_early_error_closely():
     result = bounds.check("coin", theorem="recursion", edition="sharp", alpha=1e-5, beta=1e-3, steps=5e4)
     assert result.simulation.mean[-1] < result.bound.bound < 1.1 * result.simulation.mean[-1]
 
 
+@pytest.mark.usefixtures("only_simulation")
 def test_theorem_3_runs_its_own_schedule():
     result = bounds.check("coin", theorem=3, alpha=1, beta=2, error=0.4, runs=8)
     schedule = result.run.schedule
@@ -65,6 +68,7 @@ def test_theorem_3_runs_its_own_schedule():
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.usefixtures("only_simulation")
 def test_tdc_on_random_problems(seed):
     """Small stepsizes and a short run keep the sharp recursion off its cap."""
     problem = random_problem(seed)
@@ -109,6 +113,7 @@ def test_greedy_gq_with_noise_and_actions(schedule):
     assert_below_at_every_step(result)
 
 
+@pytest.mark.usefixtures("only_simulation")
 def test_the_printed_theorem_2_is_contradicted_and_the_corrected_one_is_not():
     """θ_t = 0.9^t·1e6, so the error after ten steps is 1.216e11."""
     problem = from_arrays([[1]], [0], gamma=0, features=[[1]], theta0=[1e6])
@@ -120,7 +125,7 @@ def test_the_printed_theorem_2_is_contradicted_and_the_corrected_one_is_not():
     assert bounds.check(problem, **options).verdict == "vacuous"
     plain = bounds.check(problem, edition="printed", projection=False, **options)
     assert plain.verdict != "violated"
-    assert "does not test it" in plain.notes[0]
+    assert "does not test it" in plain.notes[-1]
 
 
 def test_the_ladder_descends_on_the_coin():

@@ -26,6 +26,7 @@ START, G = 100 / 81, 2 + 40 / 9
     ],
     ids=["3a", "3b", "3c"],
 )
+@pytest.mark.usefixtures("only_simulation")
 def test_bhandari_bounds_the_error_from_below_the_start(options, by_hand):
     found = bounds.check("coin", runs=32, **BHANDARI, **options)
     assert found.bound.bound == pytest.approx(by_hand)
@@ -61,6 +62,7 @@ def test_bhandari_names_the_hypothesis_that_fails(problem, options, cause):
 
 
 @pytest.mark.parametrize("algorithm", LINEAR)
+@pytest.mark.usefixtures("no_certificate")
 def test_srikant_and_ying_bound_the_error_from_below_the_start(algorithm):
     options = {"algorithm": algorithm, "paper": "srikant-ying"}
     remedy = bounds.plan("coin", error=1, **options).guarantee
@@ -122,6 +124,7 @@ def test_srikant_and_ying_on_the_coin():
         ("coin --algorithm tdrc --quantity tracking", "nothing about"),
     ],
 )
+@pytest.mark.usefixtures("only_simulation")
 def test_srikant_and_ying_say_why_they_do_not_apply(line, cause):
     found = answer(f"check {line} --steps 100")
     assert (found["verdict"], found["bound"]["paper"]) == ("not-applicable", "srikant-ying")
