@@ -73,6 +73,7 @@ def test_every_constant_equals_that_of_constants(options):
         assert_both_ways(name, options | {"paper": table.study.paper.name}, expected)
 
 
+@pytest.mark.usefixtures("_without_remedy")
 @pytest.mark.parametrize(
     ("theorem", "options"),
     [
@@ -204,6 +205,7 @@ def test_a_hypothesis_that_fails_by_any_margin_gives_no_value(name, changes):
     assert [each.holds for each in found.assumptions].count(False) >= 1
 
 
+@pytest.mark.usefixtures("_without_remedy")
 def test_a_radius_may_equal_a_measured_length_but_not_fall_short_of_it():
     assert bounds.bound("coin", r_theta=1.5, r_w=2.35).bound > 0  # the largest w* is 1 + 0.9·1.5
     with pytest.raises(InputError, match="too small"):
@@ -252,6 +254,7 @@ def test_a_theorem_in_symbols_agrees_with_its_number(name, options, size):
     assert float(value.subs(x, size)) == pytest.approx(expected, rel=1e-9)
 
 
+@pytest.mark.usefixtures("_without_remedy")
 def test_arrays_broadcast_and_a_point_outside_the_hypotheses_is_nan():
     found = bounds.evaluate("2", {"alpha": [[1e-3], [1e3]], "R_theta": [2, 3, 4]}, problem="coin")
     assert found.value[0] == pytest.approx(
@@ -281,6 +284,7 @@ def test_results_pickle_render_and_draw(ask):
     assert result.plot()._repr_png_().startswith(b"\x89PNG")
 
 
+@pytest.mark.usefixtures("_without_remedy")
 @pytest.mark.parametrize("quantity", ["msve", "mspbe"])
 @pytest.mark.parametrize("options", [{"problem": "coin"}, {"problem": "two-state", **LONG_FEATURES}])
 def test_a_theorem_is_converted_to_the_value_errors_as_bound_converts_it(options, quantity):

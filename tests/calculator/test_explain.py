@@ -83,6 +83,7 @@ def test_the_constants_of_lemmas_11_and_18():
     assert bounds.evaluate("N_18", {"epsilon_prime": 0.1}).value == 4
 
 
+@pytest.mark.usefixtures("_without_remedy")
 def test_lemmas_5_9_and_10_add_up_to_their_part_of_display_18():
     options = {"problem": "two-state", "algorithm": "tdc", **DECAYING}
     terms = bounds.bound(**options | {"steps": 10**6 + 1}, theorem="1-displays", quantity="tracking").terms
@@ -111,6 +112,7 @@ def test_lemma_19_and_display_96_are_as_the_papers_print_them():
     assert bounds.evaluate("(96)", inputs).value == pytest.approx(3 * np.exp(-0.2 * np.arange(10)).sum())
 
 
+@pytest.mark.usefixtures("_without_remedy")
 def test_greedy_gq_has_the_recursion_on_its_ladder():
     options = {"problem": "two-state-control", "algorithm": "greedy-gq", "steps": 300, "alpha": 1e-4}
     ladder = {each.name: each.value for each in bounds.check(**options, runs=4).ladder}

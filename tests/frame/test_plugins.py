@@ -28,6 +28,7 @@ def _registered(monkeypatch):
     bounds.register(STRIDE)
 
 
+@pytest.mark.usefixtures("_without_certificate")
 def test_the_objects_themselves_are_enough():
     found = bounds.check("coin", algorithm=ClippedTD, paper=STRIDE, alpha=1e-4, steps=100)
     assert found.bound.bound == pytest.approx(STRIDE_ON_THE_COIN)
@@ -146,7 +147,7 @@ def test_as_a_separate_package(tmp_path):
     assert found["simulation"]["mean"][-1] == pytest.approx(found["exact"]["mean"][-1], rel=0.01)
 
 
-@pytest.mark.usefixtures("_registered")
+@pytest.mark.usefixtures("_without_certificate", "_registered")
 def test_a_plug_in_has_parameters_of_its_own():
     """With the ratios 2 and 0 and a clip c ≤ 2, a step multiplies the error by (1 + (1 − αc)²)/2."""
     outcomes = [[0, 0, 0, 1, 1, False], [0, 1, 0, 1, 0, False]]

@@ -134,6 +134,7 @@ def test_a_released_name_stays(module):
     assert [name for name in PINNED[module].split() if not hasattr(found, name)] == []
 
 
+@pytest.mark.usefixtures("_without_certificate", "_without_remedy")
 @pytest.mark.parametrize(
     "options",
     [

@@ -27,6 +27,7 @@ def problem_file(tmp_path):
     return write
 
 
+@pytest.mark.usefixtures("_without_remedy")
 @pytest.mark.parametrize(
     ("line", "keys"),
     [
@@ -61,6 +62,7 @@ def test_default_check():
     assert "becomes informative" in found["reason"]
 
 
+@pytest.mark.usefixtures("_without_certificate", "_without_remedy")
 def test_settings_and_command_reproduce_a_result():
     first = bounds.check(
         "two-state",
@@ -78,6 +80,7 @@ def test_settings_and_command_reproduce_a_result():
         assert again["simulation"]["mean"] == first.simulation.mean.tolist()
 
 
+@pytest.mark.usefixtures("_without_remedy")
 @pytest.mark.parametrize("problem", ["two-state-control", "garnet", "gym:FrozenLake-v1"])
 def test_greedy_gq_on_its_problems(problem):
     found = answer(f"check {problem} --algorithm greedy-gq --steps 2000 --runs 8")
@@ -108,6 +111,7 @@ def test_printed_values_stand_beside_the_corrected_where_they_differ():
     assert "D1" in answer("constants coin --alpha-decay 0.6 --beta-decay 0.4")["constants"]
 
 
+@pytest.mark.usefixtures("_without_remedy")
 def test_a_horizon_too_long_to_simulate():
     found = answer("check coin --steps 1e31")
     assert found["bound"]["steps"] == 10**31
@@ -153,12 +157,15 @@ def test_several_closed_classes_are_named(problem_file):
     ],
     ids=["no reward", "one state", "slow mixing", "rare state"],
 )
-def test_degenerate_problems_get_an_answer(problem_file, keys, options):
+def test_degenerate_problems_get_an_answer(problem_file, keys, options, request):
+    if options in ("--edition sharp", "--theorem recursion"):  # they would repeat the first certificate
+        request.getfixturevalue("_without_certificate")
     found = answer(f"check {problem_file(**keys)} {options} --steps 200 --runs 4")
     assert found["verdict"] in ("informative", "vacuous", "not-applicable")
     assert found["bound"]["bound"] is not None or "--theorem 3" in options
 
 
+@pytest.mark.usefixtures("_without_certificate", "_without_remedy")
 def test_contradiction_has_status_one(problem_file):
     path = problem_file(gamma=0, transitions=[[1]], rewards=[0], theta0=[1e6])
     line = f"check {path} --r-theta 1e6 --r-w 1e6 --alpha 0.1 --beta 0.2 --steps 10"
@@ -297,6 +304,7 @@ def test_explain_shows_source_formulas_inputs_and_errata():
     assert r"K_{f_1} = " in run("explain K_f1 --latex").stdout
 
 
+@pytest.mark.usefixtures("_without_remedy")
 def test_every_listed_problem_works_with_its_algorithms():
     for problem in answer("problems")["problems"]:
         for algorithm in problem["algorithms"]:
@@ -316,6 +324,7 @@ def test_as_a_real_process_with_a_console_that_lacks_greek(monkeypatch):
         assert b"Traceback" not in done.stderr
 
 
+@pytest.mark.usefixtures("_without_remedy")
 def test_the_command_writes_a_table_with_fractions_as_json():
     first = bounds.bound("two-state", target=[["1/2", "1/2"], [0, 1]])
     assert answer(first.command("bound").removeprefix("tdbounds "))["bound"] == first.bound

@@ -35,6 +35,7 @@ class Page(HTMLParser):
         self.text += data
 
 
+@pytest.mark.usefixtures("_without_remedy")
 @pytest.mark.parametrize(
     "line",
     [
@@ -61,6 +62,7 @@ def test_plot_writes_a_picture(tmp_path, line):
     assert list(tmp_path.iterdir()) == [path]
 
 
+@pytest.mark.usefixtures("_without_remedy")
 def test_the_figure_shows_the_results_own_numbers():
     result = bounds.check("theta-2theta", steps=1000, alpha=0.001, beta=0.01)
     lines = {line.get_label(): line.get_ydata()[-1] for line in result.plot().axes[0].lines}
@@ -70,6 +72,7 @@ def test_the_figure_shows_the_results_own_numbers():
     assert [label.split()[3] for label in lines if "runs" in label] == ["projected", "plain"]
 
 
+@pytest.mark.usefixtures("_without_remedy")
 def test_a_failed_figure_leaves_the_old_one(tmp_path, monkeypatch):
     def fail(self, path, **_):
         path.write_bytes(b"half")
@@ -122,6 +125,7 @@ def test_every_verdict_has_a_report(tmp_path, keys, options):
     assert "\\" not in text
 
 
+@pytest.mark.usefixtures("_without_remedy")
 def test_labels_stay_text_in_the_terminal_jupyter_and_figures(labelled):
     result = bounds.check(labelled, steps=100)
     assert "[bold]x[/bold]" in repr(result)

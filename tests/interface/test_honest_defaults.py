@@ -27,6 +27,7 @@ def words(text):
     return " ".join(str(text).split())
 
 
+@pytest.mark.usefixtures("_without_certificate", "_without_remedy")
 @pytest.mark.parametrize(("problem", "plain"), [("theta-2theta", 0.164), (SMALL_THETA_STAR, 5.2e-3)])
 def test_the_theorems_radii_do_not_change_what_tdc_is_reported_to_do(problem, plain):
     found = bounds.check(problem, runs=512)
@@ -35,10 +36,17 @@ def test_the_theorems_radii_do_not_change_what_tdc_is_reported_to_do(problem, pl
     assert not 0.1 < found.simulation.mean[-1] / plain < 10
     assert 0.5 < found.plain_simulation.mean[-1] / plain < 2  # heavy tails make the standard error unreliable
     assert "chosen for the theorem" in words(found)
-    assert bounds.simulate(problem, runs=512).mean.tolist() == found.plain_simulation.mean.tolist()
-    assert bounds.simulate(problem, runs=512, projection=True).mean.tolist() == found.simulation.mean.tolist()
 
 
+@pytest.mark.usefixtures("_without_certificate", "_without_remedy")
+@pytest.mark.parametrize("problem", ["theta-2theta", SMALL_THETA_STAR])
+def test_simulate_gives_the_plain_runs_of_a_check_unless_asked_to_project(problem):
+    found = bounds.check(problem, runs=16)
+    assert bounds.simulate(problem, runs=16).mean.tolist() == found.plain_simulation.mean.tolist()
+    assert bounds.simulate(problem, runs=16, projection=True).mean.tolist() == found.simulation.mean.tolist()
+
+
+@pytest.mark.usefixtures("_without_certificate", "_without_remedy")
 def test_there_is_no_second_simulation_where_no_run_meets_an_edge():
     assert answer("check coin --alpha 2e-4 --beta 2e-3 --steps 1000")["plain_simulation"] is None
 
@@ -52,6 +60,7 @@ def test_a_given_radius_applies_and_leaves_the_other_ball_unbounded():
     assert "no radii" in refusal("simulate coin --r-theta 3 --no-projection")
 
 
+@pytest.mark.usefixtures("_without_remedy")
 def test_greedy_gq_is_not_rewarded_for_leaving():
     reckless, careful = (
         answer(f"simulate {CONTROL} {each} --steps 1e4") for each in ("--alpha 1 --beta 1", "")
@@ -92,6 +101,7 @@ def test_the_flow_is_followed_to_the_end_of_the_run():
         assert followed.reach(time).theta == pytest.approx(10 * -np.expm1(-time), abs=1e-4)
 
 
+@pytest.mark.usefixtures("_without_remedy")
 def test_the_default_radius_holds_a_flow_that_takes_millions_of_units_to_settle():
     options = {"algorithm": "greedy-gq", "features": "tabular", "gamma": 0.99, "steps": 4e30}
     found = bounds.bound("two-state-control", **options)
@@ -110,6 +120,7 @@ def test_no_bound_where_the_flow_cannot_be_followed(monkeypatch):
     assert "could be followed up to" in found["reason"]
 
 
+@pytest.mark.usefixtures("_without_remedy")
 @pytest.mark.parametrize(
     "command", ["check --details", "bound", "constants", "audit", "plan --error 1", "simulate --projection"]
 )
@@ -180,6 +191,7 @@ def test_given_refuses_what_it_would_ignore_or_misuse(changes, cause):
         bounds.Study("coin").values().given(changes)
 
 
+@pytest.mark.usefixtures("_without_remedy")
 def test_a_power_in_an_assumption_is_shown_as_one():
     found = answer("bound coin --alpha 0.1 --beta 0.4 --alpha-decay 0.6 --beta-decay 0.4")
     witnesses = " ".join(each["witness"] for each in found["assumptions"])

@@ -43,6 +43,7 @@ def test_a_premise_is_printed_in_full_or_rounded_up():
     assert counted(10**20 + 1, "step") == "1.001e20 steps"
 
 
+@pytest.mark.usefixtures("_without_remedy")
 @pytest.mark.parametrize("command", ["check", "check --details", "certify", "bound"])
 def test_given_radii_are_never_printed_smaller(command):
     text = shown(f"{command} coin --steps 1e4 --r-theta 3.36449 --r-w 8.74449")
@@ -70,6 +71,7 @@ def test_a_theorems_guarantee_is_rounded_up():
     assert "guarantees E‖θ_t − θ*‖² ≤ 4.04 after" in shown("bound coin --alpha 2e-4 --beta 2e-3 --steps 4e4")
 
 
+@pytest.mark.usefixtures("_without_certificate")
 def test_a_recursion_that_is_held_at_the_trivial_bound_says_so():
     """With R_θ = 2‖θ*‖ that bound is 9‖θ*‖²."""
     found = bounds.compare("random-walk", blocks=3, steps=1e4)
@@ -128,6 +130,7 @@ def test_a_command_never_writes_over_its_problem(folder, line):
     assert "the problem's own file" in refusal(line.format(folder=folder))
 
 
+@pytest.mark.usefixtures("_without_remedy")
 def test_a_result_never_writes_over_its_problem(folder):
     compared = bounds.compare("table.csv", gamma=0.5, steps=10)
     checked = bounds.check(Path("arrays.npz"), steps=10)
@@ -146,7 +149,7 @@ def test_a_result_never_writes_over_its_problem(folder):
             write(f"../{name}")
 
 
-@pytest.mark.usefixtures("folder")
+@pytest.mark.usefixtures("_without_certificate", "folder")
 def test_any_other_file_may_be_replaced():
     Path("old.csv").write_text("old")
     run("compare table.csv --gamma 0.5 --steps 10 --csv old.csv")

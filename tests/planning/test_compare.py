@@ -67,6 +67,7 @@ def test_a_combination_that_does_not_apply_gives_its_reason():
     )
 
 
+@pytest.mark.usefixtures("_without_certificate", "_without_remedy")
 def test_an_option_that_an_algorithm_lacks_does_not_repeat_its_runs():
     line = "compare coin --algorithm td,tdc --beta 0.1,0.2 --edition corrected,sharp"
     found = answer(f"{line} --alpha-decay 0.6 --beta-decay 0.4 --steps 50")
@@ -77,6 +78,7 @@ def test_an_option_that_an_algorithm_lacks_does_not_repeat_its_runs():
     assert bounds.compare(**found["settings"]).to_json()["rows"] == found["rows"]
 
 
+@pytest.mark.usefixtures("_without_certificate")
 def test_schedules_and_plug_ins_in_python():
     schedules = {"steady": Polynomial(0.5), "slowing": Blockwise((2, 1), (0.5, 0.25), (0, 0))}
     found = bounds.compare({"mean": AVERAGING}, algorithm=ClippedTD, schedule=schedules, steps=3)
@@ -88,6 +90,7 @@ def test_schedules_and_plug_ins_in_python():
         bounds.compare("coin", schedule=schedules, alpha=0.1)
 
 
+@pytest.mark.usefixtures("_without_certificate")
 def test_problems_that_share_a_name_stay_apart():
     found = bounds.compare([load("coin"), load("coin", gamma=0.5)], algorithm="td", alpha_decay=0.5, steps=5)
     assert [row["problem"] for row in last(found.rows, method="exact")] == ["coin", "coin (2)"]
@@ -121,6 +124,7 @@ def test_names_stay_text_in_every_medium(averaging, tmp_path):
     assert averaging.plot(tmp_path / "figure.png").axes[0].get_title() == FORMULA
 
 
+@pytest.mark.usefixtures("_without_certificate")
 def test_a_bound_off_the_scale_is_named_at_the_edge(tmp_path):
     found = bounds.compare(["random-walk", "coin"], alpha_decay=0.6, beta_decay=0.4, steps=100)
     panels = found.plot().axes
