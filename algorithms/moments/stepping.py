@@ -97,24 +97,7 @@ class Workspace(NamedTuple):
 
 
 @kernel
-def _advance(tables: StepTables, work: Workspace, Q: Floats, centre: Floats, stepsizes: Floats) -> None:
-    """Take a step for each row of stepsizes, and keep the centre at the mean of e."""
-    one, shift = len(centre) - 1, work.push
-    for t in range(len(stepsizes)):
-        _follow_all(tables, work, Q, centre, stepsizes[t], True)
-        for i in range(one):
-            total = 0.0
-            for s in range(len(Q)):
-                total += (
-                    work.half[s, i, one] + work.half[s, one, i] + work.carried[s, Q.shape[1] - 1 - one + i]
-                )
-            shift[i] = total
-            centre[i] += total
-        _collect(work, Q, shift)
-
-
-@kernel
-def _increment(
+def _step(
     tables: StepTables,
     work: Workspace,
     Q: Floats,
@@ -122,48 +105,63 @@ def _increment(
     stepsizes: Floats,
     shift: Floats,
     out: Floats,
+    whole: bool,
 ) -> None:
-    """What a step adds to the chain's own operator, while the centre moves by `shift`."""
-    _follow_all(tables, work, Q, centre, stepsizes, False)
-    _collect(work, out, shift)
+    """For each row of stepsizes, write out what a step from Q gives while the centre moves by `shift`.
+
+    A `whole` step finds that shift, and keeps the centre at the mean of e. Otherwise the result is only what
+    the step adds to the chain's own operator. One long kernel does both, since the compiler works through
+    all of this again for each function that encloses it.
+    """
+    n, end = len(centre), len(Q)
+    decays, d = len(tables.decay.entries) > 0, (n - 1) // stepsizes.shape[1]
+    for t in range(len(stepsizes)):
+        for block in range(stepsizes.shape[1]):
+            for i in range(block * d, (block + 1) * d):
+                work.step[i] = stepsizes[t, block]
+                work.push[i] = stepsizes[t, block] * _dot(tables.decay, i, centre) if decays else 0.0
+
+        for pair in range(len(tables.source)):
+            s, to, chance = tables.source[pair], tables.sink[pair], tables.chance[pair]
+            if pair == 0 or s != tables.source[pair - 1]:
+                _read_source(tables, work, Q[s], centre, s)
+                if decays:
+                    _decay_source(tables, work, Q[s], whole)
+            _read_pair(tables, work, centre, s, to)
+            if decays:
+                for r in range(len(tables.readings) + 1):
+                    _decay(tables.decay, work, work.read[r], work.vector)
+                    _add(work.read[r], 1.0, work.vector)
+            _move(tables, work, stepsizes[t], pair)
+            if decays or whole:
+                _add(work.carried[to], chance, work.kept if decays else Q[s])
+            if not whole:
+                _add(work.edge[to], chance, work.full[0, n - 1])
+
+        for s in range(end):
+            for block in range(len(tables.readings[0])):
+                if (block, 1) in tables.moves:
+                    _add_outer(
+                        work.half[s], tables.features, block * (end + 1) + s, work.along_next[s, block]
+                    )
+            if tables.start[s] > 0:
+                _add(work.carried[s], tables.start[s], work.carried[end])
+                _add(work.edge[s], tables.start[s], work.edge[end])
+                _add(work.flat_half[s], tables.start[s], work.flat_half[end])
+        if whole:
+            _follow_mean(work, centre, shift)
+        _collect(work, out, shift)
 
 
 @inlined
-def _follow_all(
-    tables: StepTables, work: Workspace, Q: Floats, centre: Floats, stepsizes: Floats, whole: bool
-) -> None:
-    n, end = len(centre), len(Q)
-    decays, d = len(tables.decay.entries) > 0, (n - 1) // len(stepsizes)
-    for block in range(len(stepsizes)):
-        for i in range(block * d, (block + 1) * d):
-            work.step[i] = stepsizes[block]
-            work.push[i] = stepsizes[block] * _dot(tables.decay, i, centre) if decays else 0.0
-
-    for pair in range(len(tables.source)):
-        s, to, chance = tables.source[pair], tables.sink[pair], tables.chance[pair]
-        if pair == 0 or s != tables.source[pair - 1]:
-            _read_source(tables, work, Q[s], centre, s)
-            if decays:
-                _decay_source(tables, work, Q[s], whole)
-        _read_pair(tables, work, centre, s, to)
-        if decays:
-            for r in range(len(tables.readings) + 1):
-                _decay(tables.decay, work, work.read[r], work.vector)
-                _add(work.read[r], 1.0, work.vector)
-        _move(tables, work, stepsizes, pair)
-        if decays or whole:
-            _add(work.carried[to], chance, work.kept if decays else Q[s])
-        if not whole:
-            _add(work.edge[to], chance, work.full[0, n - 1])
-
-    for s in range(end):
-        for block in range(len(tables.readings[0])):
-            if (block, 1) in tables.moves:
-                _add_outer(work.half[s], tables.features, block * (end + 1) + s, work.along_next[s, block])
-        if tables.start[s] > 0:
-            _add(work.carried[s], tables.start[s], work.carried[end])
-            _add(work.edge[s], tables.start[s], work.edge[end])
-            _add(work.flat_half[s], tables.start[s], work.flat_half[end])
+def _follow_mean(work: Workspace, centre: Floats, shift: Floats) -> None:
+    one, last_row = len(centre) - 1, len(work.kept) - len(centre)
+    for i in range(one):
+        total = 0.0
+        for s in range(len(work.half) - 1):
+            total += work.half[s, i, one] + work.half[s, one, i] + work.carried[s, last_row + i]
+        shift[i] = total
+        centre[i] += total
 
 
 @inlined
@@ -385,7 +383,7 @@ class Stepper:
         per_call = max(1, int(SECONDS_PER_CALL / self.size.seconds_per_step))
         while done < end and np.isfinite(centre).all():
             steps = np.arange(done, min(done + per_call, end))
-            _advance(self.tables, self.work, Q, centre, self.query.stepsizes(steps))
+            _step(self.tables, self.work, Q, centre, self.query.stepsizes(steps), self.work.push, Q, True)
             # The rounding of the probabilities would leak mass, and subnormal numbers are slow.
             Q /= Q[:, -1].sum()
             Q[np.abs(Q) < SMALLEST_NORMAL] = 0
@@ -395,7 +393,7 @@ class Stepper:
 
     def increment(self, Q: Floats, centre: Floats, stepsizes: Floats, shift: Floats) -> Floats:
         out = np.empty_like(Q)
-        _increment(self.tables, self.work, Q, centre, stepsizes, shift, out)
+        _step(self.tables, self.work, Q, centre, stepsizes[None], shift, out, False)
         return out
 
     def errors(self, now: Centred) -> Floats:
