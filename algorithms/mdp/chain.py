@@ -3,10 +3,9 @@
 A terminating transition keeps its reward and draws the next state from the start distribution in the same
 step, so an episodic problem is a continuing chain with no dummy step. Only reached states are kept.
 
-The stationary law of an irreducible chain, by the elimination of Grassmann, Taksar and Heyman.
-
-The elimination never subtracts, so each probability has a small relative error however rare its state is.
-A linear solve or an eigenvector can be wrong in the first digit on a nearly reducible chain.
+The stationary law is found by the elimination of Grassmann, Taksar and Heyman. It never subtracts, so each
+probability has a small relative error however rare its state is. A linear solve or an eigenvector can be
+wrong in the first digit on a nearly reducible chain.
 """
 
 import json

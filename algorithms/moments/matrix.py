@@ -7,10 +7,9 @@ is block triangular. It is the chain's own operator plus an increment of the siz
 The chain conserves Σ_s Q(s), and rounding that breaks this law by 1e-16 would swamp an increment of 1e-18.
 So the sum itself replaces one state's Q as a coordinate, and the chain's part of its row is exact.
 
-The powers L, L², L⁴, …, which reach any step in as many products as it has binary digits.
-
-An entry 1 − 1e-18 of L rounds to 1, and the slow decay that it stands for is lost. Each column has at most
-one such entry, so its excess over 1 is carried beside the matrix, and squared by a formula of its own.
+The powers L, L², L⁴, … reach any step in as many products as it has binary digits. An entry 1 − 1e-18 of L
+rounds to 1, and the slow decay that it stands for is lost. Each column has at most one such entry, so its
+excess over 1 is carried beside the matrix, and squared by a formula of its own.
 """
 
 from collections.abc import Callable

@@ -16,7 +16,7 @@ applied, so its rounding cannot swamp an increment.
 
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import pairwise
 
 import numpy as np
@@ -185,6 +185,7 @@ class Solver:
         self.transitions = system if isinstance(system, Transitions) else Transitions.of(system)
         self.stepsizes = self.transitions.per_block(alpha, beta)
         self._levels: dict[tuple[float, bool], TwoLevel] = {}
+        self._increments = cache(partial(_Increment, self.transitions, self.stepsizes))
         n = self.transitions.size
         self._gmres = Gmres(self.transitions.chain.n_states * n * (n + 1) // 2)
 
@@ -258,7 +259,7 @@ class Solver:
 
     def increment(self, X: Floats, adjoint: bool) -> Floats:
         """What a step adds to the chain's own operator: E[HᵀP(s′)H − P(s′) | s], or the forward one."""
-        return (self._adjoint if adjoint else self._forward)(X)
+        return self._increments(adjoint)(X)
 
     def levels(self, shift: float, adjoint: bool) -> TwoLevel:
         if (shift, adjoint) not in self._levels:
@@ -292,14 +293,6 @@ class Solver:
     def _form(self) -> tuple[Floats, Floats]:
         return schur_form(self.transitions.per_entry(self.stepsizes)[:, None] * self.transitions.mean_field)
 
-    @cached_property
-    def _forward(self) -> "_Increment":
-        return _Increment(self.transitions, self.stepsizes, adjoint=False)
-
-    @cached_property
-    def _adjoint(self) -> "_Increment":
-        return _Increment(self.transitions, self.stepsizes, adjoint=True)
-
 
 class _Increment:
     """X ↦ Σ E[H X Hᵀ − X] over the pairs of states. The adjoint swaps readings and moves, and the ends."""
@@ -308,12 +301,8 @@ class _Increment:
         chain, step = transitions.chain, stepsizes[transitions.moves[:, 0]]
         writes, reads = transitions.vectors()
         writes *= step[:, None]
-        mean, square, origin, target = (
-            transitions.mean,
-            transitions.square,
-            transitions.source,
-            transitions.sink,
-        )
+        mean, square = transitions.mean, transitions.square
+        origin, target = transitions.source, transitions.sink
         self.decay = transitions.per_entry(stepsizes)[:, None] * transitions.constant
         self.chain, self.start, self.adjoint = chain.matrix.T, chain.start, adjoint
         if adjoint:

@@ -130,7 +130,7 @@ class Stretch:
         first = (
             np.einsum("akij,kb->abij", late, earlier.chances)
             + np.einsum("ak,kbij->abij", self.chances, early)
-            + np.einsum("akil,kblj->abij", self.first, earlier.first, optimize=True)
+            + _chained(self.first, earlier.first)
         )
         # Moving the average of `first` into M makes M the mean again.
         shift = np.einsum("abij,b->ij", first, earlier.law)

@@ -46,7 +46,7 @@ def mean_and_covariance(triangle: Floats) -> tuple[Floats, Floats]:
 def product_map(A: Floats, B: Floats) -> Floats:
     """The matrix of Q ↦ Σ_k A_k Q B_kᵀ, where k is the third axis from the end. Leading axes broadcast."""
     row, column = lower(A.shape[-2])
-    on_full = np.moveaxis(A[..., row, :], -3, -1) @ np.moveaxis(B[..., column, :], -3, -2)
+    on_full = A[..., row, :].swapaxes(-3, -2).mT @ B[..., column, :].swapaxes(-3, -2)
     on_full = on_full.reshape(*on_full.shape[:-2], -1)
     side = A.shape[-1]
     k, m = lower(side)

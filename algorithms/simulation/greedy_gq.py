@@ -27,7 +27,6 @@ from algorithms.simulation._vectors import (
     Vector,
     aligned_empty,
     all_positive,
-    as_floats,
     broadcast,
     exp,
     load,
@@ -53,8 +52,8 @@ from algorithms.simulation.sampling import (
     Use,
     choose_slots,
     draw,
+    find_next_pairs,
     first_pairs,
-    next_pairs,
     random_bits,
     uniform,
 )
@@ -284,7 +283,7 @@ def _update(
             draw(sampler, block, step)
             # Each pass is short, so the processor overlaps the groups.
             for g in range(len(block)):
-                _find_next_actions(sampler, block[g])
+                find_next_pairs(sampler, block[g])
                 _keep_iterates(rows, block[g], weights, first + g, step, alpha)
             for g in range(len(block)):
                 # Past a state's last action come other states' rows, which get no share.
@@ -329,13 +328,6 @@ def _move(
     if len(shares) % 2:
         add(rows, select(rows, group.next_pair, len(shares) - 1), load(shares, len(shares) - 1), theta)
     return has_margin_after(group, moved, magnitude(w_step))
-
-
-@inlined
-def _find_next_actions(sampler: AliasTables, group: Group) -> None:
-    first, count = next_pairs(sampler, group)
-    store(group.next_pair, 0, first)
-    store(group.next_actions, 0, as_floats(count))
 
 
 @inlined

@@ -30,6 +30,7 @@ from algorithms.simulation._vectors import (
     Vector,
     aligned,
     all_positive,
+    as_floats,
     as_records,
     gather,
     load,
@@ -220,10 +221,11 @@ def choose_slots(sampler: AliasTables, block: np.ndarray, step: int) -> None:
 
 
 @inlined
-def next_pairs(sampler: AliasTables, group: Group) -> tuple[Vector, Vector]:
-    """The next state's first pair of state and action, and their number."""
+def find_next_pairs(sampler: AliasTables, group: Group) -> None:
+    """For control: note the next state's first pair of state and action, and their number."""
     pairs = gather(sampler.states, group.next_state)[1]
-    return pairs & _LOW_32, pairs >> _32
+    store(group.next_pair, 0, pairs & _LOW_32)
+    store(group.next_actions, 0, as_floats(pairs >> _32))
 
 
 @inlined
