@@ -3,14 +3,10 @@
 The recursion reads only a problem's own tables, and uses no code of the package.
 """
 
-import mpmath
 import numpy as np
 
 from algorithms import from_outcomes
-
-mp = mpmath.mp.clone()
-mp.dps = 120
-precise = np.vectorize(mp.mpf, otypes=[object])
+from tests.precise import Powers, many_digits, precise, solved
 
 KINDS = ("plain", "no noise", "warm start", "nearly dependent", "huge ratio")
 SCALES = (1, 1e-8, 1e8)
@@ -59,10 +55,6 @@ def modest_stepsizes(problem, seed):
     return tuple(float(f"{size:.3g}") for size in sizes / np.max(np.sum(problem.features**2, axis=1)))
 
 
-def solved(matrix, right):
-    return np.array((mp.matrix(matrix.tolist()) ** -1).tolist(), dtype=object) @ right
-
-
 def normalised(table):
     table = precise(table)
     return table / table.sum(axis=-1, keepdims=True)
@@ -71,9 +63,11 @@ def normalised(table):
 class TrueErrors:
     """Of plain "td", "tdc" or "gtd2" at constant stepsizes, with independent features and no episodes."""
 
+    @many_digits()
     def __init__(self, problem, algorithm, alpha, beta=0):
         mdp, given, n = problem.mdp, problem.features, problem.mdp.n_states
-        phi, gamma = precise(np.eye(n) if isinstance(given, str) else given), mp.mpf(mdp.gamma)
+        phi, gamma = precise(np.eye(n) if isinstance(given, str) else given), precise(mdp.gamma)
+        alpha, beta, reward = precise(alpha), precise(beta), precise(mdp.reward)
         behaviour = normalised(
             mdp.available * 1.0 if isinstance(problem.behaviour, str) else problem.behaviour
         )
@@ -89,8 +83,8 @@ class TrueErrors:
             p, zero = target[s, a] / behaviour[s, a], 0 * phi[s]
             P[s, to] += behaviour[s, a] * chance[o]
             onward[s, to] += target[s, a] * chance[o] * gamma
-            rewards[s] += target[s, a] * chance[o] * mdp.reward[o]
-            td = p * np.array([*(gamma * phi[to] - phi[s]), *zero[: size - 1 - d], mdp.reward[o]])
+            rewards[s] += target[s, a] * chance[o] * reward[o]
+            td = p * np.array([*(gamma * phi[to] - phi[s]), *zero[: size - 1 - d], reward[o]])
             H = precise(np.eye(size))
             if algorithm != "gtd2":
                 H[:d] += np.outer(phi[s], td) * alpha
@@ -101,16 +95,17 @@ class TrueErrors:
             both = H[rows][:, rows] * H[columns][:, columns]
             both += H[rows][:, columns] * H[columns][:, rows] * (rows != columns)
             L[to, :, s] += both * behaviour[s, a] * chance[o]
-        self.powers = [L.reshape(n * len(rows), -1)]
+        self.L = L.reshape(n * len(rows), -1)
+        self.powers = Powers(self.L)
         first = precise(np.eye(size)[-1])
-        first[:d] += 0 if problem.theta0 is None else problem.theta0
+        first[:d] += 0 if problem.theta0 is None else precise(problem.theta0)
         self.start = np.kron(normalised(mdp.start), first[rows] * first[columns])
 
-        self.law = law = solved((np.eye(n) - P + 1).T, precise(np.ones(n)))
+        self.law = law = solved((np.eye(n, dtype=int) - P + 1).T, precise(np.ones(n)))
         A, C, b = (phi.T * law) @ (onward @ phi - phi), (phi.T * law) @ phi, (phi.T * law) @ rewards
         theta, one = np.eye(d, size, dtype=int), np.eye(size, dtype=int)[-1]
         error, residual = theta + np.outer(solved(A, b), one), A @ theta + np.outer(b, one)
-        values = phi @ theta - np.outer(solved(np.eye(n) - onward, rewards), one)
+        values = phi @ theta - np.outer(solved(np.eye(n, dtype=int) - onward, rewards), one)
         tracking = np.eye(d, size, d, dtype=int) - solved(C, residual)
         self.forms = {
             "error": error.T @ error,
@@ -121,23 +116,18 @@ class TrueErrors:
 
     def at(self, steps):
         """Each quantity's mean, by name."""
-        moments = self.start
-        for bit in range(int(steps).bit_length()):
-            if bit == len(self.powers):
-                last = self.powers[-1]
-                self.powers.append(np.array([[mp.fdot(row, column) for column in last.T] for row in last]))
-            if steps >> bit & 1:
-                moments = self.powers[bit] @ moments
-        return self._read(moments)
+        return self._read(self.powers.applied(steps, self.start))
 
+    @many_digits()
     def limits(self):
         """At the recursion's fixed point, which is the limit if it is stable and the chain has no period."""
-        L, entries = self.powers[0], len(self.triangle[0])
+        L, entries = self.L, len(self.triangle[0])
         is_law = np.tile(np.arange(entries) == entries - 1, len(self.law))
         system, right = np.eye(len(L), dtype=int) - L, precise(np.zeros(len(L)))
         system[is_law], right[is_law] = np.eye(len(L), dtype=int)[is_law], self.law
-        return self._read(np.array(mp.lu_solve(mp.matrix(system.tolist()), right.tolist()).T.tolist()[0]))
+        return self._read(solved(system, right))
 
+    @many_digits()
     def _read(self, moments):
         rows, columns = self.triangle
         total = moments.reshape(len(self.law), -1).sum(axis=0) * np.where(rows == columns, 1, 2)

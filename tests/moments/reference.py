@@ -3,9 +3,7 @@
 import mpmath
 import numpy as np
 
-mp = mpmath.mp.clone()
-mp.dps = 90
-precise = np.vectorize(mp.mpf, otypes=[object])
+from tests.precise import Powers, many_digits, precise
 
 
 def arrivals(chain, o):
@@ -18,17 +16,19 @@ def arrivals(chain, o):
 def over_all_paths(model, schedule, steps, average_from=None):
     """Each field's curve, from running `model.update` along every path, and the quantities' definitions."""
     chain, rows, units = model.chain, [], model.scale**-2
-    paths = [(chain.start[s], s, 0, model.theta0, model.w0) for s in np.flatnonzero(chain.start)]
+    leads_to = np.where(chain.terminated[:, None], chain.start, np.eye(chain.n_states)[chain.next_state])
+    state = np.flatnonzero(chain.start)
+    chance = chain.start[state]
+    total, theta, w = (np.tile(each, (len(state), 1)) for each in (0 * model.theta0, model.theta0, model.w0))
     for t, (alpha, beta) in enumerate(zip(*schedule.times(model.scale**2).at(np.arange(steps)), strict=True)):
         summed = 0 if average_from is None else max(t + 1 - average_from, 0)
-        paths = [
-            (chance * chain.probability[o] * share, arrival, total + theta * (summed > 0), *iterates)
-            for chance, state, total, theta, w in paths
-            for o in np.flatnonzero(chain.state == state)
-            for iterates in [model.update(o, theta, w, alpha, beta)]
-            for arrival, share in arrivals(chain, o)
-        ]
-        chance, _, total, theta, w = map(np.array, zip(*paths, strict=True))
+        # Each path branches by its transition, and again by the state that this leads to.
+        path, o = np.nonzero(state[:, None] == chain.state)
+        branch, state = np.nonzero(leads_to[o])
+        path, o = path[branch], o[branch]
+        chance = chance[path] * chain.probability[o] * leads_to[o, state]
+        total = total[path] + theta[path] * (summed > 0)
+        theta, w = model.update(o, theta[path], w[path], alpha, beta)
         estimate = total / summed if summed else theta
         mean, residual = chance @ estimate, estimate @ model.A.T + model.b
         rows.append(
@@ -45,17 +45,18 @@ def over_all_paths(model, schedule, steps, average_from=None):
 
 
 class Precise:
-    """The recursion for the moments of (θ, w, 1) as it is written, in 90 digits."""
+    """The recursion for the moments of (θ, w, 1) as it is written, in 120 digits."""
 
+    @many_digits()
     def __init__(self, model, alpha, beta):
         self.model, chain, d = model, model.chain, model.dimension
         self.shape = (chain.n_states, 2 * d + 1, 2 * d + 1)
         self.entries = [(s, i, j) for s, i, j in np.ndindex(self.shape) if j <= i]
-        alpha, beta = precise([alpha, beta]) * model.scale**2
+        alpha, beta = precise([alpha, beta]) * precise(model.scale**2)
         start, chances = precise(chain.start), precise(chain.probability)
         self.start = start / start.sum()
 
-        self.L = mp.zeros(len(self.entries))
+        self.L = precise(np.zeros((len(self.entries),) * 2))
         for o, source in enumerate(chain.state):
             A, B, C, b = map(precise, model.sample_matrices(o))
             H = precise(np.eye(2 * d + 1))
@@ -66,18 +67,15 @@ class Precise:
             for column, (s, k, m) in enumerate(self.entries):
                 for row, (to, i, j) in enumerate(self.entries if s == source else ()):
                     self.L[row, column] += landing[to] * (H[i, k] * H[j, m] + (k != m) * H[i, m] * H[j, k])
-        self.powers = [self.L]
+        self.powers = Powers(self.L)
 
+    @many_digits()
     def errors(self, steps):
         """The squared bias, the variance and the tracking error."""
         model, d = self.model, self.model.dimension
         e = precise([*model.theta0, *model.w0, 1])
-        moments = mp.matrix([self.start[s] * e[i] * e[j] for s, i, j in self.entries])
-        for bit in range(steps.bit_length()):
-            if bit == len(self.powers):
-                self.powers.append(self.powers[-1] ** 2)
-            if steps >> bit & 1:
-                moments = self.powers[bit] * moments
+        first = np.array([self.start[s] * e[i] * e[j] for s, i, j in self.entries])
+        moments = self.powers.applied(steps, first)
 
         Q = precise(np.zeros(self.shape))
         for (s, i, j), value in zip(self.entries, moments, strict=True):
@@ -86,7 +84,7 @@ class Precise:
         mean = Q[-1, :d]
         to_z = precise(np.column_stack([model.C_inv_A, np.eye(d), model.C_inv_b]))
         parts = [
-            sum((mean - model.theta_star) ** 2),
+            sum((mean - precise(model.theta_star)) ** 2),
             Q[:d, :d].trace() - mean @ mean,
             (to_z @ Q @ to_z.T).trace(),
         ]
@@ -95,5 +93,6 @@ class Precise:
     def is_stable(self):
         """Whether the second moments' own operator has all its eigenvalues inside the unit circle."""
         second = [k for k, (_, i, _) in enumerate(self.entries) if i < self.shape[1] - 1]
-        block = mp.matrix([[self.L[row, column] for column in second] for row in second])
-        return max(map(abs, mp.eig(block, right=False))) < 1
+        with mpmath.workdps(90):
+            block = mpmath.matrix(self.L[np.ix_(second, second)].astype(str).tolist())
+            return max(map(abs, mpmath.eig(block, right=False))) < 1

@@ -30,7 +30,7 @@ def assert_is_right(model, doublings=(3, 20, 40, 80)):
 
 
 def test_nearly_dependent_features_have_their_limit():
-    found = exact_error(ALGORITHMS["tdc"](near_dependent()), Polynomial(0.01, 0.1), 10**30)
+    found = exact_error(ALGORITHMS["tdc"](near_dependent()), Polynomial(0.01, 0.1), 10**30, marks=[])
     assert [found.mean[-1], found.limit] == pytest.approx([1.69485555e5] * 2, rel=1e-8)
 
 
@@ -106,5 +106,5 @@ def test_a_limit_at_the_edge_of_stability_is_left_out():
 def test_an_error_without_noise_may_fall_to_rounding(gamma):
     problem = from_arrays([[0, 1], [1, 0]], [1, 3], gamma=gamma, features=[[1, 1000], [1, 1300]])
     model = ALGORITHMS["td"](problem)
-    found = exact_error(model, Polynomial(0.1 / model.scale**2, 0), 10**30)
+    found = exact_error(model, Polynomial(0.1 / model.scale**2, 0), 10**30, marks=[1, 10**15])
     assert found.mean[-1] < 1e-20 * found.mean[0]

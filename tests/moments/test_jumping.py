@@ -58,7 +58,7 @@ def test_jumps_agree_with_every_step(name, run, monkeypatch):
     assert len(set().union(*taken)) < 25_000  # most steps were jumped over
 
 
-@pytest.mark.parametrize("name", ["random-walk", "periodic"])
+@pytest.mark.parametrize("name", ["random-walk-dependent", "periodic"])
 @pytest.mark.parametrize("average_from", [None, 10**9])
 def test_jumps_reach_distant_steps(name, average_from):
     query = query_of(model_of(name), Polynomial(1e-8, 0.1), log_spaced(10**14, 1), average_from)

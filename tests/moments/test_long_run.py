@@ -1,4 +1,4 @@
-"""Stability, the limit and distant steps, against closed forms and 90-digit arithmetic."""
+"""Stability, the limit and distant steps, against closed forms and arithmetic in 90 digits or more."""
 
 from itertools import product
 

@@ -6,7 +6,8 @@ import pytest
 from algorithms import GTD2, TD, TDC, InputError, Polynomial
 from algorithms.moments import best_plan
 from algorithms.planning import simulated_plan
-from tests.hard_problems import TrueErrors, hard_problem, modest_stepsizes, solved
+from tests.hard_problems import TrueErrors, hard_problem, modest_stepsizes
+from tests.precise import many_digits, solved
 
 ALGORITHMS = {"td": TD, "tdc": TDC, "gtd2": GTD2}
 
@@ -44,7 +45,8 @@ def check(seed, name, by_simulation):
     assert (plan.floor is not None) == ("out of reach" in plan.reason)
     if plan.reason.startswith("No θ"):
         form = TrueErrors(problem, "td", 0).forms[quantity]
-        least = float(form[-1, -1] - form[-1, :-1] @ solved(form[:-1, :-1], form[:-1, -1]))
+        with many_digits():
+            least = float(form[-1, -1] - form[-1, :-1] @ solved(form[:-1, :-1], form[:-1, -1]))
         assert level < least == pytest.approx(plan.floor, rel=1e-3, abs=0)
     elif plan.floor is not None:
         truth = TrueErrors(problem, name, *given)

@@ -37,7 +37,7 @@ def assert_refused_without_allocating(call, message):
         (lambda: from_outcomes([[0, 1e300, 0, 1, 0, False]], gamma=0), "actions: more than 1e18"),
         (lambda: from_outcomes(np.broadcast_to(np.int8(0), (2 * 10**7, 6)), gamma=0), "outcomes"),
         (lambda: from_arrays(np.broadcast_to(np.int8(0), (10**5, 10**5)), [], gamma=0), "entries"),
-        (lambda: from_arrays([[0] * 10**5] * 10**5, [], gamma=0), "entries in transitions"),
+        (lambda: from_arrays([[0] * 10**5] * 10**4, [], gamma=0), "entries in transitions"),
         (lambda: from_arrays(sparse.coo_array((10**9, 10**9)), [], gamma=0), "states"),
         (lambda: from_sparse(sparse.coo_array((10**9, 10**9)), [], gamma=0), "states"),
         (lambda: GreedyGQ(load("garnet:2000,4,3,5", features="tabular")), "tabular features: 8,000"),
@@ -75,7 +75,7 @@ def test_five_thousand_states_and_five_million_outcomes():
     # Every state jumps by one of the same 1,000 offsets, so the stationary law is uniform.
     state, offset = np.divmod(np.arange(5_000_000), 1000)
     columns = (state, offset // 250, (state + offset) % 5000, 1 / 250, 1, False)
-    outcomes = np.stack(np.broadcast_arrays(*columns), axis=1)
+    outcomes = np.array(np.broadcast_arrays(*columns)).T
     model = TDC(from_outcomes(outcomes, gamma=0.9, features=np.ones((5000, 1))))
     assert_allclose(model.chain.stationary, 1 / 5000)
     assert_allclose(model.theta_star, [10])

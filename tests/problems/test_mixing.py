@@ -1,6 +1,7 @@
 """Envelopes against the exact distances to the stationary law."""
 
 import math
+from functools import reduce
 from itertools import islice, pairwise, takewhile
 
 import mdptoolbox.example
@@ -63,8 +64,9 @@ def test_large_sparse_chains_have_the_exact_distances(branching):
     curve = mixing_curve(chain)
     assert chain.n_states > 500
     assert curve[-1].last_lag > curve[-1].lag
+    power, lag = np.eye(chain.n_states), 0
     for point in curve[::5]:
-        power = np.linalg.matrix_power(chain.matrix.toarray(), point.lag)
+        power, lag = power @ np.linalg.matrix_power(chain.matrix.toarray(), point.lag - lag), point.lag
         assert point.to_stationary == pytest.approx(
             np.abs(power - chain.stationary).sum(axis=1).max() / 2, abs=1e-13
         )
@@ -128,7 +130,7 @@ def test_a_true_envelope_is_accepted_and_one_that_starts_too_low_is_not(chain, m
         (switch(0.45), 1e6, 0.09, "after 138 steps"),
         (switch(0.45), 1, 1e-300, "does not hold"),
         (switch(1e-6), 1, 1 - 3e-6, "does not hold|too close to call"),
-        (switch(1e-14), 1, 1 - 1e-12, "does not hold|too close to call"),
+        (switch(1e-14), 0.5000001, 1 - 1e-12, "does not hold|too close to call"),
         (switch(1), 1, 0.5, "period 2"),
         *[
             (switch(0.45), m, rho, "strictly between")
@@ -184,8 +186,11 @@ def test_the_short_cut_encloses_the_true_distances_and_costs_the_envelope_little
     envelope = find_envelope(curve)
     assert all(point.slack > 0 for point in curve)
     assert all(after.lag == before.last_lag + 1 for before, after in pairwise(curve))
+    squares = [chain.matrix.toarray() - chain.stationary]
+    while len(squares) < curve[-1].lag.bit_length():
+        squares.append(squares[-1] @ squares[-1])
     for point in curve[::5]:
-        power = np.linalg.matrix_power(chain.matrix.toarray() - chain.stationary, max(point.lag, 1))
+        power = reduce(np.matmul, [each for bit, each in enumerate(squares) if max(point.lag, 1) >> bit & 1])
         true = np.abs(power).sum(axis=1).max() / 2 if point.lag else 1 - chain.stationary.min()
         assert point.to_stationary - point.slack <= true <= point.to_stationary + 1e-15
 

@@ -3,17 +3,26 @@
 import numpy as np
 
 from algorithms.simulation import sample_path
-from algorithms.sources import from_outcomes
+from algorithms.sources import from_outcomes, load
 
 
 def plain_run(model, schedule, steps, run, *, seed=0, radii=None):
-    """θ_0, …, θ_steps and the w's, in the model's coordinates. The arguments are in the user's."""
+    """θ_0, …, θ_steps and the w's, in the model's coordinates. The arguments are in the user's.
+
+    For a range of runs, each is [run, step, feature].
+    """
     schedule = schedule.times(model.scale**2)
     projection = () if radii is None else (radii.times(model.scale),)
-    iterates = [(model.theta0, model.w0)]
-    for t, o in enumerate(sample_path(model.chain, steps, seed, run)):
+    paths = np.transpose([sample_path(model.chain, steps, seed, int(each)) for each in np.ravel(run)])
+    iterates = [[np.tile(each, (*np.shape(run), 1)) for each in (model.theta0, model.w0)]]
+    for t, o in enumerate(paths.reshape(steps, *np.shape(run))):
         iterates.append(model.update(o, *iterates[-1], *schedule.at(t), *projection))
-    return np.swapaxes(iterates, 0, 1)
+    return np.moveaxis(iterates, 0, -2)
+
+
+def narrow_garnet():
+    """With four features, so that it runs on the kernels that the smallest problems have compiled."""
+    return load("garnet", features="random:4")
 
 
 def squares(vectors):

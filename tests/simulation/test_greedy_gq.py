@@ -14,7 +14,7 @@ from algorithms.simulation import simulate_greedy_gq
 from algorithms.simulation.greedy_gq import strata
 from algorithms.sources import load
 from algorithms.stepsizes import Blockwise, Polynomial
-from tests.simulation.helpers import assert_identical, one_state, plain_run, squares, tile_code
+from tests.simulation.helpers import assert_identical, narrow_garnet, one_state, plain_run, squares, tile_code
 from tests.support import random_problem
 
 pytestmark = pytest.mark.xdist_group("greedy-gq-kernels")
@@ -95,7 +95,7 @@ def test_every_step_with_each_layout_of_features(name, settings):
 
 
 def test_a_softmax_that_is_all_but_greedy():
-    model = GreedyGQ(replace(load("garnet"), theta0=np.array([3.0, -2, 1, 0, 5])), softmax=1e4)
+    model = GreedyGQ(replace(narrow_garnet(), theta0=np.array([3.0, -2, 0, 5])), softmax=1e4)
     assert_matches_plain_update(model, Polynomial(0.05, 0.1), UNBOUNDED)
 
 
@@ -162,7 +162,7 @@ def test_divergence():
 
 @pytest.mark.parametrize("name", CURVES)
 def test_a_curve_and_the_output_do_not_depend_on_the_other_curves(name):
-    request = GreedyGQ(load("garnet")), SCHEDULES[0], 500
+    request = GreedyGQ(narrow_garnet()), SCHEDULES[0], 500
     alone, together = (simulate_greedy_gq(*request, quantities=names) for names in ([name], CURVES))
     assert list(alone.curves) == [name]
     assert_identical(alone, together)
@@ -172,9 +172,9 @@ def test_a_curve_and_the_output_do_not_depend_on_the_other_curves(name):
 def test_a_subclass_that_the_kernel_cannot_follow_is_refused(method):
     changed = type("Changed", (GreedyGQ,), {method: lambda *_: None})
     with pytest.raises(InputError, match=f"overrides `{method}`"):
-        simulate_greedy_gq(changed(load("garnet")), SCHEDULES[0], 10)
+        simulate_greedy_gq(changed(narrow_garnet()), SCHEDULES[0], 10)
 
 
 def test_alpha_must_be_positive():
     with pytest.raises(InputError, match="weighted by alpha"):
-        simulate_greedy_gq(GreedyGQ(load("garnet")), Polynomial(0, 0.1), 10)
+        simulate_greedy_gq(GreedyGQ(narrow_garnet()), Polynomial(0, 0.1), 10)

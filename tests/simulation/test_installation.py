@@ -11,11 +11,16 @@ import pytest
 import algorithms
 
 PATH = """
-from algorithms.simulation import sample_path, sampling
+from algorithms.simulation import sample_path
 from algorithms.sources import load
 from algorithms.tdc import TDC
 print(sample_path(TDC(load("garnet")).chain, 20).tolist())
-print(sum(sampling._record_path.stats.cache_hits.values()))
+"""
+SQUARE = """
+import numpy as np
+from algorithms.simulation import sparse
+print(sparse.squared_lengths(sparse.Sparse.of(np.array([[3.0]])), np.ones((1, 1, 8)))[0, 0])
+print(sum(sparse._sum_squares.stats.cache_hits.values()))
 """
 
 
@@ -37,19 +42,18 @@ def test_limits_and_results_come_without_numba(package):
 
 
 def test_kernels_are_cached_until_a_callee_in_another_file_changes(package):
-    path, hits = python(PATH, package.parent)
-    assert hits == "0"
-    assert python(PATH, package.parent) == [path, "1"]
+    assert python(SQUARE, package.parent) == ["9.0", "0"]
+    assert python(SQUARE, package.parent) == ["9.0", "1"]
 
     callee = package / "simulation" / "_vectors.py"
-    callee.write_bytes(callee.read_bytes().replace(b'less("<", left', b'less(">", left'))
-    assert python(PATH, package.parent)[0] != path
+    callee.write_bytes(callee.read_bytes().replace(b'operator.mul, "fmul"', b'operator.mul, "fadd"'))
+    assert python(SQUARE, package.parent) == ["8.0", "0"]
 
 
 def test_simulating_works_with_nowhere_to_cache(package):
     # A file in a directory's place stops even the superuser, whom permissions do not.
     blocked = package / "simulation" / "__pycache__"
     blocked.touch()
-    path, _ = python(PATH, package.parent, HOME=str(blocked), XDG_CACHE_HOME=str(blocked))
+    [path] = python(PATH, package.parent, HOME=str(blocked), XDG_CACHE_HOME=str(blocked))
     assert path.count(",") == 19
     assert not list(package.parent.rglob("*.nbi"))

@@ -17,7 +17,7 @@ from algorithms.simulation import linear, sample_path, simulate, simulate_td, si
 from algorithms.simulation.span import sparsest_features
 from algorithms.sources import load
 from algorithms.stepsizes import Blockwise, Polynomial
-from tests.simulation.helpers import one_state, plain_run, squares, tile_code
+from tests.simulation.helpers import narrow_garnet, one_state, plain_run, squares, tile_code
 from tests.support import random_problem
 
 pytestmark = pytest.mark.xdist_group("linear-kernels")
@@ -68,7 +68,7 @@ def errors(model, estimate, theta, w):
 def assert_matches_plain_update(model, schedule, radii, average_from=None, quantities=None):
     options = {"radii": radii, "average_from": average_from, "quantities": quantities}
     result = simulate(model, schedule, STEPS, runs=RUNS, seed=5, marks=range(STEPS), jobs=1, **options)
-    theta, w = np.stack([plain_run(model, schedule, STEPS, r, seed=5, radii=radii) for r in range(RUNS)], 1)
+    theta, w = plain_run(model, schedule, STEPS, range(RUNS), seed=5, radii=radii)
     estimate = theta.copy()
     if average_from is not None:
         for t in range(average_from + 1, STEPS + 1):
@@ -116,7 +116,7 @@ def test_every_step_of_every_algorithm(algorithm, projected, seed, average_from)
 @pytest.mark.parametrize("radii", [UNBOUNDED, Radii(0.03, 0.04)], ids=["plain", "projected"])
 @pytest.mark.parametrize("average_from", [None, 7])
 def test_every_step_with_any_decay(decay, radii, average_from):
-    model = Shrinking(load("garnet"), decay)
+    model = Shrinking(narrow_garnet(), decay)
     assert_matches_plain_update(model, Polynomial(1 / 32, 1 / 16), radii, average_from)
 
 
@@ -142,7 +142,7 @@ def test_theta_keeps_the_part_of_its_start_that_dependent_features_cannot_move()
 def test_a_subclass_that_the_kernel_cannot_follow_is_refused(method):
     frozen = type("Frozen", (TDC,), {method: lambda self, o, theta, w, *_: (theta, w)})
     with pytest.raises(InputError, match=f"overrides `{method}`"):
-        simulate_tdc(frozen(load("garnet")), SCHEDULES[0], 10)
+        simulate_tdc(frozen(narrow_garnet()), SCHEDULES[0], 10)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -233,13 +233,6 @@ def test_the_mean_and_its_standard_error_match_a_closed_form():
     assert_allclose(curve.stderr, np.sqrt((t - 1) / (8 * t**3) / runs), rtol=0.06)
 
 
-def plain_td(model, alpha, steps, run):
-    theta = model.theta0
-    for o in sample_path(model.chain, steps, 0, run):
-        theta = model.update(o, theta, model.w0, alpha * model.scale**2, 0)[0]
-        yield theta
-
-
 def test_simulate_td_projects_theta_and_refuses_a_radius_for_w():
     problem, schedule = random_problem(1), Polynomial(0.02, 7)
     result = simulate_td(TDC(problem), schedule, 200, radii=Radii(0.1), runs=2)
@@ -262,20 +255,23 @@ def test_td_diverges_on_baird_and_tdc_does_not():
 
 
 @cache
-def first_overflows(runs):
+def first_overflow(runs):
     model = TD(load("theta-2theta"))
-    paths = (enumerate(plain_td(model, 0.3, 10**5, run), 1) for run in range(runs))
-    return [next(t for t, theta in path if abs(theta) > 1e100) for path in paths]
+    paths = np.transpose([sample_path(model.chain, 10**5, 0, run) for run in range(runs)])
+    theta, w = np.tile(model.theta0, (runs, 1)), np.tile(model.w0, (runs, 1))
+    for t, o in enumerate(paths, 1):
+        theta = model.update(o, theta, w, 0.3 * model.scale**2, 0)[0]
+        if (np.abs(theta) > 1e100).any():
+            return t
+    raise AssertionError("No run overflows.")
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_divergence_is_dated_to_the_first_run_that_overflows(jobs):
     model, runs = TD(load("theta-2theta")), 10
-    firsts = first_overflows(runs)
-    result = simulate_td(
-        model, Polynomial(0.3, 0), 10**9, runs=runs, jobs=jobs, marks=[min(firsts) - 1, min(firsts)]
-    )
-    assert (result.diverged_at, result.steps) == (min(firsts), [min(firsts) - 1])
+    first = first_overflow(runs)
+    result = simulate_td(model, Polynomial(0.3, 0), 10**9, runs=runs, jobs=jobs, marks=[first - 1, first])
+    assert (result.diverged_at, result.steps) == (first, [first - 1])
 
 
 def test_overflow_on_the_first_step_leaves_empty_curves():

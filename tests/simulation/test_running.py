@@ -19,7 +19,7 @@ from algorithms.stepsizes import Polynomial, log_spaced
 from algorithms.td import TD
 from algorithms.tdc import TDC
 from algorithms.tdrc import TDRC
-from tests.simulation.helpers import assert_identical, tile_code
+from tests.simulation.helpers import assert_identical, narrow_garnet, tile_code
 
 SCHEDULE, RADII = Polynomial(0.5, 0.5, 0.6, 0.4), Radii(1.0, 0.5)
 ALGORITHMS = {"tdc": (simulate_tdc, TDC), "greedy-gq": (simulate_greedy_gq, GreedyGQ)}
@@ -31,7 +31,7 @@ NAMES = [pytest.param("tdc", marks=LINEAR), pytest.param("greedy-gq", marks=GREE
 @pytest.fixture(params=NAMES)
 def algorithm(request):
     simulate, model = ALGORITHMS[request.param]
-    return simulate, model(load("garnet"))
+    return simulate, model(narrow_garnet())
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def short_turns(monkeypatch):
     monkeypatch.setattr(simulator, "KERNEL_CALL", 0.0001)
 
 
-@pytest.mark.parametrize("problem", ["garnet", "garnet:30,3,4,20", "gym:FrozenLake-v1"])
+@pytest.mark.parametrize("problem", ["garnet:30,3,4,4", "garnet:30,3,4,20", "gym:FrozenLake-v1"])
 @pytest.mark.parametrize("name", NAMES)
 def test_a_run_depends_only_on_the_seed_and_its_index(name, problem):
     simulate, model = ALGORITHMS[name][0], ALGORITHMS[name][1](load(problem))
@@ -95,7 +95,7 @@ def test_jobs_mean_what_they_do_in_joblib():
 
 def test_a_named_simulator_refuses_another_algorithm():
     with pytest.raises(InputError, match="a GreedyGQ on its problem, but was given TDC"):
-        simulate_greedy_gq(TDC(load("garnet")), SCHEDULE, 10)
+        simulate_greedy_gq(TDC(narrow_garnet()), SCHEDULE, 10)
 
 
 @GREEDY_GQ
@@ -107,7 +107,7 @@ def test_a_dask_cluster_gives_identical_results(monkeypatch):
         return [
             result
             for simulate, model in ALGORITHMS.values()
-            for result in simulate.sweep(model(load("garnet")), schedules, 20_000, radii=RADII, runs=40)
+            for result in simulate.sweep(model(narrow_garnet()), schedules, 20_000, radii=RADII, runs=40)
         ]
 
     expected = sweeps()
@@ -200,7 +200,7 @@ def test_marks(algorithm):
 )
 def test_refusals_name_their_cause(change, error, cause):
     with pytest.raises(error, match=cause):
-        simulate_td(TDC(load("garnet")), **({"schedule": SCHEDULE, "steps": 10} | change))
+        simulate_td(TDC(narrow_garnet()), **({"schedule": SCHEDULE, "steps": 10} | change))
 
 
 def test_the_estimate_follows_the_work_of_an_update():
@@ -218,4 +218,4 @@ def test_the_estimate_follows_the_work_of_an_update():
     tiled = TDC(replace(load("garnet:100,4,3,5"), features=tile_code(100)))
     assert tiled.dimension > 90
     assert narrow < estimated_seconds(tiled, 10**6, 64) < wide / 2
-    assert estimated_seconds(TDC(load("garnet")), 10**400, 64) == np.inf
+    assert estimated_seconds(TDC(narrow_garnet()), 10**400, 64) == np.inf
