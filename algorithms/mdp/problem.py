@@ -161,7 +161,7 @@ class Problem:
     w0: Floats | None = None
     name: str = "problem"
     changes: tuple[str, ...] = ()
-    file: str | None = None
+    file: str | None = field(default=None, compare=False)
 
     @property
     def target_is_behaviour(self) -> bool:
