@@ -4,6 +4,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from jupyter_client import KernelManager
 from nbclient import NotebookClient
 
 NOTEBOOKS = sorted((Path(__file__).parent.parent / "notebooks").glob("*.ipynb"))
@@ -18,14 +19,28 @@ def test_the_course_is_complete():
     assert sorted(int(path.name.partition("-")[0]) for path in NOTEBOOKS) == list(range(1, 11))
 
 
+@pytest.fixture(scope="module")
+def kernel(tmp_path_factory):
+    """One for all, so that the packages are imported once. ipc keeps it off the network."""
+    folder = tmp_path_factory.mktemp("notebooks")
+    manager = KernelManager(
+        transport="ipc", ip=str(folder / "k"), client_class="jupyter_client.AsyncKernelClient"
+    )
+    manager.start_kernel(cwd=str(folder))
+    yield manager
+    manager.shutdown_kernel(now=True)
+
+
+@pytest.mark.xdist_group("notebooks")
 @each_notebook
-def test_runs_and_draws(path, tmp_path):
+def test_runs_and_draws(path, kernel):
     notebook = nbformat.read(path, as_version=4)
-    # ipc keeps the kernel off the network, and two kernels from racing for a port.
-    client = NotebookClient(notebook, timeout=300, resources={"metadata": {"path": str(tmp_path)}})
-    client.create_kernel_manager().transport = "ipc"
-    client.km.ip = str(tmp_path / "k")
-    client.execute()
+    notebook.cells.insert(0, nbformat.v4.new_code_cell("%reset -f"))
+    client = NotebookClient(notebook, km=kernel, timeout=300)
+    try:
+        client.execute()
+    finally:
+        client.kc.stop_channels()
     assert any("image/png" in output.get("data", {}) for output in outputs(notebook))
 
 

@@ -88,11 +88,6 @@ class Exact(Answer):
 def exact(problem: Any, **options: Unpack[ExactOptions]) -> Exact:
     """Compute a plain linear algorithm's error with no sampling noise, and its limit.
 
-    Parameters
-    ----------
-    problem : str, path, gymnasium environment or Problem
-        Whatever `algorithms.load` takes.
-
     Returns
     -------
     Exact

@@ -177,11 +177,6 @@ class Plan(Answer):
 def plan(problem: Any, **options: Unpack[PlanOptions]) -> Plan:
     """Find the stepsizes and the fewest steps that reach an error and stay below it.
 
-    Parameters
-    ----------
-    problem : str, path, gymnasium environment or Problem
-        Whatever `algorithms.load` takes.
-
     Returns
     -------
     Plan

@@ -112,11 +112,6 @@ class ErrorMap(Answer):
 def stepsize_map(problem: Any, **options: Unpack[MapOptions]) -> ErrorMap:
     """Map the error at the horizon over constant stepsizes: exactly if that is quick, and else by simulation.
 
-    Parameters
-    ----------
-    problem : str, path, gymnasium environment or Problem
-        Whatever `algorithms.load` takes.
-
     Returns
     -------
     ErrorMap
