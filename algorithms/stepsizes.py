@@ -1,8 +1,9 @@
 """Schedules for the slow stepsize α_t and the fast one β_t. The first update has t = 0."""
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, product
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ class Segment(NamedTuple):
 
 @dataclass(frozen=True)
 class Polynomial:
-    """Stepsizes α_t = alpha / (1 + t)^alpha_decay, and likewise β_t. Without decay they are constant.
+    """Stepsizes α_t = alpha / (1 + t/offset)^alpha_decay, and likewise β_t. Without decay they are constant.
 
     Parameters
     ----------
@@ -31,6 +32,8 @@ class Polynomial:
         The first stepsizes of θ and of w. An algorithm that has no w needs no `beta`.
     alpha_decay, beta_decay : float
         The powers.
+    offset : float
+        About how many steps pass before the decay sets in.
 
     Examples
     --------
@@ -42,6 +45,7 @@ class Polynomial:
     beta: float = 0.0
     alpha_decay: float = 0.0
     beta_decay: float = 0.0
+    offset: float = 1.0
     blocks: ClassVar[int] = 1
     switches: ClassVar[tuple[int, ...]] = ()
 
@@ -62,8 +66,9 @@ class Polynomial:
     def words(self) -> str:
         """Such as "α = 0.1/(1+t)^0.6, β = 0.2"."""
         sizes = zip("αβ", self.first, (self.alpha_decay, self.beta_decay), strict=True)
+        age = "1+t" if self.offset == 1 else f"1+t/{premise(self.offset)}"
         return ", ".join(
-            f"{letter} = {premise(size)}" + f"/(1+t)^{premise(decay)}" * bool(decay)
+            f"{letter} = {premise(size)}" + f"/({age})^{premise(decay)}" * bool(decay)
             for letter, size, decay in sizes
             if size
         )
@@ -73,7 +78,21 @@ class Polynomial:
         return [Segment(0, steps, *self.first)] if steps else []
 
     def at(self, t: Ints) -> tuple[Floats, Floats]:
-        return self.alpha / (1.0 + t) ** self.alpha_decay, self.beta / (1.0 + t) ** self.beta_decay
+        age = 1.0 + t / self.offset
+        return self.alpha / age**self.alpha_decay, self.beta / age**self.beta_decay
+
+    def lines(self, begin: int, end: int) -> Floats:
+        """Lines in t whose convex hull holds the stepsizes from step `begin` up to `end`.
+
+        They are [line, first or last step, (α, β)]. A power of t is convex or concave, so it lies between its
+        chord and its tangent at the middle. A stepsize that decays is given room for their rounding.
+        """
+        decays, half = np.array([self.alpha_decay, self.beta_decay]), (end - 1 - begin) / 2
+        first, middle, last = np.transpose(self.at(float(begin) + half * np.arange(3)))
+        chord = np.array([first, last])
+        tangent = middle * (1 + np.outer([half, -half], decays) / (self.offset + begin + half))
+        room = 1e-14 * (decays != 0) * (1 + abs(decays)) ** 2 * chord.max(axis=0)
+        return _corners(np.minimum(chord, tangent) - room, np.maximum(chord, tangent) + room)
 
     def times(self, factor: float) -> "Polynomial":
         return replace(self, alpha=self.alpha * factor, beta=self.beta * factor)
@@ -101,6 +120,7 @@ class Blockwise:
     betas: tuple[float, ...]
     alpha_decay: ClassVar[float] = 0.0
     beta_decay: ClassVar[float] = 0.0
+    offset: ClassVar[float] = 1.0
     decays: ClassVar[bool] = False
 
     @classmethod
@@ -158,6 +178,12 @@ class Blockwise:
         block = np.searchsorted(np.array(self.switches, dtype=float), t, side="right")
         return np.array(self.alphas)[block], np.array(self.betas)[block]
 
+    def lines(self, begin: int, end: int) -> Floats:
+        """As for `Polynomial`. They are level, at the least and the largest stepsizes of the blocks met."""
+        first, last = (bisect_right(self.switches, step) for step in (begin, end - 1))
+        met = np.column_stack([self.alphas, self.betas])[first : last + 1].astype(float)
+        return _corners(np.array([met.min(axis=0)] * 2), np.array([met.max(axis=0)] * 2))
+
     def times(self, factor: float) -> "Blockwise":
         return Blockwise(
             self.lengths,
@@ -167,6 +193,12 @@ class Blockwise:
 
 
 Schedule = Polynomial | Blockwise
+
+
+def _corners(low: Floats, high: Floats) -> Floats:
+    """Each of α and β on its low line or on its high one, without repeats."""
+    choices = (dict.fromkeys(map(tuple, both)) for both in zip(low.T, high.T, strict=True))
+    return np.array(list(product(*choices))).mT
 
 
 def rounded(stepsize: float, digits: int = 3) -> float:

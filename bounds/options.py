@@ -155,6 +155,19 @@ class _Decay(TypedDict, total=False):
     ]
 
 
+class _Offset(TypedDict, total=False):
+    offset: Annotated[
+        Swept,
+        Option(
+            "Delay the decay: α_t = alpha/(1+t/N)^power, and β likewise.",
+            real(1e-6, 1e30),
+            "N",
+            1.0,
+            swept=True,
+        ),
+    ]
+
+
 class _Blocks(TypedDict, total=False):
     blocks: Annotated[
         Swept,
@@ -253,7 +266,7 @@ class _Sampling(_Search, total=False):
     runs: Annotated[Numeric, Option("The number of simulated runs.", whole(1, 10**6), "N", 64)]
 
 
-class _OfATheorem(_Run, _Schedule, _Reading, _Theorem, total=False): ...
+class _OfATheorem(_Run, _Offset, _Schedule, _Reading, _Theorem, total=False): ...
 
 
 # What each command takes. `check` takes what `simulate` does.
@@ -283,14 +296,16 @@ class SimulateOptions(_OfATheorem, _Sampling, total=False):
     ]
 
 
-class CertifyOptions(_Run, _Schedule, _Reading, total=False):
+class CertifyOptions(_OfATheorem, total=False):
     slack: Annotated[
         Numeric,
         Option("The share by which the bound may exceed the exact error.", real(1e-9, 1e9), default=0.1),
     ]
 
 
-class PlanOptions(_Model, _Stepsizes, _Decay, _Schedule, _Radii, _Reading, _Theorem, _Search, total=False):
+class PlanOptions(
+    _Model, _Stepsizes, _Decay, _Offset, _Schedule, _Radii, _Reading, _Theorem, _Search, total=False
+):
     confidence: Annotated[
         Numeric,
         Option(
@@ -305,7 +320,7 @@ class PlanOptions(_Model, _Stepsizes, _Decay, _Schedule, _Radii, _Reading, _Theo
 class MapOptions(_Model, _Steps, _Stepsizes, _Schedule, _Reading, _Sampling, total=False): ...
 
 
-class CompareOptions(_Run, _Schedule, _Reading, _Paper, _Sampling, total=False): ...
+class CompareOptions(_Run, _Offset, _Schedule, _Reading, _Paper, _Sampling, total=False): ...
 
 
 class CalculatorOptions(_Run, _Quantity, _Analysis, _Goal, total=False):

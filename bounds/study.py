@@ -250,7 +250,7 @@ class Study(UserCoordinates):
         theorem = self.theorem if self._names_a_theorem else None
         has_own_schedule = bool(theorem and theorem.own_schedule)
         idle = set() if command == "plan" or has_own_schedule else {"error"}
-        if command in ("simulate", "exact") and not has_own_schedule:
+        if command in ("simulate", "exact", "certify") and not has_own_schedule:
             # Only what shapes the run counts: its stepsizes, its averaging, and the default radii.
             has_defaults = bool(self.settings.projection)
             idle |= {"mixing"} | ({"r_theta", "r_w"} if command == "exact" else set())

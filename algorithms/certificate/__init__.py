@@ -1,8 +1,8 @@
 """A proved bound on the error of a projected linear algorithm, computed for one problem and its stepsizes.
 
 A certificate shows that projection almost never acts, so the projected algorithm's error is at most the exact
-error of the plain one plus a small remainder. `search` and `candidates` find one. Soundness rests on the
-others alone: `dynamics` lists the transitions, `verify` checks, and `guarantee` applies `theorem`.
+error of the plain one plus a small remainder. `search` tunes the candidates of `march` and `steady`, which
+`draft` completes. Soundness rests only on `verify`, with the transitions of `dynamics` in `interval` numbers.
 """
 
 import lazy_loader

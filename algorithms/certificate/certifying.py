@@ -1,26 +1,34 @@
 """From a run to its certification: the exact error, the search, the check, and the theorem."""
 
+import contextlib
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+from scipy import special
 from threadpoolctl import threadpool_limits
 
+from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
+from algorithms.base.linalg import spectral_norm
+from algorithms.base.numbers import ceiling, text
 from algorithms.base.progress import Progress, silent
-from algorithms.certificate import cost, reasons
-from algorithms.certificate.certification import Certification, SmallerStepsizes, arrays_of
+from algorithms.certificate import certification as words
+from algorithms.certificate.certification import Certification, Measured, SmallerStepsizes
+from algorithms.certificate.draft import Draft
 from algorithms.certificate.dynamics import Dynamics, units_of
-from algorithms.certificate.guarantee import Guarantee, Quantity
-from algorithms.certificate.search import Proof, Search
-from algorithms.model.model import Radii
+from algorithms.certificate.search import LOW_ORDER, Search, require_within_reach
+from algorithms.certificate.verify import Rejected, verify
 from algorithms.moments import Moments, exact_error
 from algorithms.stepsizes import Polynomial, Schedule, rounded
 from algorithms.updates.run import Run
 
 FLOOR = 1e-9  # of the starting error: the remainder is never asked to be smaller
-W_SHARE = 0.1  # the smallest radii are those with the least R_θ·R_w^W_SHARE
-LOW_ORDER, HUGE = 4, 10  # a certificate is poor if p is below the one and R_θ is above this many typical θ
+UP = 1 + 1e-11  # more than the rounding of a norm, and of the few sums and products that follow it
+W_SHARE = 0.3  # the smallest radii are those with the least R_θ·R_w^W_SHARE
+AMPLE, HOPELESS = math.log(0.95), math.log(1.5)  # shortfalls of given radii at which their search ends
+HUGE = 10  # a certificate is poor if p is low and R_θ is above this many typical θ
 DIVISORS = (10, 100, 1000)
 
 
@@ -38,10 +46,10 @@ def certify(
     Parameters
     ----------
     run : Run
-        A linear algorithm with constant or blockwise stepsizes. Without radii, the result has the smallest
+        Of a linear algorithm, with any schedule. Without radii, the result has the smallest
         that were found to keep the bound within `slack`. With radii, it has the best bound found for those.
         The w-ball may be unbounded, but not the θ-ball alone.
-    quantity : {"error", "msve", "mspbe"}
+    quantity : {"error", "tracking", "msve", "mspbe"}
         The error whose mean is bounded.
     slack : float
         The share by which the bound may exceed the exact error at the last step. With given radii that do not
@@ -62,7 +70,7 @@ def certify(
     Raises
     ------
     InputError
-        If the stepsizes decay, w alone has a radius, or `exact` belongs to another run.
+        If a ball that the bound needs has no radius and the other has, or `exact` belongs to another run.
     LimitError
         If the run is too large, which is where `estimated_seconds` is inf.
 
@@ -79,15 +87,13 @@ def certify(
     if is_good or not suggest_stepsizes:
         return found
     smaller = _smaller_stepsizes(run, quantity, slack, progress)
-    advice = reasons.smaller_stepsizes(run, smaller, DIVISORS[-1])
+    advice = words.advice(smaller, DIVISORS[-1])
     return replace(found, smaller_stepsizes=smaller, reason=f"{found.reason} {advice}")
 
 
 def _require_valid(run: Run, quantity: str, slack: float, exact: Moments | None) -> None:
-    cost.require_within_reach(run)
-    if quantity not in reasons.NAMES:
-        raise InputError(f"A certificate bounds one of {', '.join(reasons.NAMES)}, not {quantity}.")
-    run.system.readout(quantity)  # says why, where the problem does not define the quantity
+    require_within_reach(run)
+    readout = run.system.readout(quantity)  # says why, where the problem does not define the quantity
     if not 0 < slack < math.inf:
         raise InputError(f"slack must be positive and finite, not {slack}.")
     if run.radii.theta == math.inf and not run.is_plain:
@@ -95,6 +101,8 @@ def _require_valid(run: Run, quantity: str, slack: float, exact: Moments | None)
             "A radius for w needs one for θ: once w is projected, only the θ-ball bounds the error. Give "
             "both radii, that of θ alone, or neither."
         )
+    if run.radii.w == math.inf and not run.is_plain and readout[:, run.system.dimension : -1].any():
+        raise InputError(f"The {words.NAMES[quantity]} depends on w, so give both radii or neither.")
     if exact:
         exact.require_run(run)
 
@@ -107,98 +115,134 @@ def _certify(
         run.model, run.schedule, run.steps, average_from=run.average_from, marks=run.marks, progress=progress
     )
     value = float(exact.curves[name][-1]) if exact.diverged_at is None else None
-    blank = Certification(False, reasons.none_found(run, exact), name, exact=value, steps=list(exact.steps))
-    blank = blank if run.is_plain else _with_radii(blank, run, run.radii)
-    if value is None:
+    blank = Certification(False, words.none_found(run, exact), name, exact=value, steps=list(exact.steps))
+    blank = blank if run.is_plain else blank.on(*run.radii[: run.system.blocks])
+    if value is None or (upper := exact.envelopes[name].upper)[-1] == math.inf:
         return blank, False
 
-    floor = FLOOR * (float(np.sum((run.system.readout(name) @ run.system.first) ** 2)) or value or 1)
-    rounding = float(exact.envelopes[name].upper[-1]) - value
-    if rounding == math.inf:
-        return blank, False
-    floor = max(floor, 2 * (rounding - value * exact.accuracy))
-    allowance = max(slack * value, floor) - rounding
-    if allowance <= 0:
+    floor = FLOOR * (run.model.starting_value(name) or value or 1)
+    floor = max(floor, 2 * (upper[-1] - value * (1 + exact.accuracy)))
+    if (allowance := max(slack * value, floor) - (upper[-1] - value)) <= 0:
         raise InputError(f"slack must be above {exact.accuracy:.2g}, the accuracy of the exact error.")
     # The matrices are many and small, so BLAS threads would only wait for each other.
     with np.errstate(all="ignore"), threadpool_limits(1, user_api="blas"):
-        search = _search_for_smallest_radii(run, name, allowance, progress)
-        free = search.proof()
-        enough = free and free.guarantee.smallest_radii(allowance, digits=3)
-        if not (free and enough):
-            return replace(blank, reason=reasons.rejected(run)) if search.best else blank, False
-        proof, radii = (free, enough) if run.is_plain else (_for_given_radii(run, search, free), run.radii)
+        prover = _Prover(run, blank, exact, allowance, progress)
+        found, smallest = prover.search()
     progress(1, 1)
+    if not found:
+        return replace(blank, reason=words.none_found(run, exact, prover.has_rejected)), False
 
-    found, notes, is_poor = _concluded(blank, run, proof, radii, exact), [], False
-    falls_short = not found.certified or proof.guarantee.remainder(radii) > allowance
-    if falls_short:
-        notes.append(reasons.would_suffice(enough))
-    if falls_short or run.is_plain:
-        if floor > slack * value:
-            notes.append(reasons.floor_acts(floor))
-        if is_poor := free.guarantee.p < LOW_ORDER and enough.theta > HUGE * _typical_size(run, exact) > 0:
-            notes.append(reasons.low_order(free.guarantee.p))
-    if exact.stable is False:
-        notes.append(reasons.UNSTABLE)
-    if run.model.coordinates.caveat:
-        notes.append("This holds for the reduced features, which make a changed problem.")
-    return replace(found, reason=" ".join([found.reason, *notes])), not (is_poor or exact.stable is False)
-
-
-def _search_for_smallest_radii(run: Run, name: str, allowance: float, progress: Progress) -> Search:
-    def size_of_radii(guarantee: Guarantee) -> float:
-        if not (radii := guarantee.smallest_radii(allowance)):
-            return math.inf
-        return math.log(radii.theta) + (W_SHARE * math.log(radii.w) if radii.w < math.inf else 0)
-
-    system, scale = run.system, run.model.scale
-    dynamics = Dynamics.of(system, scale)
-    quantity = Quantity.of(system.readout(name) * units_of(system, scale), dynamics.centre)
-    rounds, planned = cost.search_rounds(run), cost.planned_rounds(run)
-    least_energy = allowance / (quantity.gain**2 or 1)
-    search = Search(run, dynamics, quantity, least_energy, lambda done: progress(min(done, planned), planned))
-    search.begin(size_of_radii, rounds)
-    search.tune(size_of_radii, rounds - search.spent)
-    if search.best and search.best.guarantee.p < LOW_ORDER:  # the radii are then steep in p, so effort pays
-        search.tune(size_of_radii, cost.extra_rounds(run))
-    return search
+    p, radius = (smallest.p or 0, smallest.radii.theta) if smallest else (0, 0)
+    is_poor = p < LOW_ORDER and radius > HUGE * _typical_size(run, exact) > 0
+    notes = words.FLOOR_ACTS.format(text(floor, 2)) * bool(smallest and floor > slack * value)
+    notes += words.LOW_ORDER.format(text(2 * p, 3)) * is_poor + words.UNSTABLE * (exact.stable is False)
+    notes += words.REDUCED * bool(run.model.coordinates.caveat)
+    if smallest and smallest is not found:
+        reason = (
+            f"{found.reason} The bound is within the slack of the exact error for {smallest.radii.words}."
+        )
+        found = replace(found, reason=reason, within_slack=replace(smallest, reason=smallest.reason + notes))
+    return replace(found, reason=found.reason + notes), not (is_poor or exact.stable is False)
 
 
-def _for_given_radii(run: Run, search: Search, free: Proof) -> Proof:
-    """Going on from the smallest radii's certificate ensures that typing those radii in is no worse."""
+class _Prover:
+    """`upper` bounds the error without projection, and `allowance` is what the remainder may add to it."""
 
-    def log_exit(guarantee: Guarantee) -> float:
-        return guarantee.log_exit(run.radii)
+    def __init__(
+        self, run: Run, blank: Certification, exact: Moments, allowance: float, progress: Progress
+    ) -> None:
+        self.run, self.blank, self.allowance = run, blank, allowance
+        self.upper, self.accuracy = exact.envelopes[blank.quantity].upper, exact.accuracy
+        self.steps, self.progress = max(run.steps, 1), progress  # a certificate holds for shorter runs too
+        self.dynamics, self.has_rejected = Dynamics.of(run.system, run.model.scale), False
+        # The quantity is ‖M_θ·θ + M_w·w + m‖². The gains are the norms of the M, and `at_zero` is ‖m‖.
+        readout = run.system.readout(blank.quantity) * units_of(run.system, run.model.scale)
+        parts, self.centre = (
+            np.split(readout[:, :-1], run.system.blocks, axis=1),
+            run.system.centre[0] / run.model.scale,
+        )
+        self.gains = np.array([spectral_norm(part) for part in parts])
+        self.at_zero = float(np.linalg.norm(readout[:, -1] - parts[0] @ self.centre))
 
-    if log_exit(free.guarantee) == math.inf:
-        return free
-    search.tune(log_exit, cost.search_rounds(run) // 2)
-    return min(free, search.proof() or free, key=lambda proof: log_exit(proof.guarantee))
+    def search(self) -> tuple[Certification | None, Certification | None]:
+        """The result, and that for the smallest radii unless the given ones keep the bound close."""
+        given, tried = np.array(self.run.radii[: len(self.gains)], dtype=float), list[Certification]()
+        if not self.run.is_plain and given.all():
+            drafts = self._search(self.run).drafts(partial(self._shortfall, given), AMPLE, HOPELESS)
+            tried += filter(None, (self._concluded(draft, given) for draft in drafts))
+        smallest = None
+        for draft in (
+            [] if any(map(self._is_close, tried)) else self._search(self.run.plain).drafts(self._size)
+        ):
+            if smallest := self._concluded(draft, self._smallest_radii(draft)):
+                if self.run.is_plain:
+                    return smallest, smallest
+                tried += filter(None, [self._concluded(draft, given)])
+                break
+        if tried:
+            best = min(tried, key=lambda each: each.exit_probability or 0)
+            return best, None if self._is_close(best) else smallest
+        reason = words.too_small(self.run.radii, float(np.linalg.norm(self.centre)))
+        return smallest and replace(self.blank, reason=reason, exit_probability=1.0, p=smallest.p), smallest
 
+    def _search(self, run: Run) -> Search:
+        least_energy = self.allowance / (self.gains.max() ** 2 or 1)
+        return Search(replace(run, steps=self.steps), self.dynamics.in_floats, least_energy, self.progress)
 
-def _concluded(blank: Certification, run: Run, proof: Proof, radii: Radii, exact: Moments) -> Certification:
-    """What the theorem gives for these radii."""
-    guarantee, q = proof.guarantee, proof.guarantee.exit_probability(radii)
-    found = _with_radii(blank, run, radii)
-    found = replace(found, exit_probability=q, p=guarantee.p, measured=guarantee.measured(radii))
-    if q == 1:
-        return replace(found, reason=reasons.radii_too_small(radii, guarantee.quantity.centre_norm))
-    plain = exact.curves[found.quantity]
-    curve = exact.envelopes[found.quantity].upper + guarantee.remainder(radii)
-    return replace(
-        found,
-        certified=True,
-        reason=reasons.proved(run, found.quantity, radii, float(curve[-1]), float(plain[-1]), q),
-        bound=float(curve[-1]),
-        curve=curve,
-        arrays=arrays_of(run, proof.dynamics, proof.blocks, guarantee.quantity)
-        | {"accuracy": exact.accuracy, "upper": float(exact.envelopes[found.quantity].upper[-1])},
-    )
+    def _is_close(self, found: Certification) -> bool:
+        return bool(found.bound <= self.upper[-1] + self.allowance)
 
+    def _f_max(self, radii: Floats) -> float:
+        return float(UP * (self.gains[self.gains > 0] @ radii[self.gains > 0] + self.at_zero) ** 2)
 
-def _with_radii(found: Certification, run: Run, radii: Radii) -> Certification:
-    return replace(found, r_theta=float(radii.theta), r_w=float(radii.w) if run.system.blocks > 1 else None)
+    def _size(self, draft: Draft) -> float:
+        radii = draft.radii(draft.level_for(self.allowance, self._f_max))
+        return float(np.log(radii) @ [1, W_SHARE][: len(radii)])
+
+    def _shortfall(self, given: Floats, draft: Draft) -> float:
+        """The logarithm of the factor by which the radii must grow. A norm is a smooth maximum of the two."""
+        needed = draft.radii(draft.size * max(2, self._f_max(given) / self.allowance) ** (1 / draft.p))
+        return float(special.logsumexp(20 * np.log(needed / given)) / 20)
+
+    def _smallest_radii(self, draft: Draft) -> Floats:
+        """To three digits, so that they can be typed back in."""
+        level = draft.level_for(self.allowance, self._f_max)
+        while True:
+            radii = np.array([float(ceiling(radius, 3)) for radius in draft.radii(level)])
+            if (
+                not self._f_max(radii) * (1.0001 * draft.size / draft.level(radii)) ** draft.p
+                > self.allowance
+            ):
+                return radii
+            level *= 1.002
+
+    def _concluded(self, draft: Draft, radii: Floats) -> Certification | None:
+        """What the theorem gives for these radii, if the check accepts the certificate and q is below 1."""
+        for caution in (1, 1.05) if draft.level(radii) > draft.size else ():
+            certificate = draft.certificate(radii, caution)
+            with contextlib.suppress(Rejected):
+                terms = verify(self.dynamics, self.run.schedule, self.steps, certificate)
+                break
+            self.has_rejected = True
+        else:
+            return None
+        q, f_max = UP * sum(terms), self._f_max(radii)
+        curve = np.nextafter(self.upper + f_max * q, math.inf)
+        quantity = {name: getattr(self, name) for name in ("centre", "gains", "at_zero", "accuracy")}
+        found = replace(
+            self.blank.on(*radii),
+            certified=True,
+            bound=float(curve[-1]),
+            exit_probability=q,
+            p=float(draft.p),
+            curve=curve,
+            measured=Measured(len(certificate.a), *terms, f_max),
+            covers_larger=bool(draft.p * (certificate.kappa.T * certificate.radii**2).min() > UP),
+            arrays=words.arrays_of(
+                self.run, self.dynamics.in_floats, certificate, upper=self.upper[-1], **quantity
+            ),
+        )
+        return replace(found, reason=words.proved(self.run, found)) if q < 1 else None
 
 
 def _typical_size(run: Run, exact: Moments) -> float:
@@ -220,8 +264,8 @@ def _smaller_stepsizes(run: Run, name: str, slack: float, progress: Progress) ->
 
 
 def _divided(schedule: Schedule, divisor: int) -> Schedule:
-    """Constant stepsizes are rounded to the digits that the reason shows."""
+    """The first stepsizes are rounded to the digits that the reason shows."""
     smaller = schedule.times(1 / divisor)
     if isinstance(smaller, Polynomial):
-        return Polynomial(rounded(smaller.alpha, 6), rounded(smaller.beta, 6))
+        return replace(smaller, alpha=rounded(smaller.alpha, 6), beta=rounded(smaller.beta, 6))
     return smaller

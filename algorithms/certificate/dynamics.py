@@ -1,78 +1,109 @@
 """A linear system as the plain arrays that a certificate is checked against, and saved with."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from algorithms.base.arrays import Floats, Ints
+from algorithms.certificate.interval import EPS, Interval
 from algorithms.updates.system import LinearSystem
 
-CHUNK_ENTRIES = 2**18  # numbers in the matrices that are worked on together
+PIECE_ENTRIES = 2**13  # numbers in the matrices that are worked on together, so that they stay in the cache
+
+Numbers = Any  # an array of floats, or of numbers that carry their error
 
 
-class Factors(NamedTuple):
-    """H_o − I = D·(U_o V_oᵀ + R), where the diagonal D holds the stepsizes."""
+class Piece(NamedTuple):
+    """Some consecutive states, and the transitions that leave them."""
 
-    U: Floats
-    V: Floats
-    R: Floats
-
-    def increments(self, o: slice, stepsizes: Floats) -> Floats:
-        """H_o − I."""
-        return stepsizes[:, None] * (self.U[o] @ self.V[o].mT + self.R)
+    states: slice
+    transitions: slice
+    source: Ints  # counted from the first of these states
+    target: Ints
+    chance: Numbers  # [state, transition]: p_o where o leaves that state, and 0 elsewhere
+    U: Numbers
+    V: Numbers
+    R: Numbers
 
 
 @dataclass(frozen=True, eq=False)
 class Dynamics:
     """Transition o leads from `source` to `target`, with `probability` given its source.
 
-    It maps e = (θ − centre, w, 1) to H_o·e. One that ends an episode is listed once for each state that it
-    can restart in. `magnitudes` are the factors formed with every sign made positive, so they bound what was
-    rounded in forming `factors`.
+    It maps e = (θ − centre, w, 1) to (I + D·F_o)·e, where F_o = U_o V_oᵀ + R and the diagonal D holds the
+    stepsizes. One that ends an episode is listed once for each state that it can restart in.
     """
 
     source: Ints
     target: Ints
-    probability: Floats
-    factors: Factors
-    magnitudes: Factors
-    start: Floats  # the law of the first state
-    first: Floats  # e before the first step
-    centre: Floats
+    probability: Numbers
+    U: Numbers
+    V: Numbers
+    R: Numbers
+    start: Numbers  # the law of the first state
+    first: Numbers  # e before the first step
+    balls: Numbers  # [ball, d, n]: θ is balls[0]·e, and w is balls[1]·e
+    rows: Floats  # [ball, n]: 1 at the entries of e that move by its stepsize
 
     @classmethod
     def of(cls, system: LinearSystem, scale: float = 1.0) -> "Dynamics":
-        """For iterates that are the system's divided by `scale`. Equal transitions are merged."""
+        """As intervals, for the system's iterates divided by `scale`. Equal transitions are merged."""
         chain, (distinct, chance) = system.chain, _merged(system)
         restarts, ends = np.flatnonzero(chain.start), chain.terminated[distinct]
         copies = np.where(ends, len(restarts), 1)
         o, probability = np.repeat(distinct, copies), np.repeat(chance, copies)
-        target, restarting = chain.next_state[o], chain.terminated[o]
+        source, target, restarting = chain.state[o], chain.next_state[o], chain.terminated[o]
         target[restarting] = np.tile(restarts, np.count_nonzero(ends))
         probability[restarting] *= chain.start[target[restarting]]
+        # The proof needs laws that sum to 1, and those of float64 may just miss it.
+        probability /= np.bincount(source, probability)[source]
+        summed = 2 * np.bincount(chain.state).max() + 3 * len(restarts) + np.bincount(source).max()
 
-        units = units_of(system, scale)
+        # Formed with every sign made positive, the factors bound what was rounded in forming them.
+        units, roundings = units_of(system, scale), system.size + system.weights.shape[1] + 8
+        factors = zip(_factors(system, o, units), _factors(_without_signs(system), o, units), strict=True)
+        U, V, R = (Interval(factor, roundings * EPS * size) for factor, size in factors)
+
+        balls = np.eye(system.size)[:-1].reshape(system.blocks, system.dimension, -1)
+        rows = balls.sum(axis=1)
+        balls[0, :, -1] = system.centre[0] / scale
         return cls(
-            source=chain.state[o],
-            target=target,
-            probability=probability,
-            factors=_factors(system, o, units),
-            magnitudes=_factors(_without_signs(system), o, units),
-            start=chain.start,
-            first=system.first / units,
-            centre=system.centre[0] / scale,
+            source,
+            target,
+            Interval.rounded(probability, summed + 4),
+            U,
+            V,
+            R,
+            start=Interval.rounded(chain.start / chain.start.sum(), len(restarts) + 1),
+            first=Interval.rounded(system.first / units, 2),
+            balls=Interval.rounded(balls),
+            rows=rows,
         )
 
-    def chunks(self) -> list[slice]:
-        length = 1 + CHUNK_ENTRIES // len(self.first) ** 2
-        return [slice(begin, begin + length) for begin in range(0, len(self.source), length)]
+    @cached_property
+    def in_floats(self) -> "Dynamics":
+        names = ("probability", "U", "V", "R", "start", "first", "balls")
+        return replace(self, **{name: getattr(self, name).middle for name in names})
 
-    def add_by_state(self, totals: Floats, o: slice, values: Floats) -> None:
-        """Add p_o times each value to the total of its source. The transitions are sorted by source."""
-        states, begins = np.unique(self.source[o], return_index=True)
-        totals[states] += np.add.reduceat((self.probability[o] * values.T).T, begins)
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        begins = np.searchsorted(self.source, np.arange(self.source[-1] + 2))  # they are sorted by source
+        cuts = np.unique(begins[:-1] * self.rows.shape[1] ** 2 // PIECE_ENTRIES, return_index=True)[1]
+        pieces = []
+        for low, high in pairwise([*cuts, len(begins) - 1]):
+            o = slice(begins[low], begins[high])
+            source = self.source[o] - low
+            chance = (source == np.arange(high - low)[:, None]) * self.probability[o]
+            factors = self.U[o], self.V[o], self.R
+            pieces.append(Piece(slice(low, high), o, source, self.target[o], chance, *factors))
+        return pieces
+
+    def diagonal(self, stepsizes: Floats) -> Floats:
+        """That of D, for (α, β) along the last axis."""
+        return stepsizes[..., : len(self.rows)] @ self.rows
 
 
 def units_of(system: LinearSystem, scale: float) -> Floats:
@@ -96,10 +127,10 @@ def _merged(system: LinearSystem) -> tuple[Ints, Floats]:
     return distinct, np.bincount(sets.ravel(), chain.probability).astype(float)
 
 
-def _factors(system: LinearSystem, o: Ints, units: Floats) -> Factors:
+def _factors(system: LinearSystem, o: Ints, units: Floats) -> tuple[Floats, Floats, Floats]:
     """The stepsizes that go with these are the system's divided by the square of the unit."""
     U, V = system.factors(o)
-    return Factors(units[:, None] * U, units[:, None] * V, units[:, None] * system.constant * units)
+    return units[:, None] * U, units[:, None] * V, units[:, None] * system.constant * units
 
 
 def _without_signs(system: LinearSystem) -> LinearSystem:

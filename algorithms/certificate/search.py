@@ -1,141 +1,176 @@
-"""The search for a good certificate: a first design that works, and then a local search from it.
+"""The search for a good certificate, the effort that it gets, and where it stops.
 
-Every trial starts from the best one's X, so it needs only a round or two. The effort is counted in rounds and
-no clock is read, so the same request gives the same certificate.
+Each source of candidates has a few numbers, its design, which a local search tunes. Effort is counted in
+rounds, each a solve and a pass over the transitions. Their times are a formula in the problem's size, fitted
+on one core of a recent x86 server. No clock is read, so a request has the same result on every machine.
 """
 
+import contextlib
 import math
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import optimize
 
-from algorithms.base.arrays import Floats
-from algorithms.certificate.candidates import Candidates, Design, Round, with_margin
-from algorithms.certificate.cost import blocks_of
-from algorithms.certificate.dynamics import Dynamics
-from algorithms.certificate.guarantee import Guarantee, Quantity
-from algorithms.certificate.verify import Block, Rejected, measure, verify
-from algorithms.moments.solver import NotConvergedError
+from algorithms import moments
+from algorithms.base.errors import InputError, LimitError
+from algorithms.base.limits import require_at_most
+from algorithms.base.progress import Progress
+from algorithms.certificate.draft import FAILURES, NO_TRIAL, Draft, Score
+from algorithms.certificate.dynamics import Dynamics, count_transitions
+from algorithms.certificate.march import FINENESS, MOST_PANELS, March
+from algorithms.certificate.steady import Steady
+from algorithms.moments.cost import MAX_SECONDS, Size, instead
 from algorithms.updates.run import Run
 
-Score = Callable[[Guarantee], float]  # lower is better, and inf is no use
-
-FIRST_DESIGNS = (
-    Design(),
-    Design(order=2.3, offset=0.05, w_weight=0.008, growth=0.3),
-    Design(order=1.5),
-    Design(order=0.7, surplus=0.15),
-    Design(order=0.2, surplus=0.25, w_weight=0.1),
-    Design(order=0.05, surplus=0.3, w_weight=0.3, growth=3),
-    Design(order=0.05, surplus=0.3, w_weight=0.3, growth=50),
-)
-FIRST_FACTORS = Design(1.4, 1 / 2, 1 / 3, 1 / 2, 1.25, 1 / 2.5, 1 / 1.15, 8)  # the first trials' changes
-LOWEST = Design(0.01, 1e-4, 1e-6, 1e-3, 0.1, 1e-3, 0.3, 1e-3)
-HIGHEST = Design(63, 1e3, 1e3, 1e4, 2, 1, 1.5, 1e6)
-FIRST_ROUNDS, TRIAL_ROUNDS, TRIALS_BEFORE_RESTART = 12, 5, 80
-FEW_ROUNDS, HASTY_SURPLUS = 60, 0.5
-SETTLED = 3e-3  # a round that lowers the score by less is a trial's last
-FAILED = 1e9  # the score of a design that gives no certificate
+MAX_ENTRIES = 50_000_000  # knots·states·n², where n is the length of e
+MAX_VECTORS = 5_000_000  # transitions·n
+LOW_ORDER = 4  # below this p, the tails are heavy
+MARCH_SECONDS, STEADY_SECONDS = 0.5, 0.35  # what the tuning of a small problem is given
+SMALL_ROUND = 3.5e-3  # seconds. A larger problem gets only steady candidates, if its schedule has any
+FEWEST_ROUNDS, MOST_ROUNDS = 30, 300  # for each block, of steady candidates
+TRIALS_BEFORE_RESTART, FAILED = 80, 1e9  # the second is the score of a design that gives no certificate
+GAIN = 2e-3  # a change of the design that lowers the score by less is not followed up
 
 
-class Trial(NamedTuple):
-    score: float
-    design: Design
-    rounds: list[Round]  # one for each block
-    guarantee: Guarantee
+class Effort:
+    """The rounds that each source is given for a run, and that it then needs to finish and be checked."""
+
+    def __init__(self, run: Run) -> None:
+        system, n, T = run.system, run.system.size, max(run.steps, 1)
+        matrices = count_transitions(system) + 3 * system.chain.n_states
+        per_matrix = 8e-6 + 6e-8 * n**2 + 4e-10 * n**3
+        self.round_seconds = matrices * per_matrix + 9 * Size.of(system).seconds_per_iteration
+
+        decays, blocks = run.schedule.decays, len(run.schedule.segments(T))
+        panels = min(MOST_PANELS, 1 + (1.4 if decays else 0.9) * math.log(T)) + 2 * (blocks - 1)
+        self.march = MARCH_SECONDS / self.round_seconds
+        self.march_finish = panels * (40 if decays else 25)
+        self.marches = decays or (self.round_seconds < SMALL_ROUND and blocks <= MOST_PANELS)
+
+        self.steady = blocks * np.clip(
+            STEADY_SECONDS / self.round_seconds / blocks, FEWEST_ROUNDS, MOST_ROUNDS
+        )
+        self.steady_panels = int(np.clip(0.2 / self.round_seconds, 3, 300))
+        self.knots = FINENESS * panels if self.marches else self.steady_panels + 2 * blocks
+        self.rounds = self.march + self.march_finish if self.marches else self.steady + 4 * self.knots
 
 
-class Proof(NamedTuple):
-    """A certificate that has passed the check, and what follows from it."""
+def estimated_seconds(run: Run) -> float:
+    """Estimate how long `certify` takes, from sizes alone.
 
-    dynamics: Dynamics
-    blocks: list[Block]
-    guarantee: Guarantee
+    Parameters
+    ----------
+    run : Run
+        Of a linear algorithm.
+
+    Returns
+    -------
+    float
+        Seconds on one core, with the exact error and without the search for smaller stepsizes. Where only a
+        low p is found, or the given radii are too small, the search takes about twice as long. The estimate
+        is inf where `certify` refuses the run at once: it is too large, or it is not linear.
+
+    Examples
+    --------
+    >>> from algorithms import TDC, Polynomial, Run, load
+    >>> estimated_seconds(Run(TDC(load("random-walk")), Polynomial(0.01, 0.1), 100_000)) < 2
+    True
+    """
+    try:
+        require_within_reach(run)
+    except InputError:
+        return math.inf
+    exact = moments.estimated_seconds(run.model, run.schedule, run.steps, average_from=run.average_from)
+    effort = Effort(run)
+    return float(exact + effort.rounds * effort.round_seconds)
+
+
+def require_within_reach(run: Run) -> None:
+    moments.require_within_reach(run)
+    system, size = run.system, Size.of(run.system)
+    vectors = size.pairs * system.size  # no more than the true count, and quicker to find
+    vectors = vectors if vectors > MAX_VECTORS else count_transitions(system) * system.size
+    require_at_most(
+        vectors, MAX_VECTORS, "numbers to check a certificate on (transitions·n, for n − 1 weights)"
+    )
+    effort = Effort(run)
+    entries = round(effort.knots * size.entries)
+    require_at_most(entries, MAX_ENTRIES, "entries in a certificate (knots·states·n², for n − 1 weights)")
+    for count, limit, what in size.solver_limits:
+        require_at_most(count, limit, f"{what} for a certificate")
+    if effort.rounds * effort.round_seconds > MAX_SECONDS:
+        raise LimitError(
+            f"A certificate is out of reach: {size}, in {count_transitions(system):,} transitions and about "
+            f"{effort.knots:,.0f} knots. The limit is {MAX_SECONDS // 60} minutes.{instead(run.steps)}"
+        )
 
 
 class Search:
-    """`least_energy` is the scale of V for a run that starts at rest. `on_round` is told of each round."""
+    """`least_energy` is the scale of V for a run that starts at rest."""
 
-    def __init__(
-        self,
-        run: Run,
-        dynamics: Dynamics,
-        quantity: Quantity,
-        least_energy: float,
-        on_round: Callable[[int], object],
-    ) -> None:
-        self.dynamics, self.quantity, self.least_energy = dynamics, quantity, least_energy
-        self.candidates = [Candidates(run, dynamics, segment) for segment in blocks_of(run)]
-        self.on_round, self.spent = on_round, 0
-        self.best: Trial | None = None
+    def __init__(self, run: Run, dynamics: Dynamics, least_energy: float, progress: Progress) -> None:
+        self.inputs, self.effort, self.progress = (run, dynamics, least_energy), Effort(run), progress
+        self.done = 0
 
-    def begin(self, score: Score, rounds: int) -> None:
-        """Go down the orders until there is a certificate, and on while that helps and `rounds` allow."""
-        for design in FIRST_DESIGNS:
-            before, surplus = self.best, HASTY_SURPLUS if rounds < FEW_ROUNDS else design.surplus
-            for growth in (design.growth, 6 * design.growth):
-                if not self.best or self.spent < rounds / 5:
-                    self._try(design._replace(growth=growth, surplus=surplus), score, None)
-            if before and self.best is before:
-                return
+    def drafts(self, score: Score, enough: float = -math.inf, useless: float = math.inf) -> list[Draft]:
+        """Each source's best, the lowest score first. Tuning ends at `enough`, and drops the `useless`."""
+        self.score, self.enough, self.useless, effort = score, enough, useless, self.effort
+        found, is_given = list[Draft](), enough > -math.inf
+        if effort.marches:  # given radii can be a near miss, and the search for them often ends early
+            found += self._tuned(March(*self.inputs), effort.march * (3 if is_given else 1))
+        if not (self.inputs[0].schedule.decays or any(score(each) <= enough for each in found)):
+            # With heavy tails the radii are steep in p, so effort pays. After a good march, a little will do.
+            share = (0.25 if any(each.p >= LOW_ORDER for each in found) else 3) if effort.marches else 1
+            found += self._tuned(Steady(*self.inputs, effort.steady_panels), share * effort.steady)
+        return sorted((each for each in found if score(each) < useless), key=score)
 
-    def tune(self, score: Score, rounds: int) -> None:
-        """Nelder and Mead's search on the logarithms of the design, begun afresh now and then."""
-        if not self.best:
-            return
-        self.best, end = self.best._replace(score=score(self.best.guarantee)), self.spent + rounds
-
-        def objective(logarithms: Floats) -> float:
-            design = Design(*np.exp(logarithms).clip(LOWEST, HIGHEST).tolist())
-            return min(self._try(design, score, self.best), FAILED) if self.spent < end else FAILED
-
-        def stop_when_spent(_: object) -> None:
-            if self.spent >= end:
-                raise StopIteration
-
-        while self.spent < end:
-            corner = np.log(self.best.design)
-            simplex = np.vstack([corner, corner + np.diag(np.log(FIRST_FACTORS))])
-            options = {"initial_simplex": simplex, "maxfev": TRIALS_BEFORE_RESTART}
-            optimize.minimize(
-                objective, corner, method="Nelder-Mead", callback=stop_when_spent, options=options
-            )
-
-    def proof(self) -> Proof | None:
-        """The best certificate, if the check accepts it."""
-        if not self.best:
-            return None
-        blocks = [with_margin(self.dynamics, each.block) for each in self.best.rounds]
-        try:
-            return Proof(self.dynamics, blocks, Guarantee(*verify(self.dynamics, blocks), self.quantity))
-        except (Rejected, np.linalg.LinAlgError):
-            return None
-
-    def _try(self, design: Design, score: Score, start: Trial | None) -> float:
-        """The design's best score, over rounds that go on until it settles or (M) stops coming nearer."""
-        rounds: Sequence[Round | None] = start.rounds if start else [None] * len(self.candidates)
-        lowest = last_excess = math.inf
-        most = TRIAL_ROUNDS if start else FIRST_ROUNDS
-        for number in range(most):
-            self.spent += 1
-            self.on_round(self.spent)
-            try:
-                pairs = zip(self.candidates, rounds, strict=True)
-                rounds = new = [each.round(design, last, self.least_energy) for each, last in pairs]
-            except (np.linalg.LinAlgError, NotConvergedError):
-                break
-            excess = float(np.max([each.excess for each in new]))
-            if excess < 0:
-                guarantee = Guarantee(*measure(self.dynamics, [each.block for each in new]), self.quantity)
-                value, best = score(guarantee), self.best.score if self.best else math.inf
-                gain, lowest = lowest - value, min(lowest, value)
-                if value < best:
-                    self.best = Trial(value, design, new, guarantee)
-                if (start or number >= 3) and not (gain > SETTLED and value - 2 * gain <= best):
+    def _tuned(self, source: March | Steady, rounds: float) -> list[Draft]:
+        """Down the orders until one works, then along each number, and then by Nelder and Mead's method."""
+        self.source, self.rounds, self.best, self.began, self.goal = source, rounds, NO_TRIAL, 0.0, -math.inf
+        with contextlib.suppress(StopIteration):
+            for design in source.first_designs:
+                if self._try(design) < FAILED:
                     break
-            elif number >= 2 and not excess < (last_excess - excess) * (most - 1 - number):
-                break  # even at this pace the rounds would run out
-            last_excess = excess
-        return lowest
+            if self.best is NO_TRIAL:
+                return []
+            factors, self.began = np.array(source.first_factors), source.spent
+            for i in (0, 1, 2, *range(len(factors))):
+                factors[i] = self._along(i, factors[i])
+                self.goal = self.enough  # not sooner, since a higher p makes a good bound much better
+            while True:
+                corner = np.log(self.best.design)
+                simplex = np.vstack([corner, corner + np.diag(np.log(source.first_factors))])
+                options = {"initial_simplex": simplex, "maxfev": TRIALS_BEFORE_RESTART}
+                optimize.minimize(
+                    lambda x: self._try(np.exp(x)), corner, method="Nelder-Mead", options=options
+                )
+        with contextlib.suppress(*FAILURES):
+            return source.finish(self.best, self.score) if self.best.score < self.useless else []
+        return []
+
+    def _along(self, i: int, factor: float) -> float:
+        """Change one number, either way, while that helps. The result is the factor to try next time."""
+        if self.best.design._fields[i] == "w_weight" and len(self.source.dynamics.rows) == 1:
+            return factor
+        for way in (factor, 1 / factor):
+            change = np.where(np.arange(len(self.best.design)) == i, way, 1)
+            moves = 0
+            while moves < 3 and self.best.score - GAIN > self._try(change * self.best.design):
+                moves += 1
+            if moves:
+                return way if moves == 3 else way**0.5
+        return factor**0.5
+
+    def _try(self, numbers: Any) -> float:
+        """The design's score. Raises `StopIteration` once the tuning is over."""
+        best, rounds = self.best, self.rounds / (1 if self.best.score < self.useless + 0.5 else 3)
+        self.done = max(self.done, round(min(self.source.spent, self.effort.rounds)))
+        self.progress(self.done, round(self.effort.rounds))
+        if best is not NO_TRIAL and (best.score <= self.goal or self.source.spent - self.began >= rounds):
+            raise StopIteration
+        usual: Any = self.source.first_designs[0]
+        numbers = np.clip(numbers, np.divide(usual, 1e3), np.multiply(usual, [10, *[1e3] * (len(usual) - 1)]))
+        trial = self.source.attempt(usual._make(numbers.tolist()), best, self.score)
+        self.best = trial if trial.score < best.score else best
+        return trial.score if trial.score < FAILED else FAILED

@@ -1,156 +1,170 @@
 """The check of a certificate. It trusts nothing of how the certificate was found, and has the last word.
 
-With V = eᵀP_s·e, the claim is that in every state and for every e
+Between two knots P_s(t) runs linearly, and V_t = e_tᵀP_s(t)·e_t. The conditions (P), (J), (S), (W) and (M) of
+docs/certificate.md give, at each step of panel k, in every state and for every e,
 
-    (D)   E[V′^p | s, e] ≤ V^p + p·V^(p−1)·(g·V + c).
+    (D)   E[V_(t+1)^p | s, e] ≤ V_t^p + a_k·h_k^p.
 
-In a basis with WᵀP_s·W = I, a transition changes V by the factor 1 + δ, where δ = uᵀM_o·u for a unit vector u
-and M_o = Wᵀ(H_oᵀP_s′H_o − P_s)W. Now (1 + δ)^p ≤ 1 + pδ + ψ_o·δ², and δ² ≤ ‖Z_o·u‖² for any Z_o whose
-symmetric part is M_o. So with ℓ the last row of W, (D) follows from
+So V reaches 1 with probability at most q = E V_0^p + Σ n_k·a_k·h_k^p. By (B), projection acts only then.
 
-    (M)   Σ p_o·(M_o + (ψ_o/p)·Z_oᵀZ_o)  ⪯  g·I + c·ℓℓᵀ.
-
-docs/certificate.md has the proof, and derives the margin for rounding.
+The conditions need only sums, products, powers and tests of definiteness. They are tested in the arithmetic
+of the dynamics, whose numbers carry their own error.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from algorithms.base.arrays import Floats
-from algorithms.certificate.dynamics import Dynamics
+from algorithms.certificate.dynamics import Dynamics, Numbers, Piece
+from algorithms.stepsizes import Schedule
 
-ROUNDING = 16 * np.finfo(float).eps  # for each term of a sum: 32 times the unit roundoff
-WIDENING = 1e-4  # of the range of δ. It covers the rounding of that range, and keeps ψ from cancelling.
+PAIRS = ((0, 0), (0, 1), (1, 1))  # of a panel's first and last steps
 
 
 class Certificate(NamedTuple):
-    """For one pair of stepsizes. `P` and `W` are [state, n, n], and `rates`, which choose Z, [state, n]."""
+    """Panel k holds the steps from knot k up to knot k + 1. Where a knot is repeated, P may jump down."""
 
-    P: Floats
-    W: Floats
-    rates: Floats
     p: float
-    g: float
-    c: float
-
-
-class Block(NamedTuple):
-    """A stretch of steps, the diagonal of its D, and its certificate."""
-
-    length: int
-    stepsizes: Floats
-    certificate: Certificate
-
-
-class Constants(NamedTuple):
-    """What the theorem needs of one block. At its start V is at most `switch` times the last block's V."""
-
-    length: int
-    p: float
-    g: float
-    c: float
-    kappa_theta: float
-    kappa_w: float | None
-    switch: float
+    radii: Floats  # [ball]
+    knots: Sequence[int]
+    P: Floats  # [knot, state, n, n]
+    kappa: Floats  # [ball, knot, state]
+    a: Floats  # [panel]
+    h: Floats  # [panel]
+    W: Floats  # [panel, pair, state, n, n]: a basis in which V is about the squared length
+    rates: Floats  # [panel, pair, state, n]: they choose Z
+    L: Floats  # [panel, pair, transition, n, any]: M_o is raised by LLᵀ
+    delta: Floats  # [panel, pair, transition]: above the eigenvalues of M_o if p ≥ 2, and else below them
 
 
 class Rejected(ValueError):
-    """What was offered is not a certificate, as far as float64 can tell."""
+    """What was offered is not a certificate, as far as the arithmetic can tell."""
 
 
-@np.errstate(all="ignore")  # what is not finite fails the comparisons
-def verify(dynamics: Dynamics, blocks: Sequence[Block]) -> tuple[float, list[Constants]]:
-    """v_0 and each block's constants, rounded up. Raises `Rejected` unless every block satisfies (M)."""
-    for _, stepsizes, certificate in blocks:
-        P, W, rates, p, g, c = certificate
-        if not all(np.isfinite(part).all() for part in certificate):
-            raise Rejected("Some of its numbers are not finite.")
-        if not (p > 1 and p == blocks[0].certificate.p and g >= -1 / p and c >= 0 and (rates > 0).all()):
-            raise Rejected("It needs one p > 1, g ≥ −1/p, c ≥ 0 and positive rates.")
-        if not ((P == P.mT).all() and basis_error(P, W).max() < WIDENING):
-            raise Rejected("P is not symmetric and positive definite, with WᵀPW = I.")
-        mean, price, margin = drift(dynamics, stepsizes, certificate, rounding=True)
-        excess = mean + price - g * np.eye(P.shape[1]) - c * W[:, -1, :, None] * W[:, -1, None, :]
-        if not (np.isfinite(excess).all() and (np.linalg.eigvalsh(excess)[:, -1] + margin <= 0).all()):
-            raise Rejected("Inequality (M) does not hold with a margin for rounding.")
-    return measure(dynamics, blocks)
+@np.errstate(all="ignore")  # what is not finite fails the tests
+def verify(
+    dynamics: Dynamics, schedule: Schedule, steps: int, certificate: Certificate
+) -> tuple[float, float]:
+    """Upper bounds on the two terms of q. Raises `Rejected`, with the condition that fails."""
+    _require_well_formed(dynamics, steps, certificate)
+    number, p, e = type(dynamics.first), certificate.p, dynamics.first
+    P, E = number(certificate.P), _corner(certificate.P)
+    _require_positive(P, "(P)")
+    for ball, (radius, kappa) in enumerate(zip(certificate.radii, certificate.kappa, strict=True)):
+        C = dynamics.balls[ball]
+        _require_positive(P - E - kappa[..., None, None] * (C.mT @ C - number(radius) * radius * E), "(B)")
+
+    noise = number(0.0)
+    for k, (begin, end) in enumerate(pairwise(certificate.knots)):
+        if begin == end:
+            _require_positive(P[k] - P[k + 1], "(J)")
+            continue
+        length = number.rounded(end - begin)
+        lines = dynamics.diagonal(schedule.lines(begin, end))  # (S)
+        _check_panel(dynamics, certificate, k, length, lines)
+        noise += length * certificate.a[k] * number(certificate.h[k]) ** p
+    return float((dynamics.start @ (P[0] @ e @ e) ** p).upper), float(noise.upper)
 
 
-def drift(
-    dynamics: Dynamics, stepsizes: Floats, certificate: Certificate, *, rounding: bool = False
-) -> tuple[Floats, Floats, Floats]:
-    """By state: the two sums on the left of (M), and if `rounding` is set, the margin that (M) must keep."""
-    P, W, rates, p, g, c = certificate
-    mean, price, margin = np.zeros_like(P), np.zeros_like(P), np.zeros(len(P))
-    shares = 2 * rates[:, None, :] / (rates[:, :, None] + rates[:, None, :])  # share_ij + share_ji = 2
-    if rounding:
-        eta, terms = basis_error(P, W), P.shape[1] + np.bincount(dynamics.source).max()
-        margin += 2 * eta * (abs(g) + c * np.sum(W[:, -1] ** 2, axis=1))
-    for o in dynamics.chunks():
-        s, ahead = dynamics.source[o], P[dynamics.target[o]]
-        M = _change(W[s], dynamics.factors.increments(o, stepsizes), ahead, ahead - P[s])
-        Z, weight = M * shares[s], curvature(np.linalg.eigvalsh(M), p) / p
-        dynamics.add_by_state(mean, o, M)
-        dynamics.add_by_state(price, o, weight[:, None, None] * (Z.mT @ Z))
-        if rounding:
-            increments = dynamics.magnitudes.increments(o, stepsizes)
-            summed = _change(abs(W[s]), increments, abs(ahead), abs(ahead - P[s]))
-            error = ROUNDING * terms * _norm(summed) + 2 * eta[s] * _norm(M)  # of δ
-            error[~(error < WIDENING / 2)] = np.inf
-            dynamics.add_by_state(margin, o, error * (1 + 4 * weight * (_norm(M) + error)))
-    return mean, price, margin
+def _check_panel(
+    dynamics: Dynamics, certificate: Certificate, k: int, length: Numbers, lines: Floats
+) -> None:
+    number, p, a, h = type(length), certificate.p, certificate.a[k], certificate.h[k]
+    P, E, identity = number(certificate.P[k : k + 2]), _corner(certificate.P), np.eye(lines.shape[-1])
+    slope = (P[1] - P[0]) / length
+    for pair, (i, j) in enumerate(distinct_pairs(certificate.P[k : k + 2], lines)):
+        bases, rates = number(certificate.W[k, pair]), number(certificate.rates[k, pair])
+        A = bases.mT @ ((P[i] + P[j] - (i + j) * slope) * 0.5) @ bases
+        _require_positive(A - identity, "(W)")
+        allowed = a * (h * (bases.mT @ E @ bases) - A + A / p)
+        for piece in dynamics.pieces:
+            L, delta = (
+                number(part[k, pair, piece.transitions]) for part in (certificate.L, certificate.delta)
+            )
+            M = change(piece, P, slope, lines, (i, j), bases) + L @ L.mT
+            above = M - delta[..., None, None] * identity
+            needed = certificate.delta[k, pair, piece.transitions] > -1  # V cannot fall by more than itself
+            _require_positive(-above if p >= 2 else above[:, needed], "the range of δ")
+            left = by_state(piece, M + price(M, p, delta, shares(rates[piece.states])[piece.source]))
+            _require_positive(allowed[piece.states] - left, "(M)")
 
 
-@np.errstate(all="ignore")
-def curvature(eigenvalues: np.ndarray, p: float) -> Floats:
-    """ψ, the largest ((1 + δ)^p − 1 − pδ)/δ² over the range of δ. It falls with δ if p < 2, else it rises."""
-    if p < 2:
-        delta = np.clip(eigenvalues[:, 0] - WIDENING, -1, -WIDENING)
-    else:
-        delta = np.maximum(eigenvalues[:, -1], 0) + WIDENING
-    rise = np.expm1(p * np.log1p(delta))
-    return (rise - p * delta + ROUNDING * p * abs(rise)) / delta**2
+def distinct_pairs(P: Floats, lines: Floats) -> Sequence[tuple[int, int]]:
+    """Where neither P nor the stepsizes change within a panel, its three pairs are one condition."""
+    return PAIRS[:1] if (P[0] == P[1]).all() and (lines[:, 0] == lines[:, 1]).all() else PAIRS
 
 
-def basis_error(P: Floats, W: Floats) -> Floats:
-    """η ≥ ‖WᵀP_s·W − I‖, by state. Where it is below 1, P_s is positive definite and P_s⁻¹ ⪯ WWᵀ/(1 − η)."""
-    n = P.shape[1]
-    return _norm(W.mT @ P @ W - np.eye(n)) + ROUNDING * n * _norm(abs(W).mT @ abs(P) @ abs(W))
+def change(
+    piece: Piece, P: Numbers, slope: Numbers, lines: Floats, pair: tuple[int, int], W: Numbers
+) -> Numbers:
+    """Wᵀ(B_o − A)W, by [line, transition], where P holds the panel's two knots.
+
+    It is formed from H − I and from differences of P, so that small stepsizes do not cancel.
+    """
+    (i, j), s, to = pair, piece.source + piece.states.start, piece.target
+    W = W[s]
+    FW = piece.U @ (piece.V.mT @ W) + piece.R @ W
+
+    def half(i: int, j: int) -> Numbers:
+        """With its transpose, this is Wᵀ(H_iᵀ(A_j + Δ)_s′·H_i − A_(j,s))W, where A_1 + Δ is P[1]."""
+        ahead = P[1][to] if j else P[0][to] + slope[to]
+        unmoved = P[j][to] - P[j][s] + slope[s if j else to]
+        moved = lines[:, i, None, :, None] * FW
+        return (W + moved * 0.5).mT @ (ahead @ moved) + W.mT @ unmoved @ W * 0.5
+
+    mean = half(i, i) if i == j else (half(i, j) + half(j, i)) * 0.5
+    return mean + mean.mT
 
 
-def measure(dynamics: Dynamics, blocks: Sequence[Block]) -> tuple[float, list[Constants]]:
-    """v_0 and each block's constants, rounded up. They mean nothing unless (M) holds."""
-    d, e, constants = len(dynamics.centre), dynamics.first, []
-    for previous, (length, _, (P, W, _, p, g, c)) in zip([None, *blocks], blocks, strict=False):
-        up = 1 + 4 * basis_error(P, W).max()
-        kappa_theta = up * _largest(W[:, :d] @ W[:, :d].mT)
-        kappa_w = up * _largest(W[:, d:-1] @ W[:, d:-1].mT) if len(e) > d + 1 else None
-        switch = 1.0 if previous is None else _largest_ratio(P, previous.certificate)
-        constants.append(Constants(length, p, g, c, float(kappa_theta), kappa_w and float(kappa_w), switch))
-    P, p, starts = blocks[0].certificate.P, constants[0].p, dynamics.start > 0
-    V = (e @ P @ e + ROUNDING * len(e) * (abs(e) @ abs(P) @ abs(e)))[starts]
-    return float(V.max() * (dynamics.start[starts] @ (V / V.max()) ** p) ** (1 / p)), constants
+def shares(rates: Numbers) -> Numbers:
+    """Z is M times these, entry by entry. Those at (i, j) and (j, i) add up to 2, so Z + Zᵀ = 2·M."""
+    return 2 * rates[..., None, :] / (rates[..., :, None] + rates[..., None, :])
 
 
-def _change(W: Floats, increments: Floats, ahead: Floats, difference: Floats) -> Floats:
-    """Wᵀ(HᵀP′H − P)W from H − I, P′ and P′ − P, so that small stepsizes do not cancel."""
-    moved = increments @ W
-    half = (W + moved / 2).mT @ (ahead @ moved) + W.mT @ (difference @ W) / 2
-    return half + half.mT
+def price(M: Numbers, p: float, delta: Numbers, shares: Numbers) -> Numbers:
+    """(ψ_o/p)·Z_oᵀZ_o, which is what the power p adds to the mean change of V."""
+    Z, psi = M * shares, ((1 + delta) ** p - 1 - p * delta) / (delta * delta)
+    return (psi / p)[..., None, None] * (Z.mT @ Z)
 
 
-def _largest_ratio(P: Floats, previous: Certificate) -> float:
-    """A k with P_s ⪯ k times the previous P_s in every state."""
-    W = previous.W
-    ratio = _largest(W.mT @ P @ W) + ROUNDING * P.shape[1] * _norm(abs(W).mT @ abs(P) @ abs(W)).max()
-    return float(ratio * (1 + 2 * basis_error(previous.P, W).max()))
+def by_state(piece: Piece, matrices: Numbers) -> Numbers:
+    """Σ_o p_o·matrix_o, from [line, transition, n, n] to [line, state, n, n]."""
+    n, states = piece.R.shape[0], piece.states.stop - piece.states.start
+    return (piece.chance @ matrices.reshape(-1, len(piece.source), n * n)).reshape(-1, states, n, n)
 
 
-def _largest(symmetric: Floats) -> float:
-    return float(np.linalg.eigvalsh(symmetric)[:, -1].max())
+def _require_well_formed(dynamics: Dynamics, steps: int, certificate: Certificate) -> None:
+    p, radii, knots, P, kappa, a, h, W, rates, L, delta = certificate
+    (balls, n), states, K = dynamics.rows.shape, dynamics.source[-1] + 1, len(knots) - 1
+    at_states, at_transitions = (K, len(PAIRS), states, n), (K, len(PAIRS), len(dynamics.source))
+    shapes = [(balls,), (K + 1, states, n, n), (balls, K + 1, states), (K,), (K,), (*at_states, n), at_states]
+    arrays = radii, P, kappa, a, h, W, rates, L, delta
+    _require(
+        [each.shape for each in arrays] == [*shapes, (*at_transitions, n, *L.shape[-1:]), at_transitions],
+        "the shapes",
+    )
+    _require(all(np.isfinite(each).all() for each in (p, *arrays)), "finite numbers")
+    is_whole = all(isinstance(knot, int | np.integer) for knot in knots)
+    _require(is_whole and knots[0] == 0 and knots[-1] == steps and list(knots) == sorted(knots), "the knots")
+    _require(
+        p > 1 and all((each >= 0).all() for each in (radii, kappa, a, h)) and (rates > 0).all(), "the signs"
+    )
+    _require((delta > 0 if p >= 2 else (delta >= -1) & (delta < 0)).all(), "the range of δ")
+    _require((P == P.mT).all(), "(P)")
 
 
-def _norm(matrices: Floats) -> Floats:
-    return np.linalg.norm(matrices, axis=(1, 2))
+def _corner(P: Floats) -> Floats:
+    """E, for which eᵀEe = 1."""
+    return np.diag(np.eye(P.shape[-1])[-1])
+
+
+def _require_positive(matrices: Numbers, condition: str) -> None:
+    _require(matrices.is_positive_definite(), condition)
+
+
+def _require(holds: bool | np.bool_, condition: str) -> None:
+    if not holds:
+        raise Rejected(f"The certificate fails on {condition}.")

@@ -102,6 +102,8 @@ class Run(Generic[A]):
 
     def _require_valid_stepsizes(self) -> None:
         schedule = self.schedule
+        if not 0 < schedule.offset < np.inf:
+            raise InputError(f"The offset of a decay must be positive and finite, not {schedule.offset}.")
         with np.errstate(all="ignore"):
             sizes = np.array(
                 schedule.at(np.array([0, *schedule.switches, min(self.steps, 1e300)], dtype=float))

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from algorithms import certificate, moments
-from algorithms.base.errors import InputError
-from algorithms.model.model import Radii
 from algorithms.updates.run import Run
 from bounds.media.progress import progress_bar
 from bounds.methods.exact import ExactError
@@ -26,8 +24,6 @@ class CertifiedBound(Method):
     command = "certify"
 
     def require(self, run: Run, quantity: str) -> None:
-        if quantity == "tracking" and run.model.is_linear:
-            raise InputError("The certificate bounds the errors of θ, and not the tracking error.")
         certificate.require_within_reach(run)
         if not self.exact:
             ExactError().require(run, quantity)
@@ -47,16 +43,10 @@ class CertifiedBound(Method):
             )
         marks = run.marks if marks is None else marks
         curve = dict(zip(found.steps, found.curve.tolist(), strict=True)) if found.curve is not None else {}
-        note = (
-            f"proved for projection on {run.model.balls(proved_radii(found))}" if curve else "none was found"
-        )
+        note = f"proved for projection on {run.model.balls(found.radii)}" if curve else "none was found"
         return Estimate(
             Kind.UPPER_BOUND, About.PROJECTED, marks, [curve.get(mark) for mark in marks], note, found
         )
-
-
-def proved_radii(found: "certificate.Certification") -> Radii:
-    return Radii(found.r_theta or math.inf, found.r_w or math.inf)
 
 
 def attempt_certificate(

@@ -14,6 +14,8 @@ from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.run import Run
 from bounds.options import MAX_STEPS, Settings
 
+NO_DECAY = "--offset delays a decay, so it needs --alpha-decay or --beta-decay."
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -25,6 +27,7 @@ class Recipe:
     beta: float | None = None
     alpha_decay: float = 0.0
     beta_decay: float = 0.0
+    offset: float = 1.0
     blocks: int | Blockwise | None = None  # so many that halve, or the user's own
     radii: Radii = UNBOUNDED
     average_from: int | None = None
@@ -32,7 +35,9 @@ class Recipe:
     @classmethod
     def of(cls, algorithm: type[Algorithm], settings: Settings) -> "Recipe":
         radii = Radii(settings.r_theta or math.inf, settings.r_w or math.inf)
-        stepsizes = settings.alpha, settings.beta, settings.alpha_decay, settings.beta_decay
+        if settings.offset != 1 and not (settings.alpha_decay or settings.beta_decay):
+            raise InputError(NO_DECAY)
+        stepsizes = settings.alpha, settings.beta, settings.alpha_decay, settings.beta_decay, settings.offset
         blocks = settings.schedule or settings.blocks
         return cls(algorithm, settings.steps, *stepsizes, blocks, radii, settings.average_from)
 
@@ -48,7 +53,7 @@ class Recipe:
             return self.blocks
         if self.blocks:
             return Blockwise.halving(*self.stepsizes, self.blocks, self.steps)
-        return Polynomial(*self.stepsizes, self.alpha_decay, self.beta_decay)
+        return Polynomial(*self.stepsizes, self.alpha_decay, self.beta_decay, self.offset)
 
     def run_on(self, model: Algorithm) -> Run:
         """With only the radii that were given."""
@@ -78,7 +83,7 @@ def with_schedule(options: Mapping[str, Any], has_w: bool) -> dict[str, Any]:
     """
     schedule = read_schedule(options["schedule"])
     own = dict(zip(("alpha", "beta"), schedule.first, strict=True))
-    own |= {"alpha_decay": schedule.alpha_decay, "beta_decay": schedule.beta_decay}
+    own |= {"alpha_decay": schedule.alpha_decay, "beta_decay": schedule.beta_decay, "offset": schedule.offset}
     for name, value in Settings(**{name: options.get(name) for name in (*own, "blocks")}).chosen().items():
         if value != own.get(name):
             raise InputError(f"The schedule sets the stepsizes, so {name} cannot be given too.")

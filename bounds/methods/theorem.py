@@ -147,6 +147,8 @@ class TheoremBound(Method):
                 raise NotApplicableError("It does not cover these blocks of stepsizes.")
         if any(getattr(schedule, decay) and decay not in roles for decay in ("alpha_decay", "beta_decay")):
             raise NotApplicableError("It does not cover stepsizes that decay.")
+        if schedule.decays and schedule.offset != 1:
+            raise NotApplicableError("It does not cover a decay with an offset.")
 
     # Its values
 

@@ -14,7 +14,7 @@ from bounds.media.document import Document, Notation, Paragraph, Table, aside
 from bounds.media.figures import COLOURS, Axes, Figure, Line2D, Panels, against_steps, drawable, new_figure
 from bounds.media.outputs import FilePath, require_writable
 from bounds.media.records import Key
-from bounds.methods.certificate import CertifiedBound, attempt_certificate, proved_radii
+from bounds.methods.certificate import CertifiedBound, attempt_certificate
 from bounds.methods.exact import ExactError
 from bounds.methods.method import Declined, Estimate
 from bounds.options import CertifyOptions, command
@@ -30,8 +30,9 @@ class Certified(Answer):
     """If `certified`, the algorithm projected on `r_theta` and `r_w` has a mean error of at most `bound`.
 
     `exact` is that error without projection, and `exit_probability` bounds the chance that projection ever
-    acts. `curve` and `exact_curve` are the bound and the exact error at each of `steps`. `blocks` has the
-    theorem's symbols for each block of stepsizes, and `smaller_stepsizes` a better choice, if needed.
+    acts. `curve` and `exact_curve` are the bound and the exact error at each of `steps`. `measured` has the
+    theorem's symbols, `covers_larger` says whether the bound holds for larger balls too, and
+    `smaller_stepsizes` is a better choice, if needed.
     """
 
     question = "certify"
@@ -40,15 +41,15 @@ class Certified(Answer):
     certified, reason, quantity, steps = Key[bool](), Key[str](), Key[str](), Key[list[int]]()
     bound, exact, curve = Key[float | None](), Key[float | None](), Key[Floats | None]()
     exit_probability, p = Key[float | None](), Key[float | None]()
-    r_theta, r_w = Key[float | None](), Key[float | None]()
+    r_theta, r_w, covers_larger = Key[float | None](), Key[float | None](), Key[bool]()
 
     @Key
     def starting_error(self) -> float:
         return self.run.starting_error(self.quantity)
 
     @Key
-    def blocks(self) -> list[dict[str, Any]]:
-        return [block._asdict() for block in self.found.measured]
+    def measured(self) -> dict[str, Any] | None:
+        return self.found.measured._asdict() if self.found.measured else None
 
     @Key
     def smaller_stepsizes(self) -> dict[str, Any] | None:
@@ -65,7 +66,7 @@ class Certified(Answer):
     @property
     def balls(self) -> str:
         """Those that the bound is proved for, in words."""
-        return self.run.model.balls(proved_radii(self.found))
+        return self.run.model.balls(self.found.radii)
 
     def save(self, path: FilePath) -> None:
         """Write the certificate as a .npz file, with all that a reader needs to check it in plain numpy."""
@@ -73,7 +74,7 @@ class Certified(Answer):
         self.found.save(str(path))
 
     def document(self) -> Document:
-        rows = [
+        rows: list[tuple[str, float | None, Any, str]] = [
             ("Proved bound", self.bound, above, "with projection"),
             ("Exact error", self.exact, text, "without projection"),
             ("Starting error", self.starting_error, text, "before the first step"),

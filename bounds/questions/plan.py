@@ -226,7 +226,8 @@ def _practical(study: Study, level: float, share: float | None) -> PracticalPlan
     with progress_bar("plan") as progress:
         shared: dict[str, Any] = {"quantity": study.quantity.name, "progress": progress}
         if unknowns > (LARGEST_READ if is_given else LARGEST_SEARCHED):
-            kept = Polynomial(recipe.alpha or 0, recipe.beta or 0, recipe.alpha_decay, recipe.beta_decay)
+            decay = recipe.alpha_decay, recipe.beta_decay, recipe.offset
+            kept = Polynomial(recipe.alpha or 0, recipe.beta or 0, *decay)
             how: dict[str, Any] = {
                 "schedule": recipe.schedule if recipe.blocks else kept,
                 "average_from": recipe.average_from,

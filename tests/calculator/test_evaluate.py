@@ -103,10 +103,8 @@ def test_every_theorem_equals_that_of_bound(theorem, options):
 def test_the_certificate_on_a_problem_and_from_named_inputs():
     options = {"problem": "coin", "algorithm": "td", "steps": 1000}
     assert_both_ways("certificate", options, bounds.certify(**options).bound)
-    inputs = (
-        "T=100 R_theta=5 R_w=inf norm_theta_star=1 p=2 g=0 c=0.01 v_0=1 kappa_theta=1 kappa_w=1 exact=0.5"
-    )
-    # L = 1 + 100·0.01 and r = (5 − 1)², so q = 1/64, on a ball where the error is at most 36.
+    inputs = "R_theta=5 norm_theta_star=1 q_start=0.0078125 q_noise=0.0078125 exact=0.5"
+    # q = 1/64, on a ball where the error is at most 36.
     assert answer(f"evaluate certificate --set {inputs.replace(' ', ' --set ')}")["value"] == 0.5 + 36 / 64
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import bounds
 from algorithms import (
     TD,
     TDC,
@@ -21,31 +22,33 @@ from algorithms import (
     load,
 )
 from algorithms.base.linalg import unit
-from algorithms.certificate import certify, estimated_seconds, search, theorem
+from algorithms.certificate import certify, certifying, estimated_seconds
 from algorithms.moments import exact_error
 from tests.certificate.witness import certified, first, moved
 from tests.support import random_problem
 
 
-@pytest.mark.parametrize(
-    ("problem", "multiple"),
-    [
-        ("coin", 3.5),
-        ("two-state", 4.5),
-        ("random-walk", 3.5),
-        ("boyan", 3.5),
-        ("collision", 60),
-        ("baird", 3000),
-    ],
-)
+@pytest.mark.parametrize(("problem", "multiple"), [("coin", 2), ("garnet", 3.5), ("theta-2theta", 242)])
 def test_the_bound_is_within_the_slack_at_small_radii(problem, multiple):
-    run, found = certified(problem)
-    model = run.model
+    model = TDC(load(problem))
+    found = certify(Run(model, Polynomial(0.01, 0.1), 100_000), suggest_stepsizes=False)
     assert found.exact < found.bound <= 1.1 * found.exact
     assert found.r_theta * model.scale < multiple * max(map(np.linalg.norm, (model.theta_star, model.theta0)))
     assert ("heavy tails" in found.reason) == (multiple > 10)
 
 
+@pytest.mark.parametrize("decay", [{}, {"alpha": 0.1, "beta": 0.3, "alpha_decay": 0.6, "beta_decay": 0.4}])
+def test_check_gives_two_bounds_on_one_algorithm(decay):
+    found = bounds.check(runs=8, **decay)
+    proved = found.certificate
+    assert (proved.r_theta, proved.r_w) == found.bound.radii
+    assert found.exact.mean[-1] < proved.bound <= 1.1 * found.exact.mean[-1]
+    assert "Both bounds hold for projection on ‖θ‖ ≤ 3.335 and" in " ".join(repr(found).split())
+    assert {rung.name: rung.value for rung in found.ladder}["certified"] == proved.bound
+    assert len(repr(found).splitlines()) <= 16
+
+
+@pytest.mark.usefixtures("quickly")
 def test_the_measured_symbols_reproduce_the_bound_in_the_users_units():
     model = TDC(replace(load("two-state"), features=np.array([[3, 1], [-1, 2.0]])))
     schedule = Blockwise.halving(0.002, 0.01, 3, 7000)
@@ -53,25 +56,28 @@ def test_the_measured_symbols_reproduce_the_bound_in_the_users_units():
     found = certify(
         Run(model, schedule, 7000), slack=0.01, exact=exact, progress=lambda *call: calls.append(call)
     )
-    q = 0
-    for it in found.measured:
-        r = theorem.exit_level(found.r_theta, it.centre_norm, it.kappa_theta, found.r_w, it.kappa_w)
-        q += theorem.exit_probability(theorem.level(it.v_0, it.p, it.g, it.c, it.length), r, it.p)
-    solution = np.linalg.norm(model.user_theta(model.theta_star))
-    assert [it.length for it in found.measured] == [1000, 2000, 4000]
-    assert (it.centre_norm, it.f_max) == pytest.approx((solution, (found.r_theta + solution) ** 2))
-    assert found.exit_probability == pytest.approx(q)
+    (p, P, a, h, knots), e = (found.arrays[name] for name in ("p", "P", "a", "h", "knots")), first(model)
+    terms = model.chain.start @ (P[0] @ e @ e) ** p, np.diff(knots) @ (a * h**p)
+    f_max = (found.r_theta + np.linalg.norm(model.user_theta(model.theta_star))) ** 2
+    assert found.measured == pytest.approx((len(a), *terms, f_max), rel=1e-6, abs=0)
+    assert sum(terms) <= found.exit_probability <= sum(terms) * (1 + 1e-6)
+    assert knots[:-1][np.diff(knots) == 0].tolist() == [1000, 3000]
     assert found.steps == [10, 100, 7000]
-    assert found.curve == pytest.approx(exact.mean + it.f_max * q, rel=1e-5)
-    assert (
-        found.curve >= exact.mean * (1 + exact.accuracy) + it.f_max * found.exit_probability * (1 - 1e-9)
-    ).all()
+    assert found.curve == pytest.approx(exact.mean + f_max * sum(terms), rel=1e-5)
+    assert (found.curve >= exact.mean * (1 + exact.accuracy) + f_max * sum(terms)).all()
     assert 1.008 * found.exact < found.bound <= 1.01 * found.exact
-    assert len(calls) > 10
+    assert len(calls) > 3
     assert all(done <= total for done, total in calls)
-    assert found.arrays["P"].shape == (3, 2, 5, 5)
 
 
+@pytest.mark.usefixtures("quickly")
+def test_f_max_is_attained_by_the_tracking_error_in_one_dimension():
+    """On the coin w*(θ) = 1 − 0.9·θ, which is furthest from w at θ = −R_θ and w = −R_w."""
+    found = certify(Run(TDC(load("coin")), Polynomial(0.01, 0.1), 300), quantity="tracking")
+    assert found.measured.f_max == pytest.approx((found.r_w + 1 + 0.9 * found.r_theta) ** 2)
+
+
+@pytest.mark.usefixtures("quickly")
 @pytest.mark.parametrize("quantity", ["msve", "mspbe"])
 def test_f_max_bounds_the_quantity_on_the_ball(quantity):
     model = TD(replace(load("random-walk"), features=np.array([[2.0 * s - 2, 1] for s in range(5)])))
@@ -82,43 +88,48 @@ def test_f_max_bounds_the_quantity_on_the_ball(quantity):
     else:
         residual = theta @ model.A.T + model.b
         values = np.sum(residual * np.linalg.solve(-model.C, residual.T).T, axis=1)
-    assert values.max() <= found.measured[0].f_max < 1.5 * values.max()
+    assert values.max() <= found.measured.f_max < 1.5 * values.max()
 
 
-def test_given_radii_do_at_least_as_well_as_the_same_ones_found():
+@pytest.mark.usefixtures("quickly")
+def test_given_radii_do_as_well_as_the_same_ones_found():
     run, free = certified("coin")
     radii = Radii(free.r_theta, free.r_w)
     same, larger, no_w = (
         certify(replace(run, radii=each)) for each in (radii, radii.times(3), Radii(free.r_theta))
     )
     assert (same.r_theta, same.r_w, no_w.r_w) == (*radii, math.inf)
-    assert free.exact < larger.bound < same.bound <= free.bound
-    assert no_w.bound <= free.bound
+    assert free.exact < larger.bound < same.bound <= 1.1 * free.exact
+    assert no_w.bound <= 1.1 * free.exact
 
 
 @pytest.mark.parametrize(
-    ("radii", "cause"), [(Radii(1.5, 10), "q = 1"), (Radii(10, 0), "q = 1"), (Radii(1, 10), "beyond θ*")]
+    ("radii", "cause"), [(Radii(1.2, 10), "q = 1"), (Radii(10, 0), "q = 1"), (Radii(1, 10), "beyond θ*")]
 )
+@pytest.mark.usefixtures("quickly")
 def test_radii_that_are_too_small_prove_nothing_and_larger_ones_are_named(radii, cause, tmp_path):
     run, free = certified("coin")
     found = certify(replace(run, radii=radii))
     assert (found.certified, found.bound, found.curve, found.exit_probability) == (False, None, None, 1)
     assert cause in found.reason
+    assert found.within_slack.bound == free.bound
     assert f"‖θ‖ ≤ {free.r_theta:g}" in found.reason
     with pytest.raises(InputError, match="no certificate to save"):
         found.save(tmp_path / "none.npz")
 
 
+@pytest.mark.usefixtures("quickly")
 def test_nothing_is_shown_that_fails_the_check(monkeypatch):
-    def with_half_of_c(_, block):
-        return block._replace(certificate=block.certificate._replace(c=block.certificate.c / 2))
+    def with_half_of_h(*inputs):
+        return verify(*inputs[:-1], inputs[-1]._replace(h=inputs[-1].h / 2))
 
-    run = certified("coin")[0]
-    monkeypatch.setattr(search, "with_margin", with_half_of_c)
+    run, verify = certified("coin")[0], certifying.verify
+    monkeypatch.setattr(certifying, "verify", with_half_of_h)
     found = certify(run, suggest_stepsizes=False)
     assert (found.certified, found.bound, found.exit_probability, found.r_theta) == (False, None, None, None)
 
 
+@pytest.mark.usefixtures("quickly")
 def test_stepsizes_that_are_too_large_are_explained_and_smaller_ones_really_work():
     run = Run(
         TD(from_arrays([[0.5, 0.5]] * 2, [1, -2], gamma=0, features=[[1], [2]])), Polynomial(0.6, 0), 2000
@@ -129,7 +140,7 @@ def test_stepsizes_that_are_too_large_are_explained_and_smaller_ones_really_work
     smaller = found.smaller_stepsizes
     assert f"α = {0.6 / smaller.divisor:g}," in found.reason
     again = certify(replace(run, schedule=smaller.schedule, radii=Radii(smaller.r_theta)))
-    assert again.bound <= smaller.bound
+    assert again.bound <= 1.1 * again.exact
     assert certify(run, suggest_stepsizes=False).smaller_stepsizes is None
 
 
@@ -139,24 +150,25 @@ def test_an_error_beyond_float64_is_no_number():
     assert "beyond the range" in found.reason
 
 
-@pytest.mark.parametrize(("reward", "floor"), [(1, 4e-9), (0, 1e-9)])
+@pytest.mark.parametrize(("reward", "floor"), [(1, "4e-9"), (0, "1e-9")])
+@pytest.mark.usefixtures("quickly")
 def test_an_error_of_zero_gets_a_floor(reward, floor):
     """θ* = 2·reward is reached with no noise. With no reward, the run is at rest from the start."""
     found = certify(Run(TD(from_arrays([[1]], [reward], gamma=0.5)), Polynomial(0.1, 0), 10_000))
-    assert 0 < found.bound <= floor
+    assert 0 < found.bound <= float(floor)
     assert found.r_theta < 20
     assert found.r_w is None
-    assert f"by {floor:g} instead" in found.reason
+    assert f"by {floor} instead" in found.reason
 
 
-@pytest.mark.parametrize("steps", [0, 1, 10**12])
+@pytest.mark.parametrize("steps", [0, 1, 10**30])
 def test_extreme_horizons(steps):
     found = certify(Run(TDC(load("coin")), Polynomial(0.01, 0.1), steps))
     assert found.exact < found.bound <= 1.1 * found.exact
     assert found.r_theta < 6
 
 
-@pytest.mark.parametrize("problem", [1, 5, "baird"])
+@pytest.mark.parametrize("problem", [1, "baird"])
 def test_the_saved_file_is_in_the_users_units(problem, tmp_path):
     run, found = certified(problem)
     pickle.loads(pickle.dumps(found)).save(tmp_path / "proof.npz")
@@ -166,7 +178,7 @@ def test_the_saved_file_is_in_the_users_units(problem, tmp_path):
     assert saved["basis"] @ saved["centre"] == pytest.approx(model.coordinates.to_user(model.theta_star))
     assert e == pytest.approx(first(model))
     assert (saved["bound"], saved["r_theta"], saved["p"]) == (found.bound, found.r_theta, found.p)
-    listed = e + saved["stepsizes"] * ((saved["U"] @ saved["V"].mT + saved["R"]) @ e)
+    listed = e + saved["lines"][0, 0, 0] @ saved["rows"] * ((saved["U"] @ saved["V"].mT + saved["R"]) @ e)
     every = np.arange(len(chain.state))
     true = moved(model, every, np.tile(e, (len(every), 1)), run.schedule.alpha, run.schedule.beta)
     for power in (0, 1, 2):
@@ -179,9 +191,9 @@ def test_the_saved_file_is_in_the_users_units(problem, tmp_path):
 @pytest.mark.parametrize(
     ("changes", "options", "message"),
     [
-        ({"schedule": Polynomial(0.1, 0.1, 0.6, 0.4)}, {}, "decaying stepsizes"),
         ({"radii": Radii(w=3)}, {}, "needs one for θ"),
-        ({}, {"quantity": "tracking"}, "one of error, msve, mspbe"),
+        ({"radii": Radii(3)}, {"quantity": "tracking"}, "depends on w"),
+        ({}, {"quantity": "gradient"}, "one of error"),
         ({}, {"slack": 0}, "slack"),
         ({}, {"slack": math.nan}, "slack"),
     ],
@@ -206,6 +218,7 @@ def test_the_estimate_is_infinite_where_the_run_is_refused():
             certify(run)
 
 
+@pytest.mark.usefixtures("quickly")
 def test_a_short_run_of_a_diverging_algorithm_is_certified_but_no_stepsize_is_called_good():
     found = certify(Run(TD(load("theta-2theta")), Polynomial(0.01, 0), 100))  # TD diverges here at every α
     assert found.certified

@@ -14,6 +14,7 @@ from algorithms import InputError, from_arrays
 from tests.hard_problems import TrueErrors, hard_problem, modest_stepsizes
 
 SEEDS = range(int(os.environ.get("HARD_PROBLEMS", "15")))
+pytestmark = pytest.mark.usefixtures("quickly")
 
 
 def check(seed):

@@ -16,8 +16,9 @@ from bounds.study import Study
 class Check(Findings):
     """`simulation` is of what the theorem is about. If any run met a ball's edge, the plain one is beside it.
 
-    `certificate` has radii of its own, and `verdict` is on the paper's theorem alone. `ladder` shows where
-    the orders of magnitude go. `notes` say why a part is missing, or tests nothing.
+    `certificate` is for the theorem's radii where they keep it close, and else for the smallest that do.
+    `verdict` is on the paper's theorem alone. `ladder` shows where the orders of magnitude go. `notes` say
+    why a part is missing, or tests nothing.
     """
 
     details: bool = field(default=False, repr=False)

@@ -76,11 +76,11 @@ def findings_of(study: Study) -> Findings:
 
     sampled = attempt(study.sampling, simulated_run, quantity, LONGEST_SIMULATION)
     exact = attempt(ExactError(), run, quantity, LONGEST_EXACT)
-    # Radii that the user gave come first. The theorem's default ones are far too small to be certified.
-    for proved_run in [run.plain] if study.recipe.radii.theta == math.inf else [run, run.plain]:
-        proof = attempt_proof(study, proved_run, exact, LONGEST_CERTIFICATE)
-        if isinstance(proof, Declined) or proof.certified:
-            break
+    proof = attempt_proof(study, run, exact, LONGEST_CERTIFICATE)
+    # The theorem's radii give way to the smallest that keep the bound close, and the user's only to a bound.
+    is_given = study.recipe.radii.theta < math.inf
+    if isinstance(proof, Certified) and proof.found.within_slack and not (is_given and proof.certified):
+        proof = replace(proof, run=run.plain, found=proof.found.within_slack)
     tried = {"simulation": sampled, "exact error": exact, "certificate": proof}
     missing = {part: each for part, each in tried.items() if isinstance(each, Declined)}
     if not run.model.is_linear:

@@ -11,14 +11,14 @@ from algorithms.base.options import one_of
 from algorithms.stepsizes import Schedule
 from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.quantities import OF_CONTROL, OF_EVALUATION
-from bounds.methods.recipe import read_schedule
+from bounds.methods.recipe import NO_DECAY, read_schedule
 from bounds.methods.registry import find_algorithm, find_paper
 from bounds.options import OPTIONS, SHORTHANDS, TAKEN_BY, Settings, flag_of, read, with_shorthands
 from bounds.study import OVERRIDES, Study, foreign_options
 
 MAX_COMBINATIONS = 2_000
 SWEPT = [name for name, option in TAKEN_BY["compare"].items() if option.swept and not option.repeats]
-STEPSIZES = ("alpha", "beta", "alpha_decay", "beta_decay", "blocks")
+STEPSIZES = ("alpha", "beta", "alpha_decay", "beta_decay", "offset", "blocks")
 COLUMNS = ("problem", "method", "value", "stderr", "kind", "about", "note", "reason")  # beside the options
 
 
@@ -129,6 +129,8 @@ class Sweep:
 
     def _require_used(self) -> None:
         algorithms = self.lists["algorithm"]
+        if self._is_chosen("offset") and not any(self.lists["alpha_decay"] + self.lists["beta_decay"]):
+            raise InputError(NO_DECAY)
         chosen = {*filter(self._is_chosen, self.lists), *self.common.chosen()}
         if idle := chosen.intersection(*map(self._unused, algorithms)):
             raise InputError(
@@ -184,7 +186,7 @@ def _named(given: Any, noun: str, name_of: Callable[[Any], str]) -> dict[str, An
 def _schedules(given: Any, lists: dict[str, list[Any]]) -> dict[str, Schedule | None]:
     if given is None:
         return {"": None}
-    if clash := [name for name in STEPSIZES if any(lists[name])]:
+    if clash := [name for name in STEPSIZES if lists[name] != [OPTIONS[name].default]]:
         raise InputError(f"The schedule sets the stepsizes, so {clash[0]} cannot be given too.")
     named = _named(given, "schedule", lambda each: read_schedule(each).words)
     return {name: read_schedule(each) for name, each in named.items()}
