@@ -3,7 +3,7 @@
     In the only state, θ moves halfway to +1 or to −1 on the toss of a coin, for 100 steps, within |θ| ≤ 10.
     The power is 2 and the knots are 0, 0 and 100, so P jumps from I/50 to I/100 and then stays there. *)
 From Coq Require Import Lra Lia.
-From Certificate Require Import Statement Powers Soundness.
+From Certificate Require Import Statement Powers Matrices Soundness.
 
 Definition pair {X} (x y : X) (i : nat) := match i with O => x | _ => y end.
 Definition square (w x y z : R) : matrix := pair (pair w x) (pair y z).
@@ -34,16 +34,19 @@ Qed.
 Lemma flat_q : q = 915 / 100000.
 Proof. expand. rewrite !squared, !INR_IZR_INZ by lra. simpl. lra. Qed.
 
+Lemma A_is_flat i s v : form (A 1 i s) v = dot v v / 100.
+Proof. destruct i; expand; lra. Qed.
+
 Lemma flat_pairs i j : conditions_W_M 1 (fun _ => D 0) 0 i j.
 Proof.
   pose (M o := square (-3 / 4) (toss o / 4) (toss o / 4) (1 / 4)).
   exists (10 • I), M, M, (fun _ => 1). split; [| split; [intros o ? _; split; [| split] |]].
-  - (* W *) intros v. destruct i, j; expand; lra.
-  - (* M_o *) intros v. destruct i, j, o; expand; lra.
+  - (* W *) intros v. autorewrite with forms. rewrite !A_is_flat. expand. lra.
+  - (* M_o *) intros v. autorewrite with forms. rewrite !A_is_flat. destruct o; expand; lra.
   - (* Z_o *) intros [| r] _ [| c] _; expand; lra.
   - (* ψ_o *) exists 1. split; [unfold ψ; rewrite squared; simpl; lra |]. left. repeat split; try (simpl; lra).
     intros v. pose proof (pow2_ge_0 (v O - toss o * v 1%nat)) as gap. revert gap. destruct o; expand; nra.
-  - (* M *) intros v. destruct i, j; expand; nra.
+  - (* M *) intros v. autorewrite with forms. rewrite !A_is_flat. expand. nra.
 Qed.
 
 Lemma flat_checked : checked.
