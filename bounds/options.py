@@ -301,6 +301,16 @@ class CertifyOptions(_OfATheorem, total=False):
         Numeric,
         Option("The share by which the bound may exceed the exact error.", real(1e-9, 1e9), default=0.1),
     ]
+    rigorous: Annotated[
+        bool | None,
+        Option(
+            "Check the certificate and enclose the exact error in ball arithmetic. It needs python-flint.",
+            _flag,
+            default=False,
+            usual="off",
+            flag="--rigorous/--no-rigorous",
+        ),
+    ]
 
 
 class PlanOptions(

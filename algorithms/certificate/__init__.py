@@ -3,6 +3,7 @@
 A certificate shows that projection almost never acts, so the projected algorithm's error is at most the exact
 error of the plain one plus a small remainder. `search` tunes the candidates of `march` and `steady`, which
 `draft` completes. Soundness rests only on `verify`, with the transitions of `dynamics` in `interval` numbers.
+`rigorous` runs it again on a problem's own `tables`, in the ball arithmetic of `enclosure`.
 """
 
 import lazy_loader

@@ -36,6 +36,12 @@ LOW_ORDER = (
 )
 UNSTABLE = " The plain algorithm is unstable in mean square here, so longer runs need ever larger balls."
 REDUCED = " This holds for the reduced features, which make a changed problem."
+CONFIRMED = " Ball arithmetic confirmed the bound for these radii, from the problem's own tables."
+TOO_WIDE = (
+    " This is the float64 result, which ball arithmetic could not confirm: its enclosure of the exact error "
+    "is too wide."
+)
+REJECTED = "Nothing is proved, since ball arithmetic did not pass what float64 did. {}"
 
 
 class Measured(NamedTuple):
@@ -108,6 +114,10 @@ class Certification:
         The theorem's symbols. None unless `certified`.
     covers_larger : bool
         Whether the bound is proved for all larger balls in the same proportion too.
+    rigorous : bool
+        Whether ball arithmetic confirmed `bound`, `curve` and `exit_probability`.
+    enclosure : (float, float) or None
+        Two numbers between which the exact error lies. None unless `rigorous`.
     within_slack : Certification or None
         Where the given radii do not keep the bound within the slack: that for the smallest found that do.
     smaller_stepsizes : SmallerStepsizes or None
@@ -127,6 +137,9 @@ class Certification:
     curve: Floats | None = field(default=None, repr=False)
     measured: Measured | None = field(default=None, repr=False)
     covers_larger: bool = field(default=False, repr=False)
+    rigorous: bool = False
+    enclosure: tuple[float, float] | None = field(default=None, repr=False)
+    certificate: Certificate | None = field(default=None, repr=False)
     within_slack: "Certification | None" = field(default=None, repr=False)
     smaller_stepsizes: SmallerStepsizes | None = None
     arrays: dict[str, Any] = field(default_factory=dict, repr=False)

@@ -4,6 +4,7 @@ import contextlib
 import math
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 from scipy import special
@@ -19,7 +20,7 @@ from algorithms.certificate.certification import Certification, Measured, Smalle
 from algorithms.certificate.draft import Draft
 from algorithms.certificate.dynamics import Dynamics, units_of
 from algorithms.certificate.search import LOW_ORDER, Search, require_within_reach
-from algorithms.certificate.verify import Rejected, verify
+from algorithms.certificate.verify import Certificate, Rejected, verify
 from algorithms.moments import Moments, exact_error
 from algorithms.stepsizes import Polynomial, Schedule, rounded
 from algorithms.updates.run import Run
@@ -29,6 +30,7 @@ UP = 1 + 1e-11  # more than the rounding of a norm, and of the few sums and prod
 W_SHARE = 0.3  # the smallest radii are those with the least R_θ·R_w^W_SHARE
 AMPLE, HOPELESS = math.log(0.95), math.log(1.5)  # shortfalls of given radii at which their search ends
 HUGE = 10  # a certificate is poor if p is low and R_θ is above this many typical θ
+WIDTH = 1e-12  # of the bound: a wider enclosure of the exact error is too wide
 DIVISORS = (10, 100, 1000)
 
 
@@ -39,6 +41,7 @@ def certify(
     slack: float = 0.1,
     exact: Moments | None = None,
     suggest_stepsizes: bool = True,
+    rigorous: bool = False,
     progress: Progress | None = None,
 ) -> Certification:
     """Prove a bound on the error of a projected linear algorithm, close to its true error.
@@ -59,6 +62,8 @@ def certify(
     suggest_stepsizes : bool
         Where there is no certificate, or only one with huge radii or for an unstable run, whether to search
         again with stepsizes 10, 100 and 1,000 times smaller. Each try costs as much as the first.
+    rigorous : bool
+        Whether to repeat the check, and enclose the exact error, in ball arithmetic. It needs python-flint.
     progress : callable, optional
         It is called with the work done and the work in all, for one stage after another.
 
@@ -70,9 +75,10 @@ def certify(
     Raises
     ------
     InputError
-        If a ball that the bound needs has no radius and the other has, or `exact` belongs to another run.
+        If a ball that the bound needs has no radius and the other has, `exact` belongs to another run, or
+        `rigorous` cannot be met.
     LimitError
-        If the run is too large, which is where `estimated_seconds` is inf.
+        If the run is too large, which is where `estimated_seconds` is inf, or too large for `rigorous`.
 
     Examples
     --------
@@ -82,13 +88,45 @@ def certify(
     (True, 0.00138, 0.0015)
     """
     _require_valid(run, quantity, slack, exact)
+    if rigorous:
+        from algorithms.certificate.rigorous import require_enclosable  # python-flint is optional
+
+        require_enclosable(run, quantity)
     progress = progress or silent
     found, is_good = _certify(run, quantity, slack, exact, progress)
+    if rigorous and found.certified:
+        found = _confirmed(run, found, progress)
     if is_good or not suggest_stepsizes:
         return found
     smaller = _smaller_stepsizes(run, quantity, slack, progress)
     advice = words.advice(smaller, DIVISORS[-1])
     return replace(found, smaller_stepsizes=smaller, reason=f"{found.reason} {advice}")
+
+
+def _confirmed(run: Run, found: Certification, progress: Progress) -> Certification:
+    """Each bound becomes the larger of its two values, as a rule that of float64 with its margin."""
+    from algorithms.certificate.rigorous import confirm
+
+    curve, certificate = np.asarray(found.curve), cast(Certificate, found.certificate)
+    try:
+        widths = dict(zip(found.steps, WIDTH * curve, strict=True))
+        sure = confirm(replace(run, radii=found.radii), found.quantity, certificate, widths, progress)
+    except Rejected as error:
+        reason = words.REJECTED.format(error)
+        blank = Certification(False, reason, found.quantity, exact=found.exact, steps=found.steps)
+        return blank if run.is_plain else blank.on(*run.radii[: run.system.blocks])
+    if sure is None:
+        return replace(found, reason=found.reason + words.TOO_WIDE)
+    curve, notes = np.maximum(curve, sure.curve), found.reason.removeprefix(words.proved(run, found))
+    found = replace(
+        found,
+        rigorous=True,
+        bound=float(curve[-1]),
+        curve=curve,
+        exit_probability=max(found.exit_probability or 0, sure.q),
+        enclosure=(float(sure.low[-1]), float(sure.high[-1])),
+    )
+    return replace(found, reason=words.proved(run, found) + words.CONFIRMED + notes)
 
 
 def _require_valid(run: Run, quantity: str, slack: float, exact: Moments | None) -> None:
@@ -238,6 +276,7 @@ class _Prover:
             curve=curve,
             measured=Measured(len(certificate.a), *terms, f_max),
             covers_larger=bool(draft.p * (certificate.kappa.T * certificate.radii**2).min() > UP),
+            certificate=certificate,
             arrays=words.arrays_of(
                 self.run, self.dynamics.in_floats, certificate, upper=self.upper[-1], **quantity
             ),

@@ -21,10 +21,15 @@ class CertifiedBound(Method):
     slack: float = 0.1
     exact: "moments.Moments | None" = None
     suggests_stepsizes: bool = False
+    rigorous: bool = False
     command = "certify"
 
     def require(self, run: Run, quantity: str) -> None:
         certificate.require_within_reach(run)
+        if self.rigorous:
+            from algorithms.certificate.rigorous import require_enclosable  # python-flint is optional
+
+            require_enclosable(run, quantity)
         if not self.exact:
             ExactError().require(run, quantity)
 
@@ -39,6 +44,7 @@ class CertifiedBound(Method):
                 slack=self.slack,
                 exact=self.exact,
                 suggest_stepsizes=self.suggests_stepsizes,
+                rigorous=self.rigorous,
                 progress=progress,
             )
         marks = run.marks if marks is None else marks

@@ -32,7 +32,8 @@ class Certified(Answer):
     `exact` is that error without projection, and `exit_probability` bounds the chance that projection ever
     acts. `curve` and `exact_curve` are the bound and the exact error at each of `steps`. `measured` has the
     theorem's symbols, `covers_larger` says whether the bound holds for larger balls too, and
-    `smaller_stepsizes` is a better choice, if needed.
+    `smaller_stepsizes` is a better choice, if needed. `rigorous` is true only if ball arithmetic confirmed
+    `bound`, and the exact error then lies between the two numbers of `enclosure`.
     """
 
     question = "certify"
@@ -42,6 +43,7 @@ class Certified(Answer):
     bound, exact, curve = Key[float | None](), Key[float | None](), Key[Floats | None]()
     exit_probability, p = Key[float | None](), Key[float | None]()
     r_theta, r_w, covers_larger = Key[float | None](), Key[float | None](), Key[bool]()
+    rigorous, enclosure = Key[bool](), Key[tuple[float, float] | None]()
 
     @Key
     def starting_error(self) -> float:
@@ -134,7 +136,7 @@ def certify(problem: Any, **options: Unpack[CertifyOptions]) -> Certified:
     study = Study.for_command("certify", problem, options)
     require_exact(study)
     run, quantity = study.run(), study.quantity.name
-    method = CertifiedBound(study.settings.slack, suggests_stepsizes=True)
+    method = CertifiedBound(study.settings.slack, suggests_stepsizes=True, rigorous=study.settings.rigorous)
     method.require(run, quantity)
     exact = ExactError().estimate(run, quantity).detail
     found = replace(method, exact=exact).estimate(run, quantity).detail
