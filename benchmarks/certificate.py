@@ -1,11 +1,12 @@
 """The certified bound, its radii and its cost, at 100,000 steps.
 
     python benchmarks/certificate.py [PROBLEM[,ALGORITHM]]... [SCHEDULE]... [default]
+    python benchmarks/certificate.py rigorous
 
 With no words it takes eleven problems with five schedules each, and then the larger problems. The multiple is
 R_θ over the larger of ‖θ*‖ and ‖θ_0‖. The word `default` adds a search at the theorems' default radii, which
 says yes if the bound is within 10% there too. Times are CPU seconds of the search and the check, without the
-exact error, so set OPENBLAS_NUM_THREADS=1.
+exact error, so set OPENBLAS_NUM_THREADS=1. The word `rigorous` times what ball arithmetic adds, on four runs.
 """
 
 import sys
@@ -57,7 +58,23 @@ def row(name: str, schedule: str, at_default: bool) -> list[str]:
     return [f"`{name}`", schedule, text(found.exact), *cells, *(f"{each:.1f}" for each in seconds), verdict]
 
 
-if __name__ == "__main__":
+def rigorous_row(name: str, schedule: Polynomial) -> list[str]:
+    from algorithms.certificate.rigorous import confirm
+
+    run = Run(TDC(load(name)), schedule, STEPS)
+    found, began = certify(run, suggest_stepsizes=False), time.process_time()
+    widths = dict(zip(found.steps, 1e-12 * found.curve, strict=True))
+    sure = confirm(replace(run, radii=found.radii), "error", found.certificate, widths)
+    seconds, margin = time.process_time() - began, found.bound / sure.curve[-1] - 1
+    return [f"`{name}`", schedule.words, text(sure.high[-1], 15), text(margin, 2), f"{seconds:.0f}"]
+
+
+if __name__ == "__main__" and sys.argv[1:] == ["rigorous"]:
+    print("| Problem | Stepsizes | Exact error | Margin of float64 | Seconds |\n|---|---|--:|--:|--:|")
+    constant = [(name, SCHEDULES["constant"]) for name in ("random-walk", "boyan", "garnet")]
+    for case in [*constant, ("random-walk", Polynomial(0.1, 0.3, 0.6, 0.4))]:
+        print("|", " | ".join(rigorous_row(*case)), "|", flush=True)
+elif __name__ == "__main__":
     words = sys.argv[1:] or ["default"]
     problems = [word for word in words if word not in (*SCHEDULES, "default")]
     schedules = [word for word in words if word in SCHEDULES]
