@@ -8,6 +8,9 @@ MODEL_WRITTEN = (
     "A language model wrote the proof, which was checked numerically and is neither machine-checked nor "
     "peer reviewed."
 )
+COQ_CHECKED = (
+    "Coq has checked the certificate's theorem, whose proof is by a language model and is not peer reviewed."
+)
 
 
 class Edition(StrEnum):
@@ -46,7 +49,7 @@ class Source:
 
 
 class Credit(str):
-    """Whose a result is. It reads as `whose`, and then says who wrote the proof if that `is_ours`."""
+    """Whose a result is. It reads as `whose`, and then as `MODEL_WRITTEN` if a repair's proof `is_ours`."""
 
     whose: str
     is_ours: bool
@@ -58,8 +61,8 @@ class Credit(str):
 
     @classmethod
     def joined(cls, credits: Iterable["Credit | None"]) -> "Credit":
-        """Several as one, in which no sentence comes twice."""
-        found = [each for each in credits if each]
+        """Several as one, in which no sentence comes twice. Repairs come last, before the word on proofs."""
+        found = sorted(filter(None, credits), key=lambda each: each.is_ours)
         whose = dict.fromkeys(each.whose for each in found if each.whose)
         return cls(" ".join(whose), any(each.is_ours for each in found))
 

@@ -14,7 +14,7 @@ from bounds.analysis.measuring import Analysis
 from bounds.analysis.paper import Paper
 from bounds.analysis.quantities import Conversion, conversion_to
 from bounds.core.assumption import NotApplicableError
-from bounds.core.editions import Credit, Edition, Origin
+from bounds.core.editions import COQ_CHECKED, Credit, Edition, Origin
 from bounds.core.iteration import QUICK_STEPS
 from bounds.core.theorem import Claim, Theorem
 from bounds.core.values import Values
@@ -65,7 +65,7 @@ class TheoremBound(Method):
     @property
     def credit(self) -> Credit:
         if self.paper.is_ours:
-            return Credit(f"{self.theorem.title} is this project's own result.", is_ours=True)
+            return Credit(f"{self.theorem.title} is this project's own result. {COQ_CHECKED}")
         if not self.paper.has_editions:
             return Credit(f"This is {self.theorem.title} of {self.paper.authors}, as they state it.")
         return Credit(self.theorem.credit(self.edition, self.paper.authors), is_ours=self.is_guarantee)

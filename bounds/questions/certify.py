@@ -9,7 +9,7 @@ from algorithms.base.arrays import Floats
 from algorithms.base.numbers import above, premise, text
 from algorithms.certificate import Certification
 from algorithms.updates.run import Run
-from bounds.core.editions import Credit
+from bounds.core.editions import COQ_CHECKED, Credit
 from bounds.media.document import Document, Notation, Paragraph, Table, aside
 from bounds.media.figures import COLOURS, Axes, Figure, Line2D, Panels, against_steps, drawable, new_figure
 from bounds.media.outputs import FilePath, require_writable
@@ -22,7 +22,7 @@ from bounds.questions.exact import require_exact
 from bounds.questions.result import Answer
 from bounds.study import Study
 
-CREDIT = Credit("The certificate is this project's own result.", is_ours=True)
+CREDIT = Credit(f"The certificate is this project's own result. {COQ_CHECKED}")
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -20,7 +20,7 @@ from bounds.calculator.names import Subject, claims_citing, constants_of, find, 
 from bounds.calculator.request import SheetRequest
 from bounds.core.assumption import NotApplicableError
 from bounds.core.constant import Constant
-from bounds.core.editions import MODEL_WRITTEN, Origin, Source
+from bounds.core.editions import COQ_CHECKED, MODEL_WRITTEN, Origin, Source
 from bounds.core.erratum import Erratum
 from bounds.core.notation import letter
 from bounds.core.sheet import Passage, cited_in
@@ -33,7 +33,7 @@ from bounds.methods.registry import find_paper
 from bounds.questions.derivation import draw, tree_latex, tree_text
 from bounds.questions.result import Typeset
 
-OUR_PROOF = f"What is marked as this project's is not in any of the papers. {MODEL_WRITTEN}"
+NOT_THE_PAPERS = "What is marked as this project's is not in any of the papers."
 
 
 @dataclass(frozen=True, eq=False)
@@ -213,7 +213,11 @@ def _explanation_of(request: SheetRequest, found: list[tuple[Paper, Subject]], h
             edition = calculation.edition if paper.has_editions else edition
         graph = graph if place else list(nodes.values())
         entries.append(replace(entry_for(subject, paper), tree=list(nodes.values()) if has_tree else None))
-    proof = OUR_PROOF if any(_rests_on_our_proof(each, paper) for paper, each in found) else None
+    ours = [paper for paper, each in found if _rests_on_our_proof(each, paper)]
+    proofs = dict.fromkeys(COQ_CHECKED if paper.is_ours else MODEL_WRITTEN for paper in ours)
+    if len(proofs) > 1:
+        proofs = dict.fromkeys([COQ_CHECKED, "The repairs of the papers are another matter.", MODEL_WRITTEN])
+    proof = " ".join([NOT_THE_PAPERS, *proofs]) if proofs else None
     return Explanation(
         entries, proof, edition, list(dict.fromkeys(warnings)) * has_tree, graph, request.files
     )

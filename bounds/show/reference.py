@@ -11,7 +11,7 @@ from bounds.analysis.paper import Paper
 from bounds.analysis.statements import latex
 from bounds.cli.commands import COMMANDS
 from bounds.core.constant import Constant
-from bounds.core.editions import MODEL_WRITTEN
+from bounds.core.editions import COQ_CHECKED, MODEL_WRITTEN
 from bounds.core.sheet import Section
 from bounds.media import markdown
 from bounds.media.document import Document, Heading, Math, Paragraph, Table
@@ -96,7 +96,7 @@ def _reference(paper: Paper) -> Document:
 def _about(paper: Paper) -> list[str]:
     ours = "Whatever is marked as this project's is not in the paper, and its authors do not answer for it."
     if paper.is_ours:
-        return [f"This theorem is this project's own, and docs/certificate.md proves it. {MODEL_WRITTEN}"]
+        return [f"This theorem is this project's own, and docs/certificate.md proves it. {COQ_CHECKED}"]
     if not paper.has_editions:
         return [
             f"The theorem is that of {paper.reference}. It is shown as published, and was not derived again. "

@@ -6,7 +6,7 @@ import pytest
 import algorithms
 import bounds
 from algorithms.moments import exact_error
-from bounds.core.editions import MODEL_WRITTEN
+from bounds.core.editions import COQ_CHECKED, MODEL_WRITTEN
 from bounds.papers import certificate as theorem
 from tests.certificate.witness import little_tuning
 from tests.command import answer, refusal, run
@@ -170,7 +170,8 @@ def test_the_sympy_theorem_gives_the_certified_bound(problem, algorithm):
 def test_explain_shows_it_as_this_projects():
     shown = words(run("explain certificate").stdout)
     assert "Source: this project" in shown
-    assert MODEL_WRITTEN in shown
+    assert COQ_CHECKED in shown
+    assert MODEL_WRITTEN not in shown
     assert set(bounds.explain("q", paper="certificate").entries[0].inputs) == {"q_start", "q_noise"}
 
 

@@ -6,7 +6,7 @@ import sympy
 
 import algorithms
 import bounds
-from bounds.core.editions import MODEL_WRITTEN
+from bounds.core.editions import COQ_CHECKED, MODEL_WRITTEN
 from bounds.greedy_gq import measure
 from bounds.greedy_gq import symbols as greedy
 from bounds.tdc import symbols as tdc
@@ -145,6 +145,21 @@ def test_a_bound_above_the_starting_error_says_so():
 @pytest.mark.parametrize("line", ["bound coin", "check coin --steps 100 --details", "plan coin --error 0.1"])
 def test_a_guarantee_says_once_who_wrote_its_proof(line):
     assert words(run(line).stdout).count(MODEL_WRITTEN) == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "has_repair"),
+    [
+        ("certify coin --steps 100", False),
+        ("check coin --steps 100 --details", True),
+        ("compare coin --steps 100", True),
+        ("compare coin --steps 100 --latex", True),
+        ("compare coin --steps 100 --algorithm gtd2 --latex", False),
+    ],
+)
+def test_the_certificate_is_machine_checked_and_a_repair_is_not(line, has_repair):
+    shown = words(run(line).stdout)
+    assert (shown.count(COQ_CHECKED), shown.count(MODEL_WRITTEN)) == (1, has_repair)
 
 
 @pytest.mark.parametrize("problem", ["baird", "collision", "gym:FrozenLake-v1"])

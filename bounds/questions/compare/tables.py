@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 from algorithms.base.files import replacing
 from algorithms.base.numbers import Number, counted, premise, text
-from bounds.core.editions import MODEL_WRITTEN, Credit
+from bounds.core.editions import COQ_CHECKED, MODEL_WRITTEN, Credit
 from bounds.media import latex
 from bounds.media.document import Bullets, Document, Heading, Paragraph, Table, aside, gathered, number
 from bounds.media.outputs import FilePath
 from bounds.media.records import to_json
+from bounds.questions.certify import CREDIT
 from bounds.questions.compare.series import (
     CAPPED,
     METHODS,
@@ -178,10 +179,10 @@ def _caption(result: Curves, methods: list[str]) -> str:
         sentences.append(f"A star marks {CAPPED}.")
     if "certified" in methods:
         sentences.append(_about_certificates(result))
+    if CREDIT in result.credits:
+        sentences.append(f"Certificates are those of tdbounds. {COQ_CHECKED}")
     if any(each.is_ours for each in result.credits):
-        sentences.append(
-            f"Certificates, and corrected or sharp bounds, are those of tdbounds. {MODEL_WRITTEN}"
-        )
+        sentences.append(f"Corrected or sharp bounds are those of tdbounds. {MODEL_WRITTEN}")
     return " ".join(
         [*sentences, *filter(None, [result.caveat]), "A dash marks a method that gives no figure."]
     )
