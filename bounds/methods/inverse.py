@@ -51,7 +51,7 @@ class Guarantee:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Inversion:
     """A theorem's bound on one quantity, under one choice of the steps and the stepsizes."""
 
     method: TheoremBound
@@ -59,7 +59,7 @@ class Trial:
     recipe: Recipe
     quantity: str
 
-    def but(self, **choices: Any) -> "Trial":
+    def but(self, **choices: Any) -> "Inversion":
         return replace(self, recipe=replace(self.recipe, **choices))
 
     @cached_property
@@ -81,7 +81,7 @@ class Trial:
         return self._without_radii.schedule.first != longer._without_radii.schedule.first
 
     @property
-    def endless(self) -> "Trial":
+    def endless(self) -> "Inversion":
         """With the default radii of a run that is as long as any."""
         return self.but(steps=MAX_STEPS)
 
@@ -90,7 +90,7 @@ class Trial:
         return self.summarised.method.theorem is not self.method.theorem
 
     @property
-    def summarised(self) -> "Trial":
+    def summarised(self) -> "Inversion":
         """A recursion reaches only so far. This is the trial under the theorem that sums it up."""
         choose = self.method.paper.default_theorem
         if not (self.is_iterated and choose):
@@ -112,7 +112,7 @@ class Trial:
         return self.method.prescribed(self.recipe, self.model).run_on(self.model)
 
 
-Level = Callable[[Trial], Number]  # it may depend on the radii
+Level = Callable[[Inversion], Number]  # it may depend on the radii
 
 
 def informative_level(method: TheoremBound, run: Run, quantity: str) -> Number:
@@ -127,7 +127,7 @@ def informative_level(method: TheoremBound, run: Run, quantity: str) -> Number:
     return precise(run.starting_error(quantity) if level is None else level) * (1 - 1e-9)
 
 
-def nearest_informative(trial: Trial) -> Guarantee | None:
+def nearest_informative(trial: Inversion) -> Guarantee | None:
     """A longer run if that is enough, and else smaller stepsizes."""
     recipe = trial.recipe
     if trial.method.theorem.own_schedule:
@@ -143,17 +143,17 @@ def nearest_informative(trial: Trial) -> Guarantee | None:
     return found
 
 
-def _informative(trial: Trial) -> Number:
+def _informative(trial: Inversion) -> Number:
     return informative_level(trial.method, trial.run, trial.quantity)
 
 
-def _after_progress(trial: Trial) -> Number:
+def _after_progress(trial: Inversion) -> Number:
     """Informative, and halfway down to the limit: tiny stepsizes must not pass by leaving θ in place."""
     first, last = (trial.bound(steps=each) for each in (_first_step(trial), MAX_STEPS))
     return min(_informative(trial), (first + last) / 2)
 
 
-def fewest_steps(trial: Trial, level: Level, start: int = 0) -> Guarantee | None:
+def fewest_steps(trial: Inversion, level: Level, start: int = 0) -> Guarantee | None:
     """Default stepsizes and radii follow the horizon, as they do when a user changes --steps."""
     start = max(start, _first_step(trial))
     for attempt in range(8):
@@ -171,7 +171,7 @@ def fewest_steps(trial: Trial, level: Level, start: int = 0) -> Guarantee | None
 
 
 def with_best_stepsizes(
-    trial: Trial, level: Level, *, alpha: float | None = None, beta: float | None = None, start: int = 0
+    trial: Inversion, level: Level, *, alpha: float | None = None, beta: float | None = None, start: int = 0
 ) -> Guarantee | None:
     """The largest constant α whose limit is below the level, at the best β. A given stepsize is kept."""
     if trial.method.theorem.prescribes:
@@ -201,7 +201,7 @@ def with_best_stepsizes(
     return fewest_steps(trial.but(alpha=slow, beta=fast), level, start)
 
 
-def with_own_schedule(trial: Trial, goal: float) -> tuple[Trial, Guarantee] | None:
+def with_own_schedule(trial: Inversion, goal: float) -> tuple[Inversion, Guarantee] | None:
     """For a theorem that chooses its blocks from β/α and an error in θ. The trial has those that it needs.
 
     The ratio is the one that takes the fewest steps, unless both stepsizes were given.
@@ -211,14 +211,14 @@ def with_own_schedule(trial: Trial, goal: float) -> tuple[Trial, Guarantee] | No
         return None
     alpha = trial.recipe.stepsizes[0]
 
-    def aiming_at(error: float, trial: Trial) -> Trial:
+    def aiming_at(error: float, trial: Inversion) -> Inversion:
         return replace(trial, method=replace(trial.method, goal=error))
 
     def steps_at(ratio: float) -> Number:
         values = trial.values.given(trial.method.analysis(at(ratio)._without_radii).numbers("alpha", "beta"))
         return mp.inf if trial.method.value(trial.run, "error", values) is None else values[own.steps]
 
-    def at(ratio: float) -> Trial:
+    def at(ratio: float) -> Inversion:
         return trial.but(alpha=alpha, beta=alpha * rounded(ratio, DIGITS + 1))
 
     if "w" in trial.model.blocks and not (trial.recipe.alpha and trial.recipe.beta):
@@ -236,12 +236,12 @@ def with_own_schedule(trial: Trial, goal: float) -> tuple[Trial, Guarantee] | No
     return trial, Guarantee.of(trial.method, trial.method.scheduled(trial.run), bound)
 
 
-def _first_step(trial: Trial) -> int:
+def _first_step(trial: Inversion) -> int:
     """An average needs an iterate."""
     return 0 if trial.run.average_from is None else trial.run.average_from + 1
 
 
-def _fewest_at_these_radii(trial: Trial, level: Level, start: int) -> int | None:
+def _fewest_at_these_radii(trial: Inversion, level: Level, start: int) -> int | None:
     goal = level(trial)
 
     def reaches(steps: int) -> bool:

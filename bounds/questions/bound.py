@@ -20,7 +20,7 @@ from bounds.core.values import Values
 from bounds.media.document import Document, Heading, Notation, Paragraph, Table, Tone, aside, number
 from bounds.media.figures import COLOURS, Axes, Figure, Panels, Upper, against_steps, drawable, new_figure
 from bounds.media.records import Key
-from bounds.methods.inverse import Guarantee, Trial, informative_level, nearest_informative
+from bounds.methods.inverse import Guarantee, Inversion, informative_level, nearest_informative
 from bounds.methods.simulation import most_runs_leave
 from bounds.methods.trivial import TrivialBound
 from bounds.options import BoundOptions, command, read, step_count
@@ -231,7 +231,7 @@ def with_remedy(result: Bound) -> Bound:
     if result.verdict != Verdict.VACUOUS:
         return result
     study = result.study
-    trial = Trial(study.method, study.model, study.recipe, result.quantity)
+    trial = Inversion(study.method, study.model, study.recipe, result.quantity)
     if found := nearest_informative(trial):
         remedy = _remedy_in_words(found, trial)
     else:
@@ -242,7 +242,7 @@ def with_remedy(result: Bound) -> Bound:
     return replace(result, informative_from=found, remedy=remedy, reason=f"{result.reason} {remedy}")
 
 
-def _remedy_in_words(found: Guarantee, trial: Trial) -> str:
+def _remedy_in_words(found: Guarantee, trial: Inversion) -> str:
     def has_these_stepsizes(run: Run) -> bool:
         return not trial.recipe.blocks and run.schedule.first == (found.alpha, found.beta or 0)
 

@@ -7,7 +7,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, counted, precise, text
 from algorithms.updates.run import Run
 from bounds.core.editions import Credit
-from bounds.methods.inverse import Guarantee, Trial, fewest_steps, with_best_stepsizes, with_own_schedule
+from bounds.methods.inverse import Guarantee, Inversion, fewest_steps, with_best_stepsizes, with_own_schedule
 from bounds.methods.method import declines
 from bounds.methods.theorem import TheoremBound
 from bounds.questions.bound import NO_GUARANTEE, Bound, bound_of
@@ -108,7 +108,7 @@ def theorem_plans(study: Study) -> Theorems:
                 found.left_out += [reason := f"{title} is left out as too slow here. {asking} asks for it."]
             elif (
                 each is study
-                or not Trial(each.method, each.model, each.recipe, each.quantity.name).is_summarised
+                or not Inversion(each.method, each.model, each.recipe, each.quantity.name).is_summarised
             ):
                 plan, reason = _theorem_plan(bound_of(each), each.settings.error)
             else:
@@ -140,13 +140,13 @@ def _theorem_plan(now: Bound, goal: float) -> tuple[TheoremPlan | None, str]:
     study, asked = now.study, now.study.method.theorem
     if now.claim is None or now.is_withheld:
         return None, now.reason
-    trial = Trial(study.method, study.model, study.recipe, now.quantity)
+    trial = Inversion(study.method, study.model, study.recipe, now.quantity)
     if asked.own_schedule:
         return _by_own_schedule(now, trial, goal)
     if study.recipe.blocks:
         return None, f"{asked.title} is not solved for a plan under given blocks."
 
-    def level(_: Trial) -> Number:
+    def level(_: Inversion) -> Number:
         return precise(goal)
 
     trial = trial.summarised
@@ -171,7 +171,7 @@ def _theorem_plan(now: Bound, goal: float) -> tuple[TheoremPlan | None, str]:
     return None, f"{never} {in_the_end.reason}" if in_the_end else never
 
 
-def _by_own_schedule(now: Bound, trial: Trial, goal: float) -> tuple[TheoremPlan | None, str]:
+def _by_own_schedule(now: Bound, trial: Inversion, goal: float) -> tuple[TheoremPlan | None, str]:
     title = trial.method.theorem.title
     if solved := with_own_schedule(replace(trial, method=replace(trial.method, goal=goal)), goal):
         trial, found = solved

@@ -22,7 +22,7 @@ def test_a_schedule_gives_what_its_options_give(name):
 def test_no_theorem_speaks_of_blocks_that_it_does_not_cover():
     found = bounds.check("coin", schedule=Blockwise((10, 20), (0.01, 0.02), (0.1, 0.1)), **SHORT)
     assert (found.bound.bound, found.certificate.certified) == (None, True)
-    assert "2 given blocks" in repr(found)
+    assert "in the first of 2 blocks" in repr(found)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from bounds.media.outputs import FilePath, require_writable
 from bounds.methods.simulation import Sampling
 from bounds.options import CompareOptions, command
 from bounds.questions.compare import figure, tables
-from bounds.questions.compare.cases import Sweep
+from bounds.questions.compare.cases import Combinations
 from bounds.questions.compare.estimating import series_of
 from bounds.questions.compare.series import Curves
 from bounds.study import Study
@@ -85,7 +85,7 @@ def compare(problems: Any, **options: Unpack[CompareOptions]) -> Comparison:
     >>> [row["alpha"] for row in found.rows if row["method"] == "exact" and row["steps"] == 100]
     [0.1, 0.01]
     """
-    sweep = Sweep(problems, options)
+    sweep = Combinations(problems, options)
     cases, common = list(sweep.cases()), sweep.common
     series, credits = series_of(cases, Sampling(common.runs, common.seed, common.jobs))
     changes: dict[str, list[str]] = {name: [] for name in sweep.bases}

@@ -34,7 +34,7 @@ class Case(NamedTuple):
     editions: list[str | None]
 
 
-class Sweep:
+class Combinations:
     """`lists` has the values of each option that takes several, and of each parameter that was given."""
 
     def __init__(self, problems: Any, options: Mapping[str, Any]) -> None:

@@ -21,7 +21,7 @@ from bounds.methods.simulation import Sampling
 from bounds.questions.bound import NO_GUARANTEE, bound_of
 from bounds.questions.certify import CREDIT
 from bounds.questions.compare.cases import Case
-from bounds.questions.compare.series import METHODS, Outcome, Series
+from bounds.questions.compare.series import METHODS, Reading, Series
 from bounds.study import Study
 
 LONGEST = 10  # seconds of one core, for one exact error, certificate or recursion
@@ -48,11 +48,11 @@ def series_of(cases: list[Case], sampling: Sampling) -> tuple[list[Series], list
     return series, list(dict.fromkeys(credits))
 
 
-def _refused(reason: object, gist: str = "") -> Outcome:
-    return Outcome(Declined(Cause.UNSUPPORTED, str(reason), gist))
+def _refused(reason: object, gist: str = "") -> Reading:
+    return Reading(Declined(Cause.UNSUPPORTED, str(reason), gist))
 
 
-def _bound(case: Study, paper: Any, edition: str | None, credits: list[Credit]) -> Outcome:
+def _bound(case: Study, paper: Any, edition: str | None, credits: list[Credit]) -> Reading:
     try:
         study = case.but(paper=paper, edition=edition)
         method, quantity = study.method, study.quantity.name
@@ -60,7 +60,7 @@ def _bound(case: Study, paper: Any, edition: str | None, credits: list[Credit]) 
         if own.plain != case.run().plain:
             return _refused(f"{title} is about other stepsizes, or about the mean of the iterates.")
         if (why := declines(method, own, quantity, LONGEST)) and why.cause is Cause.TOO_COSTLY:
-            return Outcome(why)
+            return Reading(why)
         if (found := bound_of(study)).bound is None:
             return _refused(found.reason, found.gist)
         estimate = method.estimate(found.run, quantity)
@@ -71,10 +71,10 @@ def _bound(case: Study, paper: Any, edition: str | None, credits: list[Credit]) 
     capped = [
         steps for steps, value in zip(estimate.steps, estimate.values, strict=True) if found.is_capped(value)
     ]
-    return Outcome(replace(estimate, note=f"{method.paper.authors}, {estimate.note}"), capped=capped)
+    return Reading(replace(estimate, note=f"{method.paper.authors}, {estimate.note}"), capped=capped)
 
 
-def _estimate_all(requests: Sequence[tuple[Run, str]], sampling: Sampling) -> list[dict[str, Outcome]]:
+def _estimate_all(requests: Sequence[tuple[Run, str]], sampling: Sampling) -> list[dict[str, Reading]]:
     """For each run and quantity, each method's outcome by name."""
     quantities: dict[Run, list[str]] = defaultdict(list)
     for run, quantity in requests:
@@ -102,26 +102,26 @@ def _seconds(run: Run, quantities: list[str]) -> float:
     return sum(method.cost(run, each) for method, each in asked if not declines(method, run, each, LONGEST))
 
 
-def _computed(run: Run, quantities: list[str]) -> dict[str, dict[str, Outcome]]:
+def _computed(run: Run, quantities: list[str]) -> dict[str, dict[str, Reading]]:
     """The moments give every quantity at once."""
     first, outcomes = attempt(ExactError(), run, quantities[0], LONGEST), {}
     for quantity in quantities:
-        exact = Outcome(first)
+        exact = Reading(first)
         if isinstance(first, Estimate):
             moments = first.detail
             curve = replace(first, values=padded(moments.curves[quantity], first.steps), detail=None)
-            exact = Outcome(curve, diverged_at=moments.diverged_at, is_unstable=moments.stable is False)
-        certified = Outcome(proof := attempt_certificate(run, quantity, first, LONGEST))
+            exact = Reading(curve, diverged_at=moments.diverged_at, is_unstable=moments.stable is False)
+        certified = Reading(proof := attempt_certificate(run, quantity, first, LONGEST))
         if isinstance(proof, Estimate):
             found = proof.detail
-            certified = Outcome(replace(proof, detail=None)) if found.certified else _refused(found.reason)
+            certified = Reading(replace(proof, detail=None)) if found.certified else _refused(found.reason)
         outcomes[quantity] = {"certified": certified, "exact": exact}
     return outcomes
 
 
 def _simulated(
     runs: list[Run], quantities: list[str], sampling: Sampling
-) -> Iterator[tuple[Run, str, Outcome]]:
+) -> Iterator[tuple[Run, str, Reading]]:
     """The runs differ only in their schedules. The seed alone fixes the transitions, for any algorithm."""
     first, marks = runs[0], sorted({mark for run in runs for mark in run.marks})
     try:
@@ -135,4 +135,4 @@ def _simulated(
         for quantity, curve in found.curves.items():
             estimate = Estimate(Kind.SAMPLED, about, marks, padded(curve.mean, marks), note)
             stderrs = [] if curve.stderr is None else curve.stderr.tolist()
-            yield run, quantity, Outcome(estimate, stderrs, found.diverged_at)
+            yield run, quantity, Reading(estimate, stderrs, found.diverged_at)

@@ -16,7 +16,7 @@ CAPPED = "only the trivial bound, which projection alone guarantees"
 UNSTABLE = "unstable in mean square"
 
 
-class Outcome(NamedTuple):
+class Reading(NamedTuple):
     """A method's curve, or why it has none. At the steps in `capped` it is only the trivial bound."""
 
     found: Estimate | Declined
@@ -33,7 +33,7 @@ class Series:
     labels: dict[str, Any]
     method: str
     quantity: Quantity | None
-    outcome: Outcome
+    outcome: Reading
 
     @property
     def estimate(self) -> Estimate | None:
