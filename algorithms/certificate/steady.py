@@ -54,18 +54,18 @@ LOWER_DESIGNS = (  # tried in turn where the first design fails
 )
 
 
-class Origin(NamedTuple):
+class Outset(NamedTuple):
     """Where Q measures (θ − θ̂, w) from, the last pull on that point, and the share of a pull it follows."""
 
     point: Floats
     pull: Floats
     gain: float = 1.0
 
-    def moved(self, pull: Floats) -> "Origin":
+    def moved(self, pull: Floats) -> "Outset":
         """A pull that reverses shows an overshoot, and the secant rule then lowers the gain."""
         ratio = pull @ self.pull / (self.pull @ self.pull) if self.pull.any() else 0.0
         gain = np.clip(self.gain / (1 - min(ratio, 0.3)), 0.05, 1)
-        return Origin(self.point + gain * pull, pull, float(gain))
+        return Outset(self.point + gain * pull, pull, float(gain))
 
 
 class Round(NamedTuple):
@@ -80,7 +80,7 @@ class Round(NamedTuple):
     X: Floats
     solution: Floats  # the solver's own, as its next guess
     noise: float  # what a step adds to V at its minimum
-    origin: Origin
+    origin: Outset
 
 
 class Steady:
@@ -192,7 +192,7 @@ class _Block:
         """Raises `LinAlgError` or `NotConvergedError` where the design leads to no positive definite P."""
         p, g = 1 + design.order, self._growth_rate(design)
         Q, whiten, slowest_rate = self._dissipation(design, g)
-        origin, X = Origin(*np.zeros((2, len(Q)))), np.zeros((len(self.law), *self.units.shape))
+        origin, X = Outset(*np.zeros((2, len(Q)))), np.zeros((len(self.law), *self.units.shape))
         if last:  # X is nearly proportional to p − 1
             origin, X = last.origin, last.X * design.order / (last.p - 1)
         R = centred(Q, origin.point) + (1 + design.surplus) * X
