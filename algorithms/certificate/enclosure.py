@@ -16,7 +16,7 @@ from algorithms.base.errors import InputError
 try:
     from flint import arb, arb_mat
 except ImportError:
-    raise InputError('`rigorous` needs python-flint. Get it with: pip install "tdbounds[rigorous]"') from None
+    raise InputError("`rigorous` needs python-flint. Get it with: pip install python-flint") from None
 
 _as_arb = np.frompyfunc(arb, 1, 1)
 _UFUNCS: dict[np.ufunc, Callable] = {

@@ -8,7 +8,7 @@ docs/certificate.md give, at each step of panel k, in every state and for every 
 So V reaches 1 with probability at most q = E V_0^p + Σ n_k·a_k·h_k^p. By (B), projection acts only then.
 
 The conditions need only sums, products, powers and tests of definiteness. They are tested in the arithmetic
-of the dynamics, whose numbers carry their own error.
+of the dynamics, whose numbers carry their own error. (S) is taken from the schedule, and `rigorous` tests it.
 """
 
 from collections.abc import Sequence

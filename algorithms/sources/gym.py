@@ -122,7 +122,7 @@ def _gymnasium() -> Any:
     try:
         import gymnasium
     except ImportError:
-        raise InputError('gym: problems need gymnasium. Get it with: pip install "tdbounds[gym]"') from None
+        raise InputError("gym: problems need gymnasium. Get it with: pip install gymnasium") from None
     return gymnasium
 
 
