@@ -115,6 +115,19 @@ class _Model(_Algorithm, ProblemOptions, _Parameters, total=False):
     ]
 
 
+class _Draws(TypedDict, total=False):
+    sampling: Annotated[
+        Words,
+        Option(
+            "One trajectory, or independent transitions from the stationary law.",
+            one_of(("markov", "iid")),
+            "markov|iid",
+            usual="markov",
+            swept=True,
+        ),
+    ]
+
+
 class _Steps(TypedDict, total=False):
     steps: Annotated[Numeric, Option("The number of steps, such as 1e5 or 1e30.", step_count, "N", 100_000)]
 
@@ -266,7 +279,7 @@ class _Sampling(_Search, total=False):
     runs: Annotated[Numeric, Option("The number of simulated runs.", whole(1, 10**6), "N", 64)]
 
 
-class _OfATheorem(_Run, _Offset, _Schedule, _Reading, _Theorem, total=False): ...
+class _OfATheorem(_Run, _Draws, _Offset, _Schedule, _Reading, _Theorem, total=False): ...
 
 
 # What each command takes. `check` takes what `simulate` does.
@@ -314,7 +327,7 @@ class CertifyOptions(_OfATheorem, total=False):
 
 
 class PlanOptions(
-    _Model, _Stepsizes, _Decay, _Offset, _Schedule, _Radii, _Reading, _Theorem, _Search, total=False
+    _Model, _Draws, _Stepsizes, _Decay, _Offset, _Schedule, _Radii, _Reading, _Theorem, _Search, total=False
 ):
     confidence: Annotated[
         Numeric,
@@ -327,10 +340,10 @@ class PlanOptions(
     ]
 
 
-class MapOptions(_Model, _Steps, _Stepsizes, _Schedule, _Reading, _Sampling, total=False): ...
+class MapOptions(_Model, _Draws, _Steps, _Stepsizes, _Schedule, _Reading, _Sampling, total=False): ...
 
 
-class CompareOptions(_Run, _Offset, _Schedule, _Paper, _Reading, _Sampling, total=False): ...
+class CompareOptions(_Run, _Draws, _Offset, _Schedule, _Paper, _Reading, _Sampling, total=False): ...
 
 
 class CalculatorOptions(_Run, _Quantity, _Analysis, _Goal, total=False):

@@ -107,7 +107,12 @@ class Study(UserCoordinates):
 
     @cached_property
     def model(self) -> Algorithm:
-        return self.algorithm(self.problem, **self.parameters)
+        return self.algorithm(self.problem, **self.parameters).sampled(self.draws)
+
+    @property
+    def draws(self) -> str:
+        """How the run's transitions are sampled."""
+        return self.settings.sampling or "markov"
 
     @cached_property
     def has_model(self) -> bool:
@@ -228,7 +233,7 @@ class Study(UserCoordinates):
         vars(other.settings).update({name: getattr(self.settings, name) for name in OVERRIDES})
         if (other.algorithm, other.parameters) == (self.algorithm, self.parameters):
             with suppress(InputError):  # it is raised again where the model is needed
-                other.model = self.model
+                other.model = self.model.sampled(other.draws)
         return other
 
     def under_each_theorem(self) -> list["Study"]:
@@ -270,7 +275,7 @@ class Study(UserCoordinates):
         used, recipe = self.options_of(command), self._prescribed
         alpha, beta = recipe.stepsizes
         filled = vars(self.settings) | {"alpha": alpha, "beta": beta or None, "gamma": self.problem.mdp.gamma}
-        filled |= {"alpha_decay": recipe.alpha_decay, "beta_decay": recipe.beta_decay}
+        filled |= {"alpha_decay": recipe.alpha_decay, "beta_decay": recipe.beta_decay, "sampling": self.draws}
         if command != "exact":
             filled |= {
                 f"r_{block}": size if size < math.inf else None for block, size in radii._asdict().items()

@@ -195,7 +195,7 @@ def arrays_of(run: Run, dynamics: Dynamics, certificate: Certificate, **more: An
         **{each.name: getattr(dynamics, each.name) for each in fields(dynamics)},
         "knots": np.array(knots, dtype=np.int64 if knots[-1] < 2**63 else float),
         "lines": np.array([np.resize(each, (4, 2, 2)) for each in lines]),
-        "states": run.system.chain.states,
+        "states": run.system.chain.process.states,
         "basis": sparse.csr_array(basis).toarray(),
     }
 

@@ -51,7 +51,7 @@ class Dynamics:
     @classmethod
     def of(cls, system: LinearSystem, scale: float = 1.0) -> "Dynamics":
         """As intervals, for the system's iterates divided by `scale`. Equal transitions are merged."""
-        chain, (distinct, chance) = system.chain, _merged(system)
+        chain, (distinct, chance) = system.chain.process, _merged(system)
         restarts, ends = np.flatnonzero(chain.start), chain.terminated[distinct]
         copies = np.where(ends, len(restarts), 1)
         o, probability = np.repeat(distinct, copies), np.repeat(chance, copies)
@@ -114,7 +114,7 @@ def units_of(system: LinearSystem, scale: float) -> Floats:
 def count_transitions(system: LinearSystem) -> int:
     """How many `Dynamics.of` lists."""
     ends = system.chain.terminated[_merged(system)[0]]
-    return int(np.where(ends, np.count_nonzero(system.chain.start), 1).sum())
+    return int(np.where(ends, np.count_nonzero(system.chain.process.start), 1).sum())
 
 
 @lru_cache(maxsize=1)
@@ -124,7 +124,8 @@ def _merged(system: LinearSystem) -> tuple[Ints, Floats]:
     arrival = np.where(chain.terminated, -1, chain.next_state)
     keys = np.column_stack([chain.state, arrival, chain.reward, system.weights])
     _, distinct, sets = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-    return distinct, np.bincount(sets.ravel(), chain.probability).astype(float)
+    chance = np.bincount(sets.ravel(), chain.process.probability).astype(float)
+    return distinct[chance > 0], chance[chance > 0]
 
 
 def _factors(system: LinearSystem, o: Ints, units: Floats) -> tuple[Floats, Floats, Floats]:

@@ -164,7 +164,8 @@ class March:
     first_factors = MarchDesign(1.4, 1 / 2.5, 1 / 2.5, 1 / 1.4, 1 / 2, 3, 1.2, 1 / 2.5, 1.4, 1 / 5, 1 / 3)
 
     def __init__(self, run: Run, dynamics: Dynamics, least_energy: float) -> None:
-        self.run, self.dynamics, self.law, self.spent = run, dynamics, run.system.chain.stationary, 0.0
+        self.run, self.dynamics, self.spent = run, dynamics, 0.0
+        self.law = run.system.chain.process.stationary
         self.units, self.path = (
             np.outer(*[units_of(run.system, run.model.scale)] * 2),
             MeanPath(run, dynamics),

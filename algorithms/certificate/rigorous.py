@@ -201,7 +201,8 @@ def _average_from(run: Run, quantity: str) -> int:
 
 
 def _transitions(run: Run) -> int:
-    return int(np.where(run.system.chain.terminated, np.count_nonzero(run.system.chain.start), 1).sum())
+    chain = run.system.chain.process
+    return int(np.where(chain.terminated, np.count_nonzero(chain.start), 1).sum())
 
 
 def _stretches(run: Run, quantity: str) -> Iterator[tuple[tuple[int, int], tuple[float, float]]]:
@@ -212,7 +213,7 @@ def _stretches(run: Run, quantity: str) -> Iterator[tuple[tuple[int, int], tuple
     since = _average_from(run, quantity)
     n = run.system.size + run.system.dimension * (since < run.steps)
     step, segments = 1e-5 + _transitions(run) * (4e-6 + 3e-8 * n**3), run.schedule.segments(run.steps)
-    moments = run.system.chain.n_states * n * (n + 1) / 2
+    moments = run.system.chain.process.n_states * n * (n + 1) / 2
     for begin, end in pairwise(sorted({since, run.steps, *(each.start for each in segments)})):
         squaring = 4e-9 * moments**3 * ((end - begin) // FEW).bit_length() + 1e-5 * moments**2
         yield (begin, end), (step * min(end - begin, 1e100), np.inf if run.schedule.decays else squaring)

@@ -38,7 +38,7 @@ class Effort:
 
     def __init__(self, run: Run) -> None:
         system, n, T = run.system, run.system.size, max(run.steps, 1)
-        matrices = count_transitions(system) + 3 * system.chain.n_states
+        matrices = count_transitions(system) + 3 * system.chain.process.n_states
         per_matrix = 8e-6 + 6e-8 * n**2 + 4e-10 * n**3
         self.round_seconds = matrices * per_matrix + 9 * Size.of(system).seconds_per_iteration
 

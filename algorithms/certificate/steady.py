@@ -168,7 +168,7 @@ class _Block:
 
     def __init__(self, run: Run, dynamics: Dynamics, segment: Segment) -> None:
         system, scale = run.system, run.model.scale
-        self.dynamics, self.law, self.length = dynamics, system.chain.stationary, segment.length
+        self.dynamics, self.law, self.length = dynamics, system.chain.process.stationary, segment.length
         self.horizon, stepsizes = max(run.steps, 100), system.stepsizes(segment.alpha, segment.beta)
         self.lines = np.array([[stepsizes, stepsizes]])
         self.solver = Solver(system, scale**2 * segment.alpha, scale**2 * segment.beta)

@@ -73,11 +73,17 @@ class EnclosedProblem:
     @cached_property
     def dynamics(self) -> Dynamics:
         """No transitions are merged, since ratios that are equal in float64 may not be equal."""
-        o, target = np.nonzero(self.onward | self.ends & (self.model.chain.start > 0))
-        n, d, chance = len(self.shift), self.model.dimension, self.probability[o] * self.arriving[o, target]
+        n, d, chain = len(self.shift), self.model.dimension, self.model.chain
+        if chain.sampling == "iid":
+            o = np.flatnonzero(chain.recurrent[self.source])
+            target, chance, start = 0 * o, (self.stationary @ self.leaving)[o], Enclosure(np.ones(1))
+        else:
+            o, target = np.nonzero(self.onward | self.ends & (chain.start > 0))
+            chance, start = self.probability[o] * self.arriving[o, target], self.start
         factors = (self.F @ self.shift)[o], Enclosure(np.eye(n))[None][0 * o], Enclosure(np.zeros((n, n)))
         balls, rows = Enclosure(self.shift[:-1].reshape(-1, d, n)), np.eye(n)[:-1].reshape(-1, d, n).sum(1)
-        return Dynamics(self.source[o], target, chance, *factors, self.start, self.first, balls, rows)
+        source = chain.process_state[self.source[o]]
+        return Dynamics(source, target, chance, *factors, start, self.first, balls, rows)
 
     def form(self, quantity: str) -> Numbers:
         """The Q for which the quantity is uᵀQu."""

@@ -21,6 +21,7 @@ from algorithms.base.errors import InputError, SeveralClassesError
 from algorithms.mdp.policies import reachable
 from algorithms.mdp.problem import MDP, NAMES_LISTED
 
+SAMPLINGS = ("markov", "iid")
 SAME_LAW = 1e-12  # for the sum of the differences between two laws
 KEEP_PAYING = 'with terminal_reward = "forever" to keep any rewards that they go on paying'
 
@@ -31,7 +32,8 @@ class Chain:
 
     The arrays from `state` on have one entry per transition, sorted by state. `probability` is that of
     the action and its outcome together, given the state. `next_state` is 0, and means nothing, where
-    `terminated` is set.
+    `terminated` is set. With `sampling` "iid", each step draws its state afresh from the stationary law,
+    and `next_state` only says which features come next.
     """
 
     mdp: MDP
@@ -44,6 +46,7 @@ class Chain:
     probability: Floats
     reward: Floats
     terminated: Bools
+    sampling: str = "markov"
 
     @classmethod
     def of(cls, mdp: MDP, behaviour: Floats) -> "Chain":
@@ -97,6 +100,22 @@ class Chain:
     @property
     def n_states(self) -> int:
         return len(self.states)
+
+    @property
+    def process(self) -> "Chain":
+        """The same transitions, between the states that a run remembers. I.i.d. samples leave it only one."""
+        return self if self.sampling == "markov" else self._memoryless
+
+    @property
+    def process_state(self) -> Ints:
+        """Each state's number in `process`."""
+        return np.arange(self.n_states) * (self.process is self)
+
+    @cached_property
+    def _memoryless(self) -> "Chain":
+        chance, only = self.stationary[self.state] * self.probability, np.zeros_like(self.state)
+        one_state = replace(self, states=self.states[:1], start=np.ones(1), sampling="markov")
+        return replace(one_state, state=only, next_state=only, probability=chance)
 
     @cached_property
     def available(self) -> Bools:
@@ -185,7 +204,7 @@ class Chain:
                 f"Kept {self.name_states(~self.recurrent)}, which the behaviour leaves for ever: such a "
                 "state has no weight in the means, and its features are spanned by the other states'."
             )
-        if self.period > 1:
+        if self.process.period > 1:
             sentences.append(
                 f"The chain is periodic, with period {self.period}, and is left so: the theorems do not "
                 "apply, but the algorithm can be run."

@@ -66,11 +66,11 @@ class Size(NamedTuple):
 
     @classmethod
     def of(cls, system: LinearSystem, averaged: bool = False) -> "Size":
-        chain = system.chain
+        chain, process = system.chain, system.chain.process
         active = np.count_nonzero(system.features) / chain.n_states
         decays = averaged or bool(system.decay.any())
-        blocks = system.blocks + averaged
-        return cls(chain.n_states, system.dimension, blocks, count_pairs(chain), active, decays, chain.period)
+        blocks, pairs = system.blocks + averaged, count_pairs(chain)
+        return cls(process.n_states, system.dimension, blocks, pairs, active, decays, process.period)
 
     def __str__(self) -> str:
         return f"{self.states:,} states and {self.dimension:,} features make {self.unknowns:,} moments"
@@ -192,7 +192,9 @@ def require_within_reach(run: Run) -> None:
     choose_route(run)
 
 
-def require_within_limits(algorithm: type[Algorithm], problem: Problem, job: str, *, steps: int = 0) -> None:
+def require_within_limits(
+    algorithm: type[Algorithm], problem: Problem, job: str, *, steps: int = 0, sampling: str = "markov"
+) -> None:
     """Refuse a problem that is too large, before its model is built.
 
     What passes can still be refused later, for its stepsizes or its averaging.
@@ -207,6 +209,8 @@ def require_within_limits(algorithm: type[Algorithm], problem: Problem, job: str
         `exact_error`, `best_plan` or `stepsize_map`.
     steps : int
         The horizon of the curve or the map, if it is known.
+    sampling : {"markov", "iid"}
+        I.i.d. samples need only one moment.
 
     Returns
     -------
@@ -221,6 +225,7 @@ def require_within_limits(algorithm: type[Algorithm], problem: Problem, job: str
     if job not in ("exact", "plan", "map"):
         raise InputError(f"The job must be exact, plan or map, not {job!r}.")
     size = _least_size(algorithm, problem)
+    size = size._replace(states=1) if sampling == "iid" else size
     if job == "plan":
         require_plan(size, searching=False)
     elif job == "map":

@@ -106,7 +106,7 @@ def by_factorisation(
 def by_iteration(
     formulation: Formulation, alpha: float, beta: float, averaged: bool, tolerance: float
 ) -> LongRun:
-    chain, R = formulation.system.chain, _losses(formulation, alpha, beta)
+    chain, R = formulation.transitions.chain, _losses(formulation, alpha, beta)
     if (margin := _solved_margin(Solver(formulation.transitions, alpha, beta), R, 0.0)) <= 0:
         return _unstable(formulation, margin)._replace(solve_error=0.0)
     solver, at_centre = Solver(formulation.transitions, alpha, beta), np.zeros((chain.n_states, *R.shape))

@@ -302,7 +302,7 @@ class _Increment:
         writes, reads = transitions.vectors()
         writes *= step[:, None]
         mean, square = transitions.mean, transitions.square
-        origin, target = transitions.source, transitions.sink
+        origin, target = transitions.moment_of[[transitions.source, transitions.sink]]
         self.decay = transitions.per_entry(stepsizes)[:, None] * transitions.constant
         self.chain, self.start, self.adjoint = chain.matrix.T, chain.start, adjoint
         if adjoint:

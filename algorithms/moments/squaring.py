@@ -114,7 +114,7 @@ class Stretch:
     def step(cls, transitions: Transitions, stepsizes: Floats) -> "Stretch":
         (G, weights), law = transitions.terms(), transitions.chain.stationary
         G *= transitions.per_entry(stepsizes)[:, None]
-        drift = np.einsum("l,la,laij->ij", law[transitions.source], weights[:, 0], G)
+        drift = np.einsum("l,la,laij->ij", law[transitions.moment_of[transitions.source]], weights[:, 0], G)
         G[:, 0] -= drift
         weighted, identity = np.einsum("lab,lbij->laij", weights, G), np.eye(len(law))
         chances, first, second = (

@@ -28,6 +28,7 @@ CROWDED = 24  # pairs of one source in a group, which pay for unpacking that sou
 class StepTables(NamedTuple):
     """The fields of `Transitions`. The lengths of the tuples are compiled in, so their loops unroll."""
 
+    moment_of: np.ndarray
     source: np.ndarray
     sink: np.ndarray
     chance: Floats
@@ -49,6 +50,7 @@ class StepTables(NamedTuple):
         group = max(CACHED_ENTRIES // each.size**2, CROWDED * rows**2 // len(each.sink))
         order = np.argsort(each.sink // group, kind="stable")
         return cls(
+            moment_of=each.moment_of.astype(np.uint32),
             source=each.source[order].astype(np.uint32),
             sink=each.sink[order].astype(np.uint32),
             chance=each.chance[order],
@@ -87,7 +89,7 @@ class Workspace(NamedTuple):
     def of(cls, each: Transitions) -> "Workspace":
         n, rows, blocks, r = each.size, each.chain.n_states + 1, len(each.features), each.mean.shape[2]
         entries, moves = n * (n + 1) // 2, len(each.moves)
-        sums = [(rows, n, n), (rows, entries), (rows, n), (rows, blocks, n)]
+        sums = [(rows, n, n), (rows, entries), (rows, n), (len(each.moment_of), blocks, n)]
         moving, reading = [(moves, n), (moves, moves)], [(r, n), (r, n), (2, r), (r, r)]
         scratch: list = [*moving, (2, n, n), entries, *reading, n, n, n]
         ends = np.cumsum([math.prod(shape) for shape in sums])
@@ -113,7 +115,7 @@ def _step(
     the step adds to the chain's own operator. One long kernel does both, since the compiler works through
     all of this again for each function that encloses it.
     """
-    n, end = len(centre), len(Q)
+    n, end, rows = len(centre), len(Q), len(tables.moment_of)
     decays, d = len(tables.decay.entries) > 0, (n - 1) // stepsizes.shape[1]
     for t in range(len(stepsizes)):
         for block in range(stepsizes.shape[1]):
@@ -123,10 +125,11 @@ def _step(
 
         for pair in range(len(tables.source)):
             s, to, chance = tables.source[pair], tables.sink[pair], tables.chance[pair]
+            moment, into = Q[tables.moment_of[s]], tables.moment_of[to]
             if pair == 0 or s != tables.source[pair - 1]:
-                _read_source(tables, work, Q[s], centre, s)
+                _read_source(tables, work, moment, centre, s)
                 if decays:
-                    _decay_source(tables, work, Q[s], whole)
+                    _decay_source(tables, work, moment, whole)
             _read_pair(tables, work, centre, s, to)
             if decays:
                 for r in range(len(tables.readings) + 1):
@@ -134,16 +137,16 @@ def _step(
                     _add(work.read[r], 1.0, work.vector)
             _move(tables, work, stepsizes[t], pair)
             if decays or whole:
-                _add(work.carried[to], chance, work.kept if decays else Q[s])
+                _add(work.carried[into], chance, work.kept if decays else moment)
             if not whole:
-                _add(work.edge[to], chance, work.full[0, n - 1])
+                _add(work.edge[into], chance, work.full[0, n - 1])
 
-        for s in range(end):
+        for s in range(rows - 1):
             for block in range(len(tables.readings[0])):
                 if (block, 1) in tables.moves:
-                    _add_outer(
-                        work.half[s], tables.features, block * (end + 1) + s, work.along_next[s, block]
-                    )
+                    half = work.half[tables.moment_of[s]]
+                    _add_outer(half, tables.features, block * rows + s, work.along_next[s, block])
+        for s in range(end):
             if tables.start[s] > 0:
                 _add(work.carried[s], tables.start[s], work.carried[end])
                 _add(work.edge[s], tables.start[s], work.edge[end])
@@ -166,7 +169,7 @@ def _follow_mean(work: Workspace, centre: Floats, shift: Floats) -> None:
 
 @inlined
 def _read_source(tables: StepTables, work: Workspace, Q: Floats, centre: Floats, s: int) -> None:
-    full, phi, rows, k = work.full[0], tables.features, len(work.half), np.uint64(0)
+    full, phi, rows, k = work.full[0], tables.features, len(tables.moment_of), np.uint64(0)
     for i in range(len(full)):
         for j in range(i + 1):
             full[i, j] = full[j, i] = Q[k]
@@ -184,7 +187,7 @@ def _read_source(tables: StepTables, work: Workspace, Q: Floats, centre: Floats,
 @inlined
 def _read_pair(tables: StepTables, work: Workspace, centre: Floats, s: int, to: int) -> None:
     """Fill in `read` and `products`."""
-    full, phi, rows, last = work.full[0], tables.features, len(work.half), len(tables.readings)
+    full, phi, rows, last = work.full[0], tables.features, len(tables.moment_of), len(tables.readings)
     read, products, one = work.read, work.products, len(centre) - 1
     for r in range(last):
         value = work.at_centre[0, r]
@@ -219,7 +222,8 @@ def _read_pair(tables: StepTables, work: Workspace, centre: Floats, s: int, to: 
 @inlined
 def _move(tables: StepTables, work: Workspace, stepsizes: Floats, pair: int) -> None:
     """Multiply each move by its amount's moment with e, and by its share of the step's square."""
-    phi, rows, readings, moves = tables.features, len(work.half), len(tables.readings) + 1, len(tables.moves)
+    phi, rows = tables.features, len(tables.moment_of)
+    readings, moves = len(tables.readings) + 1, len(tables.moves)
     s, to, along, shares = tables.source[pair], tables.sink[pair], work.along, work.shares
     mean, square = tables.mean[pair], tables.square[pair]
     for move in range(moves):
@@ -253,7 +257,7 @@ def _move(tables: StepTables, work: Workspace, stepsizes: Floats, pair: int) -> 
                 work.along_next[to, block, j] += along[move, j]
                 along[move - 1, j] -= along[move, j]
         else:
-            _add_outer(work.half[to], phi, block * rows + s, along[move])
+            _add_outer(work.half[tables.moment_of[to]], phi, block * rows + s, along[move])
 
 
 @inlined

@@ -48,9 +48,12 @@ class Transitions:
 
     A side is φ or φ′ − φ. Where the iterates are averaged, e has a further block before its 1: the sum of
     θ − θ* so far, whose stepsize is 1 once the averaging has begun, and 0 before.
+
+    There is a moment for each state of `chain`, which has only one under i.i.d. sampling.
     """
 
     chain: Chain
+    moment_of: Ints  # [state]: its number in `chain`, where the end is again the one after the last
     source: Ints
     sink: Ints
     chance: Floats
@@ -65,7 +68,7 @@ class Transitions:
     @classmethod
     def of(cls, system: LinearSystem, frame: Frame | None = None) -> "Transitions":
         """In the frame's coordinates, and with the precision of its features."""
-        chain, end = system.chain, system.chain.n_states
+        chain, process, end = system.chain, system.chain.process, system.chain.n_states
         bases, features, centre, initial, rewards = frame or Frame.own(system)
         gamma = features.dtype.type(chain.mdp.gamma)
         features = np.pad(features, [(0, 0), (0, 1), (0, 0)])
@@ -82,11 +85,12 @@ class Transitions:
         K = np.tensordot(system.weights, gains[:, moves[:, 0], moves[:, 1]], 1)
         K = np.concatenate([K, K @ at_centre[:, :, None].astype(K.dtype)], axis=2)
 
-        merge = sparse.csr_array((chain.probability.astype(K.dtype), (pair, np.arange(len(pair)))))
+        merge = sparse.csr_array((process.probability.astype(K.dtype), (pair, np.arange(len(pair)))))
         flat, shape = K.reshape(len(K), -1), (len(pairs), *K.shape[1:])
         square = np.stack([merge @ (flat * entry[:, None]) for entry in flat.T], axis=1)
         return cls(
-            chain=chain,
+            chain=process,
+            moment_of=np.append(chain.process_state, process.n_states),
             source=pairs // (end + 1),
             sink=pairs % (end + 1),
             chance=merge.sum(axis=1),
@@ -156,17 +160,17 @@ class Transitions:
 
     def total(self, of_pair: Floats, from_states: Floats, to_states: Floats) -> Floats:
         """[s′, s, …]: the sum over the pairs from s to s′, restarts included, in a basis over the states."""
-        n = self.chain.n_states
-        arrives = np.column_stack([from_states, from_states @ self.chain.start])[:, self.sink]
+        n, source, sink = self.chain.n_states, self.moment_of[self.source], self.moment_of[self.sink]
+        arrives = np.column_stack([from_states, from_states @ self.chain.start])[:, sink]
         routes = sparse.csr_array(arrives)[np.repeat(np.arange(n), n)]
-        routes *= sparse.csr_array(to_states[self.source].T)[np.tile(np.arange(n), n)]
+        routes *= sparse.csr_array(to_states[source].T)[np.tile(np.arange(n), n)]
         return (routes @ of_pair.reshape(len(of_pair), -1)).reshape(n, n, *of_pair.shape[1:])
 
     @cached_property
     def mean_field(self) -> Floats:
         """The mean of G under the stationary law."""
         moves, readings = self.vectors()
-        weighted = self.chain.stationary[self.source, None, None] * self.mean
+        weighted = self.chain.stationary[self.moment_of[self.source], None, None] * self.mean
         return self.constant + moves.reshape(-1, self.size).T @ (weighted @ readings).reshape(-1, self.size)
 
 

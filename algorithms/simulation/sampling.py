@@ -5,7 +5,8 @@ word a fraction that decides between the slot's own transition and its alias. So
 to 2⁻⁶⁴, and a draw is always one of the state's own transitions.
 
 Terminating transitions lead to one further state, the end, whose slots hold the start distribution. A run
-that is there draws a start state before its next transition, and every run begins there.
+that is there draws a start state before its next transition, and every run begins there. Under i.i.d.
+sampling those slots hold the stationary law, and a run goes there after every step.
 
 The generator is counter-based: its 64 bits are a pure function of the seed, the run, the step and the use.
 
@@ -112,12 +113,13 @@ class AliasTables(NamedTuple):
     slots: np.ndarray
     states: np.ndarray
     end: np.uint64
+    forgotten: np.uint64  # a run in this state, or in a later one, goes to the end
 
     @classmethod
     def of(cls, chain: Chain) -> "AliasTables":
         require_at_most(max(chain.n_states, chain.mdp.n_actions), 2**16 - 1, "states or actions to sample")
         first_slot, thresholds, aliases = alias_table(chain)
-        end, starts = chain.n_states, np.flatnonzero(chain.start)
+        end, starts = chain.n_states, np.flatnonzero(_restart_law(chain))
         action = (np.cumsum(chain.available, axis=1) - 1)[chain.state, chain.action]
         reward = np.pad(chain.reward, (0, len(starts)))
         outcome = np.append(np.where(chain.terminated, end, chain.next_state) | action << 16, starts)
@@ -126,6 +128,7 @@ class AliasTables(NamedTuple):
             as_records(thresholds, reward, reward[aliases], outcome | outcome[aliases] << _32),
             as_records(_ranges(first_slot), _ranges(first_pairs(chain))),
             np.uint64(end),
+            np.uint64(0 if chain.sampling == "iid" else end),
         )
 
     def groups(self, seed: int, runs: range, fields: Fields) -> np.ndarray:
@@ -143,13 +146,17 @@ def _ranges(edges: np.ndarray) -> np.ndarray:
     return edges[:-1] | np.diff(edges).astype(np.uint64) << _32
 
 
+def _restart_law(chain: Chain) -> Floats:
+    return chain.stationary if chain.sampling == "iid" else chain.start
+
+
 def first_pairs(chain: Chain) -> np.ndarray:
     return np.cumsum([0, *chain.available.sum(axis=1), 1]).astype(np.uint32)
 
 
 def alias_table(chain: Chain) -> tuple[np.ndarray, np.ndarray, Ints]:
     """Each state's first slot, and each slot's threshold and alias."""
-    starts = chain.start[chain.start > 0]
+    starts = (law := _restart_law(chain))[law > 0]
     state = np.append(chain.state, np.full(len(starts), chain.n_states))
     first_slot = np.searchsorted(state, np.arange(chain.n_states + 2))
     mass = np.append(chain.probability, starts)
@@ -209,6 +216,7 @@ def choose_slots(sampler: AliasTables, block: np.ndarray, step: int) -> None:
     for g in range(len(block)):
         group = block[g]
         state, key = load(group.next_state, 0), load(group.key, 0)
+        state = where_less(state, sampler.forgotten, state, sampler.end)
         store(group.slot_state, 0, state)
         if not all_positive(state ^ sampler.end):
             _choose_slot(sampler, group, random_bits(key, step, Use.RESTART))

@@ -1,15 +1,17 @@
 """What runs: a rule that moves θ, and perhaps a second iterate w, on each transition."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from algorithms.base.linalg import project
-from algorithms.base.options import read, real
+from algorithms.base.options import one_of, read, real
+from algorithms.mdp.chain import SAMPLINGS
 from algorithms.model.model import UNBOUNDED, Model, Radii
 from algorithms.updates.quantities import Quantity
 from algorithms.updates.system import LinearSystem
@@ -81,6 +83,31 @@ class Algorithm(Model):
     def system(self) -> LinearSystem | None:
         """The update as data, if it is linear."""
         return None
+
+    def sampled(self, sampling: str) -> Self:
+        """The same algorithm and problem, for runs that draw their transitions in this way.
+
+        Parameters
+        ----------
+        sampling : {"markov", "iid"}
+            Along one trajectory, or independently from the stationary law.
+
+        Returns
+        -------
+        Algorithm
+
+        Examples
+        --------
+        >>> from algorithms import TDC, load
+        >>> TDC(load("random-walk")).sampled("iid").chain.process.n_states
+        1
+        """
+        if read("sampling", sampling, one_of(SAMPLINGS)) == self.chain.sampling:
+            return self
+        other = copy(self)
+        other.chain = replace(self.chain, sampling=sampling)
+        vars(other).pop("system", None)
+        return other
 
     @classmethod
     def read_parameters(cls, given: Mapping[str, Any]) -> dict[str, float]:

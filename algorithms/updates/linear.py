@@ -99,7 +99,7 @@ class LinearAlgorithm(PolicyEvaluation, Algorithm):
         """Whether the other is the same update on the same problem, number for number."""
         numbers = attrgetter(
             *("gamma", "scale", "features", "ratio", "chain.start", "chain.state", "chain.next_state"),
-            *("chain.terminated", "chain.probability", "chain.reward", "system.initial"),
+            *("chain.terminated", "chain.probability", "chain.reward", "chain.sampling", "system.initial"),
             *(f"system.{name}" for name in Form._fields),
         )
         return all(map(np.array_equal, numbers(self), numbers(other)))

@@ -69,6 +69,11 @@ class Run(Generic[A]):
         return self.model.system
 
     @property
+    def sampling(self) -> str:
+        """Either "markov" or "iid". It is the model's, which `Algorithm.sampled` sets."""
+        return self.model.chain.sampling
+
+    @property
     def scaled_schedule(self) -> Schedule:
         """The stepsizes in the model's coordinates."""
         return self.schedule.times(self.model.scale**2)

@@ -132,6 +132,8 @@ class TheoremBound(Method):
         schedule, roles, title = run.schedule, self.paper.sheet.roles, run.model.title
         if not self.paper.covers(type(run.model)):
             raise NotApplicableError(f"It is about {self.paper.subject}, not {title}.")
+        if run.sampling == "iid" and not self.paper.is_ours:
+            raise NotApplicableError("It is about one trajectory, not i.i.d. samples.")
         if not (run.is_plain or self.paper.radii):
             raise NotApplicableError(f"It is about plain {title}, which has no radii.")
         if self.paper.radii and any(math.isinf(getattr(run.radii, block)) for block in run.model.blocks):

@@ -109,7 +109,7 @@ def require_exact(study: Study) -> None:
     """Refuse what the exact error cannot do, before the model is built."""
     if not study.algorithm.is_linear:
         raise InputError(f"{study.algorithm.title} is not linear, so only `simulate` gives its error.")
-    require_within_limits(study.algorithm, study.problem, "exact")
+    require_within_limits(study.algorithm, study.problem, "exact", sampling=study.draws)
 
 
 def _answer(result: Exact) -> Document:

@@ -206,6 +206,8 @@ class Answer(Result):
         for each in study.algorithm.parameters:
             if each.name in study.settings.given_parameters():
                 parts.append(f"{each.letter or each.name} = {premise(study.parameters[each.name])}")
+        if study.draws == "iid":
+            parts.append("i.i.d. samples")
         if self.run and self.run.average_from is not None:
             parts.append(f"averaged from step {premise(self.run.average_from)}")
         return ", ".join([*parts, *filter(None, [self.radii.words * radii])])
