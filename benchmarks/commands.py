@@ -2,9 +2,9 @@
 
     python benchmarks/commands.py [--part PART]... [--only TEXT] [--limit SECONDS]
 
-Each command runs in a new process. A quick one runs alone, and the median of three runs is shown. The others
-run once, two at a time, each on one thread, and are stopped at a time limit. Jobs that would take the script
-past eight minutes are left out, and marked so. Unix only.
+Each command runs in a new process. For a quick one the median of three runs is shown. The others run once, and
+are stopped at a time limit. Jobs that would take the script past a quarter of an hour are left out, and
+marked so. Unix only.
 """
 
 import os
@@ -15,7 +15,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -75,9 +75,8 @@ CURVES = {
 }
 
 PARTS = ("quick", "large", "kinds", "curves")
-ALL_SECONDS = 450  # for the commands; the curves take a few more
+ALL_SECONDS = 900  # for the commands; the curves take a few more
 LARGE_SECONDS = 45
-ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "LOKY_MAX_CPU_COUNT"], "1")
 ENDINGS = {0: "", 1: "contradicted", 2: "refused"}
 
 
@@ -100,7 +99,7 @@ class Bench:
     only: str
     deadline: float
 
-    def measure(self, command: str, limit: float, environment: dict[str, str]) -> Outcome:
+    def measure(self, command: str, limit: float) -> Outcome:
         if self.only not in command or time.monotonic() + limit > self.deadline:
             return Outcome("not run")
         with tempfile.TemporaryFile("w+") as errors:
@@ -110,7 +109,6 @@ class Bench:
                 stdout=subprocess.DEVNULL,
                 stderr=errors,
                 cwd=self.folder,
-                env=os.environ | environment,
             )
             timer = threading.Timer(limit, os.kill, [process.pid, signal.SIGTERM])
             timer.start()
@@ -123,14 +121,11 @@ class Bench:
             megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
             return Outcome(ENDINGS.get(process.returncode, "failed"), seconds, megabytes, errors.read())
 
-    def in_pairs(self, commands: list[str], limit: float) -> Iterator[Outcome]:
-        with ThreadPoolExecutor(2) as pool:
-            for command, outcome in zip(
-                commands, pool.map(lambda each: self.measure(each, limit, ONE_THREAD), commands), strict=True
-            ):
-                if outcome.message:
-                    print(f"{command}: {outcome.message.strip()}", file=sys.stderr)
-                yield outcome
+    def in_turn(self, commands: list[str], limit: float) -> Iterator[Outcome]:
+        for command in commands:
+            if (outcome := self.measure(command, limit)).message:
+                print(f"{command}: {outcome.message.strip()}", file=sys.stderr)
+            yield outcome
 
     def prepare(self, names: list[str]) -> dict[str, float]:
         """In another process, since a command's peak memory counts from that of the one that starts it."""
@@ -161,14 +156,14 @@ def heading(*titles: str) -> None:
 def quick(bench: Bench, limit: float) -> None:
     heading("`tdbounds …`", "Time and memory")
     for command in QUICK:
-        runs = [bench.measure(command, limit, {}) for _ in range(3)]
+        runs = [bench.measure(command, limit) for _ in range(3)]
         row(f"`{command}`", sorted(runs, key=lambda each: each.seconds or limit)[1])
 
 
 def large(bench: Bench) -> None:
     bench.prepare([each.split()[1] for each in LARGE if bench.only in each and ".npz" in each])
     heading("`tdbounds …`", "Time and memory")
-    for command, outcome in zip(LARGE, bench.in_pairs(LARGE, LARGE_SECONDS), strict=True):
+    for command, outcome in zip(LARGE, bench.in_turn(LARGE, LARGE_SECONDS), strict=True):
         row(f"`{command}`", outcome)
 
 
@@ -179,7 +174,7 @@ def kinds(bench: Bench, limit: float) -> None:
         commands = [
             form.format(problem=name, error=errors[name] / 10) for form in EVERY_COMMAND for name in names
         ]
-        outcomes = bench.in_pairs(commands, limit)
+        outcomes = bench.in_turn(commands, limit)
         heading("Command", *(f"{kind}, `{name}`" for kind, name in zip(KINDS, names, strict=True)))
         for form in EVERY_COMMAND:
             row(f"`{form.split()[0]}`", *(next(outcomes) for _ in names))

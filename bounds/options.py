@@ -451,9 +451,12 @@ def command(function: Callable[P, R]) -> Callable[P, R]:
 
     @wraps(function)
     def checked(*args: P.args, **keywords: P.kwargs) -> R:
+        from algorithms.base.linalg import one_thread  # it loads numpy
+
         others = {name: keywords.pop(name) for name in list(keywords) if name not in own}
         if chosen := Settings(**others).chosen():
             raise InputError(f"{function.__name__} does not use the option {min(chosen)}.")
-        return function(*args, **keywords)
+        with one_thread:
+            return function(*args, **keywords)
 
     return checked

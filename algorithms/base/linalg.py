@@ -1,13 +1,43 @@
-"""Inner products, norms and projections."""
+"""Inner products, norms and projections, and the one thread that BLAS is given."""
 
+from contextlib import ContextDecorator
+from threading import Lock
 from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
+from threadpoolctl import ThreadpoolController
 
 from algorithms.base.arrays import Floats
 
 LONG_VECTOR = 32  # from this length, a product is summed faster without being stored
+
+
+class _OneThread(ContextDecorator):
+    """Holds BLAS to one thread, as a decorator or in a `with`, and then gives the user's setting back.
+
+    numpy and scipy each carry an OpenBLAS, whose idle threads spin against the other's work. Threads also
+    make the last digits depend on the number of cores. The setting is the whole process's, so of the calls
+    that overlap, the first makes it and the last undoes it.
+    """
+
+    def __init__(self) -> None:
+        self._libraries, self._lock, self._calls = ThreadpoolController(), Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._calls:
+                self._limit = self._libraries.limit(limits=1, user_api="blas")
+            self._calls += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._calls -= 1
+            if not self._calls:
+                self._limit.restore_original_limits()
+
+
+one_thread = _OneThread()
 
 
 def spectral_norm(matrix: Floats) -> float:

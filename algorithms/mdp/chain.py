@@ -18,6 +18,7 @@ from scipy.sparse import csgraph
 
 from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.errors import InputError, SeveralClassesError
+from algorithms.base.linalg import one_thread
 from algorithms.mdp.policies import reachable
 from algorithms.mdp.problem import MDP, NAMES_LISTED
 
@@ -261,6 +262,7 @@ def _how_to_list(mdp: MDP, states: Ints) -> str:
 PANEL = 64  # states eliminated between two matrix products
 
 
+@one_thread
 def stationary_law(matrix: Floats) -> Floats:
     """Overwrites `matrix`."""
     last = len(matrix) - 1

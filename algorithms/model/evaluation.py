@@ -20,7 +20,7 @@ from scipy import linalg
 
 from algorithms.base.arrays import Bools, Floats
 from algorithms.base.errors import InputError
-from algorithms.base.linalg import Factor, fewest_rows, for_products, spectral_norm
+from algorithms.base.linalg import Factor, fewest_rows, for_products, one_thread, spectral_norm
 from algorithms.mdp.policies import policy_values, target_policy
 from algorithms.mdp.problem import Problem
 from algorithms.model.features import SMALLEST_WEIGHT, Orthonormal, Regression, spans_all_directions
@@ -46,6 +46,7 @@ class Anchor(NamedTuple):
 class PolicyEvaluation(Model):
     """`features` is [s, d], and `ratio` is per transition."""
 
+    @one_thread
     def __init__(self, problem: Problem) -> None:
         if not isinstance(problem.features, str) and problem.features.ndim != 2:
             raise InputError(
@@ -120,11 +121,13 @@ class PolicyEvaluation(Model):
         return Factor(self.C_inv_A.T)
 
     @cached_property
+    @one_thread
     def slowest_rate(self) -> float:
         """The smallest eigenvalue of −AᵀC⁻¹A, found through its inverse so that rare states keep digits."""
         return spectral_norm(self._solve(self.regression.whitening)) ** -2
 
     @cached_property
+    @one_thread
     def true_values(self) -> Floats:
         """The target policy's value in each of the chain's states; NaN where it has none."""
         mdp = self.problem.mdp
@@ -164,6 +167,7 @@ class PolicyEvaluation(Model):
             theta -= linalg.lu_solve(factors, ((A @ theta + weighted @ reward) / sizes).astype(float))
         return theta
 
+    @one_thread
     def turned_readout(self, quantity: str, basis: Floats, phi: Floats, values: Floats) -> Floats:
         """`readout` for θ = basis·x, from x's features and θ*'s values. Slow coordinates keep digits."""
         d, roots = self.dimension, np.sqrt(self.chain.stationary)[:, None]

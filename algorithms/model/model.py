@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from algorithms.base.arrays import Bools, Floats
+from algorithms.base.linalg import one_thread
 from algorithms.base.numbers import premise
 from algorithms.mdp.chain import Chain
 from algorithms.mdp.policies import behaviour_policy
@@ -55,6 +56,7 @@ class Model:
     features: Floats  # `rows` by state, or by state and action
     C: Floats
 
+    @one_thread
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self._memory: dict[Hashable, Any] = {}
@@ -77,7 +79,8 @@ class Model:
     def remembered(self, function: Callable[..., T], *arguments: Hashable) -> T:
         """function(model, *arguments), which is computed only the first time that it is asked for."""
         if (key := (function, *arguments)) not in self._memory:
-            self._memory[key] = function(self, *arguments)
+            with one_thread:
+                self._memory[key] = function(self, *arguments)
         return self._memory[key]
 
     def __getstate__(self) -> dict[str, Any]:

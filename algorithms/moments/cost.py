@@ -11,9 +11,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from algorithms.base.errors import InputError, LimitError
+from algorithms.base.linalg import one_thread
 from algorithms.mdp.chain import Chain
 from algorithms.mdp.policies import behaviour_policy
 from algorithms.mdp.problem import Problem
@@ -40,7 +40,6 @@ MOST_REPEATS = 32  # a power of L is applied up to this often, which is cheaper 
 CANCELLATION = 1e-6  # a variance below this share of the squared bias is left to the centred squaring
 CENTRED_SLOWER = 6
 LOADING_SECONDS = 0.5  # numba and the cached kernel
-FEWEST_FOR_THREADS = 1_500  # moments; with fewer, BLAS threads spend longer waiting than working
 
 
 def squarings(steps: int) -> int:
@@ -301,6 +300,5 @@ def _least_size(algorithm: type[Algorithm], problem: Problem) -> Size:
 @contextmanager
 def arithmetic_for(size: Size) -> Iterator[None]:
     """Overflow passes in silence, since unstable stepsizes cause it and the results report it."""
-    threads = None if size.unknowns >= FEWEST_FOR_THREADS else 1
-    with np.errstate(all="ignore"), threadpool_limits(threads, user_api="blas"):
+    with np.errstate(all="ignore"), one_thread:
         yield

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from algorithms.base.errors import InputError, LimitError
 from algorithms.base.progress import silent
@@ -274,3 +275,17 @@ def test_constant_stepsizes_on_a_small_problem_do_not_load_numba():
         "sys.exit('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_blas_has_one_thread_during_the_work_and_the_users_own_afterwards():
+    def threads():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    def watch(done, total):
+        model_of("coin")  # work within work must not give the threads back
+        seen.update(threads())
+
+    seen = set()
+    with threadpool_limits(3, user_api="blas"):
+        exact_error(model_of("coin"), Polynomial(0.01, 0.1), 100, progress=watch)
+        assert (seen, threads()) == ({1}, {3})
