@@ -2,8 +2,8 @@
 
     python benchmarks/commands.py [--part PART]... [--only TEXT] [--limit SECONDS]
 
-Each command runs in a new process. For a quick one the median of three runs is shown. The others run once, and
-are stopped at a time limit. Jobs that would take the script past a quarter of an hour are left out, and
+Each command runs in a new process. For a quick one the median of three runs is shown. The others run once,
+and are stopped at a time limit. Jobs that would take the script past a quarter of an hour are left out, and
 marked so. Unix only.
 """
 
