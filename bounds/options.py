@@ -279,6 +279,18 @@ class _Sampling(_Search, total=False):
     runs: Annotated[Numeric, Option("The number of simulated runs.", whole(1, 10**6), "N", 64)]
 
 
+class _Confidence(TypedDict, total=False):
+    confidence: Annotated[
+        Numeric,
+        Option(
+            "That of the statistical bounds. For plan, the share of the runs that must reach the error.",
+            real(0.01, 0.999),
+            "P",
+            usual="0.95; for plan, their mean",
+        ),
+    ]
+
+
 class _OfATheorem(_Run, _Draws, _Offset, _Schedule, _Reading, _Theorem, total=False): ...
 
 
@@ -297,7 +309,11 @@ class BoundOptions(_OfATheorem, total=False): ...
 class ExactOptions(_OfATheorem, total=False): ...
 
 
-class SimulateOptions(_OfATheorem, _Sampling, total=False):
+class SimulateOptions(_OfATheorem, _Sampling, _Confidence, total=False):
+    share: Annotated[
+        Numeric,
+        Option("The share of the runs that a statistical bound covers.", real(0.01, 0.9999), "P", 0.95),
+    ]
     projection: Annotated[
         bool | None,
         Option(
@@ -327,14 +343,19 @@ class CertifyOptions(_OfATheorem, total=False):
 
 
 class PlanOptions(
-    _Model, _Draws, _Stepsizes, _Decay, _Offset, _Schedule, _Radii, _Reading, _Theorem, _Search, total=False
+    _Model,
+    _Draws,
+    _Stepsizes,
+    _Decay,
+    _Offset,
+    _Schedule,
+    _Radii,
+    _Reading,
+    _Theorem,
+    _Search,
+    _Confidence,
+    total=False,
 ):
-    confidence: Annotated[
-        Numeric,
-        Option(
-            "The share of the runs that must reach the error.", real(0.01, 0.999), "P", usual="their mean"
-        ),
-    ]
     budget: Annotated[
         Numeric, Option("Roughly the most seconds of one core for a search.", real(0.1, 1e6), "S", 30)
     ]

@@ -13,7 +13,7 @@ The softmax, the tracking error, J and ∇J restate those of `algorithms.greedy_
 
 from bisect import bisect_left
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -238,6 +238,17 @@ class GreedyGQLearner(Learner):
 
     def output(self, batch: Batch) -> Floats:
         return self.in_model(batch.weights[OUTPUT])
+
+    def further_results(self, batches: list[Batch]) -> dict[str, Any]:
+        schedule, starts = batches[0].schedule, self.edges[:-1]
+        turns = np.array(sorted({*starts, *(step for step in schedule.switches if step < self.edges[-1])}))
+        largest = np.maximum.reduceat(schedule.at(turns)[0], np.searchsorted(turns, starts)) if starts else []
+        overshoot = max(1.0, float(np.diff(self.edges) @ largest / batches[0].groups["alpha_sum"][0, 0]))
+        errors = [self._errors(each.weights[OUTPUT], each.weights[W], gradient=True) for each in batches]
+        gradients = [
+            b.by_run(each[POINTWISE.index("gradient")]) for b, each in zip(batches, errors, strict=True)
+        ]
+        return {"overshoot": dict.fromkeys(AVERAGES, overshoot), "output_gradient": np.concatenate(gradients)}
 
     def _errors(self, theta: Floats, w: Floats, gradient: bool) -> Floats:
         return self.units * self.objective.measure(self.in_model(theta), self.in_model(w), gradient)

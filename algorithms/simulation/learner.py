@@ -6,6 +6,7 @@ computes the norm only when none is left. That changes nothing, so the iterates 
 """
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -111,6 +112,10 @@ class Learner:
     def output(self, batch: Batch) -> Floats:
         """[group, feature, run]: the θ that the algorithm returns."""
         raise NotImplementedError
+
+    def further_results(self, batches: list[Batch]) -> dict[str, Any]:
+        """The fields of a `SimulationResult` that only this algorithm has, once its runs are complete."""
+        return {}
 
     def in_model(self, weights: Floats) -> Floats:
         """From stored weights to the model's, as [group, feature, run]."""

@@ -59,6 +59,11 @@ class SimulationResult:
         to it, and there is no `theta`.
     theta : ndarray or None
         [run, feature]: the last iterate, the average if one was asked for, or Greedy-GQ's random output.
+    overshoot : dict of str to float
+        For each average that is estimated from a sample of the steps, the most by which a run's last
+        estimate can exceed its largest term, as a factor. It is 1 under constant stepsizes.
+    output_gradient : ndarray or None
+        For Greedy-GQ, ‖∇J‖² at each run's random output, whether or not the run left the balls.
     """
 
     steps: list[int]
@@ -69,3 +74,5 @@ class SimulationResult:
     seconds: float
     diverged_at: int | None
     theta: Floats | None
+    overshoot: dict[str, float] = field(default_factory=dict)
+    output_gradient: Floats | None = None

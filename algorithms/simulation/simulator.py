@@ -258,6 +258,7 @@ def _summarise(
         seconds=seconds,
         diverged_at=None if diverged_at == NEVER else diverged_at,
         theta=theta,
+        **({} if theta is None else learner.further_results(batches)),
     )
 
 

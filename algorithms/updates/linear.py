@@ -9,7 +9,7 @@ import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
-from algorithms.base.linalg import unit
+from algorithms.base.linalg import spectral_norm, unit
 from algorithms.mdp.problem import Problem
 from algorithms.model.evaluation import PolicyEvaluation
 from algorithms.updates.algorithm import Algorithm
@@ -144,6 +144,15 @@ class LinearAlgorithm(PolicyEvaluation, Algorithm):
         with suppress(InputError):
             return system.readout(quantity) is not None
         return False
+
+    def largest_value(self, quantity: str, radii: Floats) -> float:
+        """An upper bound on ‖M_θ·θ + M_w·w + m‖² over the balls, but for rounding, in the user's units."""
+        readout = self.readout(quantity)
+        parts = np.split(readout[:, :-1], len(self.blocks), axis=1)
+        moved = (
+            self.scale * spectral_norm(part) * R for part, R in zip(parts, radii, strict=False) if part.any()
+        )
+        return float(sum(moved) + np.linalg.norm(readout[:, -1] - parts[0] @ self.theta_star)) ** 2
 
     def starting_value(self, quantity: str) -> float:
         return float(np.sum((self.readout(quantity) @ self.system.first) ** 2))

@@ -177,6 +177,14 @@ def proved_caps(model: GreedyGQ, radius: float) -> tuple[float, float]:
     return min(lemma_w, cap(np.eye(model.dimension))), min(lemma_gradient, gradient)
 
 
+def largest_value(run: Run[GreedyGQ], quantity: str) -> float:
+    """An upper bound on a quantity over the balls. J is at most ‖ω*‖², since no feature is longer than 1."""
+    values = Analysis(s.sheet, MEASUREMENTS, run).values()
+    if quantity.endswith("tracking"):
+        return float(values.for_user(s.trivial_tracking)) if run.radii.w < np.inf else np.inf
+    return float(values[s.max_w_star] ** 2 if quantity == "mspbe" else values.for_user(s.trivial_error))
+
+
 def _reach(model: GreedyGQ, duration: float) -> Reach:
     found = model.remembered(Flow).reach(duration)
     if found.lost_at is not None:

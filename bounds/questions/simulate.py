@@ -12,6 +12,7 @@ from algorithms.base.numbers import above, counted, text
 from algorithms.base.options import real
 from algorithms.model.model import UNBOUNDED
 from algorithms.simulation import Curve, SimulationResult, require_within_limits
+from algorithms.simulation.cost import MAX_KEPT, MAX_RUNS, MAX_UPDATES
 from algorithms.tuning.goal import quantile
 from bounds.media.document import Document, Heading, Notation, Paragraph, aside, curve_table
 from bounds.media.figures import (
@@ -27,6 +28,7 @@ from bounds.media.figures import (
 )
 from bounds.media.records import Key, to_json
 from bounds.methods.method import About
+from bounds.methods.statistical import MeanBound, QuantileBound, cap_of
 from bounds.options import SimulateOptions, command, read
 from bounds.questions.result import Answer
 from bounds.study import Study
@@ -46,6 +48,10 @@ class Simulation(Answer):
     with 95% confidence, which the JSON has as `projected_at_most` or `exited_at_most`. A run that overflows
     ends the curves before `diverged_at`. `seconds` leaves out compilation. In Python, `theta` is the runs'
     outputs, as [run, feature].
+
+    `quantile_bound` and `mean_bound` are statistical, for the last step, and hold whatever the error's law.
+    The first needs enough runs, and the second needs balls. Greedy-GQ's error is the mean of ‖∇J‖² at its
+    random output, so its `quantile_bound` is for that output.
     """
 
     question = "simulate"
@@ -105,10 +111,35 @@ class Simulation(Answer):
         return {share: self.quantile(share) for share in SHARES}
 
     @property
+    def confidence(self) -> float:
+        return self.study.settings.confidence or CONFIDENCE
+
+    @Key
+    def quantile_bound(self) -> QuantileBound | None:
+        values = self._values_at_one_step
+        return (
+            None if values is None else QuantileBound.of(values, self.study.settings.share, self.confidence)
+        )
+
+    @Key
+    def mean_bound(self) -> MeanBound | None:
+        cap = cap_of(self.run, self.quantity, self.found) if self.diverged_at is None else None
+        return (
+            None if cap is None else MeanBound.of(self.curves[self.quantity].values[-1], cap, self.confidence)
+        )
+
+    @property
+    def _values_at_one_step(self) -> Floats | None:
+        """A quantile of an average's estimates would say nothing of the average."""
+        if self.quantity in self.found.overshoot:
+            return self.found.output_gradient if self.quantity == "error" else None
+        return self.curves[self.quantity].values[-1] if self.diverged_at is None else None
+
+    @property
     def edge_bound(self) -> float:
         """By the method of Clopper and Pearson."""
         met = round(self.edge_share * self.runs)
-        return float(betaincinv(met + 1, self.runs - met, CONFIDENCE)) if met < self.runs else 1.0
+        return float(betaincinv(met + 1, self.runs - met, self.confidence)) if met < self.runs else 1.0
 
     @property
     def projected(self) -> float | None:
@@ -129,7 +160,7 @@ class Simulation(Answer):
             for name, curve in self.curves.items()
             for column in ((self.labels[name], curve.mean, 4), ("±", curve.stderr, 2))
         ]
-        blocks = [*self.opening(), *_answer(self), *remarks(self), curve_table(self.steps, means)]
+        blocks = [*self.opening(), *answer(self), *remarks(self), curve_table(self.steps, means)]
         if self.runs > 1 and self.steps:
             shares = [(f"{share:.0%}", curve, 4) for share, curve in self.quantiles.items()]
             heading = f"Quantiles of {of_one_run(self.study.quantity.label)} over the runs"
@@ -171,7 +202,7 @@ def simulate(problem: Any, **options: Unpack[SimulateOptions]) -> Simulation:
     return Simulation(study, run, quantity, study.sampling.estimate(run, quantity).detail)
 
 
-def _answer(result: Simulation) -> Document:
+def answer(result: Simulation) -> Document:
     if result.diverged_at is not None:
         return []
     spread = "" if result.stderr is None else f", with a standard error of {text(result.stderr[-1], 2)}"
@@ -180,7 +211,34 @@ def _answer(result: Simulation) -> Document:
         f"{result.about} algorithm put the {result.study.quantity.meaning} at "
         f"{text(result.mean[-1])}{spread}."
     )
-    return [Paragraph(sentence)]
+    sentences = [sentence]
+    sure, share = f"With {percent(result.confidence)} confidence", result.study.settings.share
+    if found := result.quantile_bound:
+        what = "return a θ with ‖∇J‖²" if result.quantity in result.found.overshoot else "end"
+        sentences.append(f"{sure}, {percent(share)} of all runs {what} at or below {above(found.value)}.")
+    elif result.quantity not in result.found.overshoot or result.quantity == "error":
+        runs = QuantileBound.fewest_runs(share, result.confidence)
+        sentences.append(f"A statistical bound for {percent(share)} of all runs needs --runs {runs}.")
+    if mean := result.mean_bound:
+        cap = f"since no run can exceed {above(mean.cap)}"
+        sentences += [f"{sure}, the mean is at most {above(mean.value)}, {cap}.", *more_runs(result)]
+    elif result.radii == UNBOUNDED:
+        sentences.append("No sample bounds the mean without balls, which --projection gives.")
+    return [Paragraph("\n".join(sentences))]
+
+
+def more_runs(result: Simulation) -> list[str]:
+    """How to bring the bound on the mean close, if more runs would."""
+    if not (result.mean_bound and (runs := result.mean_bound.runs_for_twice)):
+        return []
+    kept = runs * (result.run.model.coordinates.basis.shape[0] + len(result.steps))
+    if runs > MAX_RUNS or kept > MAX_KEPT or runs * result.run.steps > MAX_UPDATES:
+        return [f"Twice the mean is out of the simulator's reach: it needs {text(runs, 2)} runs."]
+    return [f"--runs {runs} should bring the bound on the mean within twice the mean."]
+
+
+def percent(share: float) -> str:
+    return f"{share * 100:.10g}%"
 
 
 def of_one_run(label: str) -> str:
@@ -195,7 +253,7 @@ def remarks(result: Simulation) -> Document:
         overflow = f"A run's weights blew up at step {result.diverged_at:,}, so the curve ends before it."
         blocks.append(Paragraph(overflow, "bad", "Diverged."))
     if result.caveat:
-        most = f"q is at most {above(result.edge_bound, 2)}, with {CONFIDENCE:.0%} confidence"
+        most = f"q is at most {above(result.edge_bound, 2)}, with {percent(result.confidence)} confidence"
         blocks += result.warning(f"Here {met_an_edge(result)} left, so {most}.")
     elif result.radii != UNBOUNDED:
         often = f", on {text(100 * result.projected_step_share, 2)}% of all steps"

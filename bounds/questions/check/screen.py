@@ -49,7 +49,8 @@ def in_full(result: Findings) -> Document:
 
 def summary(result: Findings, *more: str) -> Document:
     title = f"{result.title}: {result.settings_in_words(radii=False)}, {counted(result.bound.steps, 'step')}"
-    sentences = [*_scope(result), _verdict(result), *_gaps(result), *result.remarks, *more]
+    advice = simulate.more_runs(result.simulation) if result.simulation and _shows_mean_bound(result) else []
+    sentences = [*_scope(result), _verdict(result), *_gaps(result), *advice, *result.remarks, *more]
     return [
         Heading(title, 1),
         *result.about_problem(),
@@ -63,6 +64,7 @@ def summary(result: Findings, *more: str) -> Document:
 
 def _table(result: Findings) -> Table:
     rows = [_simulated(each, result) for each in (result.plain_simulation, result.simulation) if each]
+    rows += _statistical(result)
     if exact := result.exact:
         value = "∞" if exact.diverged_at is not None else text(exact.mean[-1])
         rows.append(
@@ -87,6 +89,25 @@ def _simulated(simulation: Simulation, result: Findings) -> list[str]:
     if simulation.edge_share:
         notes.append(f"{round(simulation.edge_share * simulation.runs):,} met an edge")
     return [f"Simulated, {runs}", f"  {text(simulation.mean[-1])}", "; ".join(notes)]
+
+
+def _statistical(result: Findings) -> list[list[str]]:
+    """The details have those that are left out: beside a certificate, or where there are two simulations."""
+    if not (simulation := result.simulation):
+        return []
+    rows, sure = [], f"at {simulate.percent(simulation.confidence)} confidence"
+    if (found := simulation.quantile_bound) and not result.plain_simulation:
+        whose = "outputs" if simulation.quantity in simulation.found.overshoot else "runs"
+        rows.append(
+            [f"Statistical, {simulate.percent(found.share)} of {whose}", f"≤ {above(found.value)}", sure]
+        )
+    if _shows_mean_bound(result) and (mean := simulation.mean_bound):
+        rows.append([f"Statistical, {simulation.about} mean", f"≤ {above(mean.value)}", sure])
+    return rows
+
+
+def _shows_mean_bound(result: Findings) -> bool:
+    return not (result.certificate and result.certificate.certified)
 
 
 def _theorem(result: Findings) -> list[str]:
@@ -204,5 +225,5 @@ def account(result: Findings) -> Document:
     if not (result.simulation and result.simulation.caveat):
         blocks += result.warning("No simulation estimates q here.")
     if result.simulation:
-        blocks += simulate.remarks(result.simulation)
+        blocks += [*simulate.answer(result.simulation), *simulate.remarks(result.simulation)]
     return blocks + aside(Credit.joined([found.credit if found else None, result.bound.credit]))
