@@ -289,5 +289,5 @@ def test_without_flint_it_says_how_to_get_it():
     with mock.patch.dict(sys.modules, flint=None):
         for name in ("rigorous", "tables", "enclosure"):
             del sys.modules[f"algorithms.certificate.{name}"]
-        with pytest.raises(InputError, match=r"tdbounds\[rigorous\]"):
+        with pytest.raises(InputError, match="pip install python-flint"):
             certify(COIN, rigorous=True)

@@ -232,5 +232,5 @@ def test_a_malformed_table_is_refused():
 
 def test_a_missing_extra_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "gymnasium", None)
-    with pytest.raises(InputError, match=r'pip install "tdbounds\[gym\]"'):
+    with pytest.raises(InputError, match="pip install gymnasium"):
         load("gym:FrozenLake-v1")
