@@ -122,7 +122,7 @@ class _Draws(TypedDict, total=False):
             "One trajectory, or independent transitions from the stationary law.",
             one_of(("markov", "iid")),
             "markov|iid",
-            usual="markov",
+            usual="markov, or the only one that the chosen theorem covers",
             swept=True,
         ),
     ]
@@ -202,7 +202,8 @@ class _Quantity(TypedDict, total=False):
     quantity: Annotated[
         Words,
         Option(
-            "error, tracking, msve or mspbe. Greedy-GQ has no msve, and has gradient and pointwise-tracking.",
+            "error, tracking, msve, mspbe or weighted-error. Greedy-GQ has error, tracking, mspbe, gradient "
+            "and pointwise-tracking.",
             str,
             "NAME",
             "error",
@@ -256,7 +257,7 @@ class _Theorem(_Analysis, _Goal, total=False):
     theorem: Annotated[
         str | None,
         Option(
-            "1, 1-displays, 2, 3 or recursion for xu-zou-liang, 1 or recursion for wang-zou, and 3a, 3b or "
+            "1, 1-displays, 2, 3 or recursion for xu-zou-liang, 1 or recursion for wang-zou, and 2a to "
             "3c for bhandari-russo-singal.",
             str,
             "NAME",

@@ -16,7 +16,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 from algorithms.base.errors import InputError, SeveralClassesError
 from algorithms.base.options import declared, listing_options
 from algorithms.mdp.mixing import Distance, Envelope
-from algorithms.model.coordinates import UserCoordinates
 from algorithms.model.model import UNBOUNDED, Radii
 from algorithms.sources import load
 from algorithms.stepsizes import Schedule
@@ -24,6 +23,7 @@ from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.quantities import Quantity
 from algorithms.updates.run import Run
 from bounds.analysis.balls import default_radii
+from bounds.analysis.view import View
 from bounds.core.editions import Edition
 from bounds.media.records import to_json
 from bounds.methods.recipe import Recipe, with_schedule
@@ -48,11 +48,12 @@ def foreign_options(algorithm: type[Algorithm]) -> set[str]:
 
 
 @listing_options
-class Study(UserCoordinates):
+class Study(View):
     """One problem under one choice of options.
 
-    `theta_star`, `features`, `true_values`, `A`, `B`, `C`, `b`, `schedule` and `radii` are in your own
-    coordinates. `model` and `values()` belong to the problem as it is scaled for the theorems.
+    `theta_star`, `theta0`, `features`, `true_values`, `A`, `B`, `C`, `b`, `mean`, `schedule` and `radii` are
+    in your own coordinates. `model` belongs to the problem as it is scaled to ‖φ‖ ≤ 1, and so does `values()`
+    for a paper that assumes that.
 
     Parameters
     ----------
@@ -112,7 +113,9 @@ class Study(UserCoordinates):
     @property
     def draws(self) -> str:
         """How the run's transitions are sampled."""
-        return self.settings.sampling or "markov"
+        if self.settings.sampling or not self._names_a_theorem:
+            return self.settings.sampling or "markov"
+        return "iid" if self._theorem_sets_draws else "markov"
 
     @cached_property
     def has_model(self) -> bool:
@@ -141,7 +144,13 @@ class Study(UserCoordinates):
         paper, name = self.paper, self.settings.theorem
         theorems = {theorem.name: theorem for theorem in paper.theorems}
         if name is None:
-            return paper.default_theorem(self.recipe.schedule) if paper.default_theorem else paper.theorems[0]
+            usual = (
+                paper.default_theorem(self.recipe.schedule) if paper.default_theorem else paper.theorems[0]
+            )
+            sampling = self.settings.sampling
+            return next(
+                (each for each in (usual, *paper.theorems) if sampling in paper.samplings(each)), usual
+            )
         if name not in theorems:
             raise InputError(f"--theorem must be one of {', '.join(theorems)} for {paper.authors}.")
         return theorems[name]
@@ -206,7 +215,7 @@ class Study(UserCoordinates):
         """With None they are the theorem's, which may be none. Projection then has defaults of its own."""
         if projection is False:
             return UNBOUNDED
-        return default_radii(self._theorems_run) if projection and not self.paper.radii else self.radii
+        return default_radii(self._theorems_run) if projection and not self.method.radii else self.radii
 
     @cached_property
     def _theorems_run(self) -> Run:
@@ -248,6 +257,7 @@ class Study(UserCoordinates):
             for paper, name in named.items()
             if paper.covers(self.algorithm) and not paper.is_ours
             for theorem in paper.theorems
+            if self.draws in paper.samplings(theorem)
         ]
 
     def options_of(self, command: str) -> list[str]:
@@ -260,9 +270,13 @@ class Study(UserCoordinates):
             has_defaults = bool(self.settings.projection)
             idle |= {"mixing"} | ({"r_theta", "r_w"} if command == "exact" else set())
             idle |= set() if has_defaults and self._edition_sets_radii else {"edition"}
-            if not (theorem and (theorem.prescribes or theorem.is_of_average)):
+            if not (theorem and (theorem.prescribes or theorem.is_of_average or self._theorem_sets_draws)):
                 idle |= {"theorem"} if has_defaults else {"theorem", "paper"}
         return [name for name in TAKEN_BY[command] if name not in idle]
+
+    @property
+    def _theorem_sets_draws(self) -> bool:
+        return "markov" not in self.paper.samplings(self.theorem)
 
     @cached_property
     def _edition_sets_radii(self) -> bool:

@@ -25,6 +25,8 @@ NAMES = {
     "tracking": "mean tracking error",
     "msve": "mean value error (MSVE)",
     "mspbe": "mean MSPBE",
+    "weighted-error": "mean weighted squared error",
+    "own-error": "mean squared distance from the fixed point",
 }
 FLOOR_ACTS = (
     " The exact error is so small that a share of it would need absurd radii, so the bound may exceed it by "

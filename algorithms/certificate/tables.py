@@ -99,8 +99,13 @@ class EnclosedProblem:
         ideal_w = (weighted @ phi).inverse() @ residual
         if quantity == "mspbe":
             return residual.mT @ ideal_w
-        if quantity == "error":
+        if quantity in ("error", "weighted-error"):
             readout = residual[:, :d].inverse() @ residual
+            if quantity == "weighted-error":
+                return readout.mT @ (weighted @ phi) @ readout
+        elif quantity == "own-error":
+            mean = np.sum((self.stationary @ self.leaving)[:, None, None] * self.F[:, :-1], axis=0)
+            readout = (mean[:, :-1].inverse() @ mean)[:d]
         elif self.model.has_papers_w:
             readout = units[d:-1] - ideal_w
         else:

@@ -9,7 +9,7 @@ import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
-from algorithms.base.linalg import spectral_norm, unit
+from algorithms.base.linalg import fewest_rows, spectral_norm, unit
 from algorithms.mdp.problem import Problem
 from algorithms.model.evaluation import PolicyEvaluation
 from algorithms.updates.algorithm import Algorithm
@@ -44,6 +44,7 @@ class LinearAlgorithm(PolicyEvaluation, Algorithm):
     name, title = "linear", "any linear algorithm"
     quantities, is_linear = OF_EVALUATION, True
     has_papers_w: ClassVar[bool] = False  # w estimates −C⁻¹(Aθ + b), which the tracking error is then from
+    has_own_fixed_point: ClassVar[bool] = False  # θ settles at some θ°, and "own-error" is measured from that
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
@@ -51,7 +52,8 @@ class LinearAlgorithm(PolicyEvaluation, Algorithm):
             cls.has_papers_w = vars(cls).get("has_papers_w", False)
         has_w = cls.w_direction is not LinearAlgorithm.w_direction
         cls.blocks = ("theta", "w") if has_w else ("theta",)
-        cls.quantities = {name: each for name, each in OF_EVALUATION.items() if has_w or name != "tracking"}
+        has = {"tracking": has_w, "own-error": cls.has_own_fixed_point}
+        cls.quantities = {name: each for name, each in OF_EVALUATION.items() if has.get(name, True)}
 
     def __init__(self, problem: Problem, *values: float, **parameters: float) -> None:
         super().__init__(problem)
@@ -111,11 +113,20 @@ class LinearAlgorithm(PolicyEvaluation, Algorithm):
         return matrix if "w" in self.blocks else np.delete(matrix, slice(self.dimension, -1), axis=1)
 
     def turned_readout(self, quantity: str, basis: Floats, phi: Floats, values: Floats) -> Floats:
+        if quantity == "weighted-error":
+            rows = fewest_rows((np.sqrt(self.chain.stationary)[:, None] * phi).astype(float))
+            return np.hstack([rows, np.zeros((len(rows), self.dimension + 1))])
+        if quantity == "own-error":
+            offset = (self.theta_star - self.own_theta_star)[:, None]
+            return np.hstack([basis, np.zeros_like(basis), offset]) / self.scale
         if quantity != "tracking" or (own := self._own_w_star) is None:
             return super().turned_readout(quantity, basis, phi, values)
         return np.hstack([-own[:, :-1] @ basis, np.eye(self.dimension), -own[:, -1:]]) / self.scale
 
     def sensitivity(self, quantity: str) -> float:
+        if quantity == "own-error":
+            terms = np.linalg.norm([self.theta_star, self.own_theta_star]) + self.r_max
+            return terms * np.linalg.cond(self.system.mean_field[:-1, :-1]) / self.scale
         if quantity != "tracking" or (own := self._own_w_star) is None:
             return super().sensitivity(quantity)
         terms = np.linalg.norm(np.abs(own) @ np.append(np.abs(self.theta_star), 1)) + self.r_max
@@ -125,6 +136,14 @@ class LinearAlgorithm(PolicyEvaluation, Algorithm):
         if (own := self._own_w_star) is None:
             return super().w_star(theta)
         return (theta - self.theta_star) @ own[:, :-1].T + own[:, -1]
+
+    @cached_property
+    def own_theta_star(self) -> Floats:
+        """θ°, at which the mean update is zero."""
+        field, drift = np.hsplit(self.system.mean_field[:-1], [-1])
+        if np.linalg.matrix_rank(unit(field), rtol=1e-9) < len(field):
+            raise InputError(f"{self.title} has no single fixed point on this problem.")
+        return self.theta_star - np.linalg.solve(field, drift)[: self.dimension, 0]
 
     @cached_property
     def _own_w_star(self) -> Floats | None:

@@ -50,6 +50,19 @@ OF_EVALUATION = _by_name(
         0,
     ),
     Quantity("mspbe", "E MSPBE(θ_t)", r"\mathbb{E}\,\mathrm{MSPBE}(\theta_t)", _MSPBE, 0),
+    Quantity(
+        "weighted-error",
+        "E‖θ_t − θ*‖²_C",
+        r"\mathbb{E}\|\theta_t - \theta^*\|_C^2",
+        "mean squared distance from the values of θ to those of the TD solution",
+        0,
+    ),
+    Quantity(
+        "own-error",
+        "E‖θ_t − θ°‖²",
+        r"\mathbb{E}\|\theta_t - \theta^\circ\|^2",
+        "mean squared distance from θ to the algorithm's own fixed point",
+    ),
 )
 OF_CONTROL = _by_name(
     Quantity("error", "avg E‖∇J(θ_t)‖²", rf"\operatorname{{avg}}\,{_GRADIENT}", f"{_SLOPE} over the run", -2),

@@ -12,6 +12,7 @@ from algorithms.mdp import mixing
 from algorithms.mdp.distances import Distance, Walk
 from algorithms.model.model import Model
 from algorithms.updates.run import Run
+from bounds.analysis.view import View, call
 from bounds.core.assumption import NotApplicableError
 from bounds.core.constant import Constant
 from bounds.core.editions import Edition
@@ -19,12 +20,14 @@ from bounds.core.sheet import Sheet
 from bounds.core.values import Values
 from bounds.media.progress import progress_bar
 
-# Each is called with the model, and then with the values of the symbols that it is `measured_at`.
+# Each is called with a `View`, or under `unit_features` with the model, and then with the values of the
+# symbols that it is `measured_at`.
 Measurements = Mapping[Constant, Callable[..., Number]]
 
 OF_THE_MODEL: dict[str, Callable[[Any], Number]] = {
     "gamma": lambda model: model.gamma,
     "r_max": lambda model: model.r_max,
+    "phi_max": lambda model: np.linalg.norm(model.rows, axis=1).max(),
     "lambda": lambda model: model.regression.smallest_eigenvalue,
     "norm_theta0": lambda model: np.linalg.norm(model.theta0),
     "norm_w0": lambda model: np.linalg.norm(model.w0),
@@ -32,6 +35,7 @@ OF_THE_MODEL: dict[str, Callable[[Any], Number]] = {
     "norm_theta_star": lambda model: np.linalg.norm(model.theta_star),
     "norm_e0": lambda model: np.linalg.norm(model.theta0 - model.theta_star),
 }
+OF_THE_FEATURES = {"phi_max": -1, "lambda": -2}  # the degrees that they would have
 
 
 @dataclass(frozen=True)
@@ -61,31 +65,37 @@ class Mixing:
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """One paper's symbols on one run. `goal` is an error to reach, for a theorem that plans for one."""
+    """One paper's symbols on one run. `goal` is an error to reach, for a theorem that plans for one.
+
+    With `unit_features` the values are in the model's coordinates, and otherwise in the user's.
+    """
 
     sheet: Sheet
     measurements: Measurements
     run: Run
     envelope: tuple[float, float] | None = None
     goal: float | None = None
+    unit_features: bool = True
+
+    @property
+    def scale(self) -> float:
+        return self.run.model.scale if self.unit_features else 1.0
 
     @property
     def mixing(self) -> Mixing:
         return Mixing(self.run.model, self.envelope)
 
     def values(self, edition: str = Edition.CORRECTED) -> Values:
-        """In the model's coordinates."""
         model, roles = self.run.model, self.sheet.roles
         if self.envelope:
             # A false one is refused even where no formula reads it.
             model.remembered(_verified, self.envelope)
-        by_role = {roles[role]: measure for role, measure in OF_THE_MODEL.items() if role in roles}
         measured: dict[Constant, Callable[[Values], Number]] = {
-            symbol: partial(_measured, model, measure, symbol)
-            for symbol, measure in {**by_role, **self.measurements}.items()
+            roles[role]: partial(self._of_model, role) for role in OF_THE_MODEL if role in roles
         }
+        measured |= {symbol: partial(self._measured, symbol) for symbol in self.measurements}
         measured |= {roles[part]: partial(self._of_envelope, part) for part in ("m", "rho") if part in roles}
-        return Values(edition, self.numbers(), measured, model.scale, progress_bar)
+        return Values(edition, self.numbers(), measured, self.scale, progress_bar)
 
     def numbers(self, *only: str) -> dict[Constant, Number]:
         """What the run sets, or only the symbols with these roles."""
@@ -97,6 +107,8 @@ class Analysis:
             "beta": beta or alpha,  # without w any ratio will do
             "alpha_decay": schedule.alpha_decay,
             "beta_decay": schedule.beta_decay,
+            "offset": schedule.offset,
+            "average_from": run.average_from,
             "blocks": schedule.blocks,
             "span": run.steps,
             "R_theta": run.radii.theta,
@@ -104,17 +116,28 @@ class Analysis:
             "goal": self.goal,
         }
         return {
-            roles[role]: precise(by_role[role]) * precise(run.model.scale) ** roles[role].definition.degree
+            roles[role]: precise(by_role[role]) * precise(self.scale) ** roles[role].definition.degree
             for role in only or by_role
             if role in roles and by_role[role] is not None
         }
+
+    def _of_model(self, role: str, _: Values) -> Number:
+        model, degree = self.run.model, OF_THE_FEATURES.get(role, self.sheet.roles[role].definition.degree)
+        return model.remembered(OF_THE_MODEL[role]) * (self.scale / model.scale) ** degree
+
+    def _measured(self, symbol: Constant, values: Values) -> Number:
+        measure, at = (
+            self.measurements[symbol],
+            (float(values[each]) for each in symbol.definition.measured_at),
+        )
+        return self.run.model.remembered(*(measure,) if self.unit_features else (_on_view, measure), *at)
 
     def _of_envelope(self, part: str, _: Values) -> float:
         return getattr(self.mixing.envelope, part)
 
 
-def _measured(model: Model, measure: Callable[..., Number], symbol: Constant, values: Values) -> Number:
-    return model.remembered(measure, *(float(values[each]) for each in symbol.definition.measured_at))
+def _on_view(model: Any, measure: Callable[..., Number], *at: float) -> Number:
+    return call(measure, model.remembered(View), *at)
 
 
 def _walk(model: Model) -> Walk:

@@ -1,8 +1,11 @@
 """A paper is a record: which algorithms it covers, and what it claims of them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+from algorithms.base.errors import InputError
+from algorithms.mdp.chain import SAMPLINGS
 from algorithms.model.model import Radii
 from algorithms.stepsizes import Schedule
 from algorithms.updates.algorithm import Algorithm
@@ -10,7 +13,7 @@ from algorithms.updates.linear import LinearAlgorithm
 from algorithms.updates.quantities import Quantity
 from algorithms.updates.run import Run
 from bounds.analysis.lemma import Inequality, Lemma
-from bounds.analysis.measuring import Measurements
+from bounds.analysis.measuring import Analysis, Measurements
 from bounds.core.constant import Constant
 from bounds.core.erratum import Erratum
 from bounds.core.sheet import Sheet
@@ -36,8 +39,15 @@ class Paper:
     theorems : sequence of Theorem
         The first is the default, unless `default_theorem` chooses.
     measurements : mapping
-        For each symbol that has neither a formula nor a role, a function of the model. The values of the
-        symbols that it is `measured_at` follow as further arguments.
+        For each symbol that has neither a formula nor a role, a function of the problem, which has the
+        numbers of a `Study`. The values of the symbols that it is `measured_at` follow as further arguments.
+    sampling : str or sequence of str
+        What its theorems cover: "markov", "iid" or both.
+    on_policy : bool
+        Whether they need a target that is the behaviour.
+    unit_features : bool
+        Whether they assume ‖φ‖ ≤ 1. Longer features are then divided by `model.scale`, the measurements are
+        given that model, and results are converted back by the symbols' degrees.
     radii : callable, optional
         From a run and an edition to the default radii, such as `default_radii`. Without it, the paper is
         about the plain algorithm.
@@ -70,6 +80,9 @@ class Paper:
     sheet: Sheet
     theorems: Sequence[Theorem]
     measurements: Measurements = field(default_factory=dict)
+    sampling: str | Sequence[str] = "markov"
+    on_policy: bool = False
+    unit_features: bool = False
     radii: Callable[[Run, str], Radii] | None = None
     default_theorem: Callable[[Schedule], Theorem] | None = None
     trivial: Mapping[str, Constant] = field(default_factory=dict)
@@ -79,6 +92,20 @@ class Paper:
     errata: Sequence[Erratum] = ()
     lemmas: Sequence[Lemma] = ()
     inequalities: Sequence[Inequality] = ()
+
+    def __post_init__(self) -> None:
+        if unknown := {each for theorem in self.theorems for each in self.samplings(theorem)} - {*SAMPLINGS}:
+            raise InputError(f"The sampling is {' or '.join(SAMPLINGS)}, not {min(unknown)!r}.")
+
+    def samplings(self, theorem: Theorem) -> Sequence[str]:
+        """Those that one of its theorems covers. The certificate covers any."""
+        named = SAMPLINGS if self.is_ours else theorem.sampling or self.sampling
+        return (named,) if isinstance(named, str) else named
+
+    def analysis(self, run: Run, *given: Any) -> Analysis:
+        """Its symbols on a run. An envelope and a goal may be given."""
+        scales = self.unit_features or self.is_ours
+        return replace(Analysis(self.sheet, self.measurements, run, *given), unit_features=scales)
 
     def covers(self, algorithm: type[Algorithm]) -> bool:
         every_linear = LinearAlgorithm in self.algorithms and algorithm.is_linear

@@ -23,7 +23,7 @@ class Conversion(NamedTuple):
 
 def conversion_to(model: Algorithm, quantity: str) -> Conversion | None:
     """None for a quantity that the error in θ does not bound."""
-    if not model.is_linear or quantity not in ("msve", "mspbe"):
+    if not model.is_linear or quantity not in ("msve", "mspbe", "weighted-error"):
         return None
     return model.remembered(_conversion, quantity)
 

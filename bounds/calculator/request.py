@@ -147,7 +147,7 @@ class SheetRequest:
         if quantity in (None, *bounded):
             return subject, quantity or ("error" if "error" in bounded else bounded[0])
         if self.study and "error" in bounded and (conversion := conversion_to(self.study.model, quantity)):
-            gain = conversion.gain / self.study.model.scale**2
+            gain = conversion.gain / paper.analysis(self.study.run()).scale ** 2
             on_error = (each for each in subject.claims if each.quantity == "error")
             converted = [_converted(each, quantity, gain, conversion.at_solution) for each in on_error]
             return replace(subject, claims=converted), quantity

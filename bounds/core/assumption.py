@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
-
-import sympy
+from typing import TYPE_CHECKING, Any
 
 from bounds.core.editions import EVERY_EDITION, Edition
+
+if TYPE_CHECKING:  # a simulation does not wait for it
+    import sympy
 
 
 @dataclass(frozen=True)
@@ -60,23 +61,24 @@ class Assumption:
 
     Examples
     --------
+    >>> import sympy
     >>> alpha = sympy.Symbol("alpha")
     >>> Assumption("α < 1", alpha < 1, "Lower --alpha.").condition
     alpha < 1
     """
 
     statement: str
-    condition: sympy.logic.boolalg.Boolean
+    condition: "sympy.logic.boolalg.Boolean"
     advice: str | Callable[[Any], str] = ""
     fatal: bool = False
     degree: int = 0
     editions: tuple[Edition, ...] = EVERY_EDITION
 
 
-def mixes(rho: sympy.Symbol) -> Assumption:
-    return Assumption("a chain that mixes geometrically", sympy.Lt(rho, 1))
+def mixes(rho: "sympy.Symbol") -> Assumption:
+    return Assumption("a chain that mixes geometrically", rho < 1)
 
 
-def inside(statement: str, norm: sympy.Expr, radius: sympy.Symbol, flag: str) -> Assumption:
+def inside(statement: str, norm: "sympy.Expr", radius: "sympy.Symbol", flag: str) -> Assumption:
     """A ball that leaves out what the analysis needs is bad input, since the formulas give no sign of it."""
     return Assumption(statement, norm <= radius, f"Raise {flag}.", fatal=True, degree=1)

@@ -44,6 +44,8 @@ ROLES = {
     "beta": Role(r"\beta", "Stepsize of w, or the first one.", _STEPSIZE),
     "alpha_decay": Role(r"\eta_\alpha", "Decay of θ's stepsize: α_t = α/(1+t)^η_α.", _DECAY),
     "beta_decay": Role(r"\eta_\beta", "Decay of w's stepsize: β_t = β/(1+t)^η_β.", _DECAY),
+    "offset": Role("t_0", "Offset of the decay: α_t = α/(1 + t/t_0)^η_α.", {"sign": "positive"}),
+    "average_from": Role("k", "First step whose iterate is in the average.", _COUNT),
     "blocks": Role("N", "Number of blocks that halve the stepsizes.", _COUNT),
     "span": Role("t_N", "Number of steps that those blocks fill.", _COUNT),
     "R_theta": Role(r"R_\theta", "Radius of the ball that θ is projected on.", _RADIUS),
@@ -51,6 +53,7 @@ ROLES = {
     "goal": Role(r"\epsilon", "The error to reach.", {"sign": "positive", "degree": 2}),
     "gamma": Role(r"\gamma", "Discount factor.", {"domain": Range(0, 1)}),
     "r_max": Role(r"r_{\max}", "Largest absolute reward of any transition.", {}),
+    "phi_max": Role(r"\phi_{\max}", "Length of the longest feature vector.", {"sign": "positive"}),
     "lambda": Role(
         r"\lambda", "Smallest eigenvalue of E[φφᵀ].", {"sign": "positive", "domain": Range(0, 1, "(]")}
     ),
@@ -64,6 +67,13 @@ ROLES = {
     "norm_theta_star": Role(r"\|\theta^*\|", "Length of θ* = −A⁻¹b.", _LENGTH),
     "norm_e0": Role(r"\|\theta_0 - \theta^*\|", "Distance from the first θ to θ*.", _LENGTH),
 }
+
+
+def _role(name: str) -> Role:
+    if name not in ROLES:
+        raise InputError(f"There is no standard symbol {name}. They are {', '.join(ROLES)}.")
+    return ROLES[name]
+
 
 _LIST = r"{0}(?:(?:, | and | to ){0})*"
 _KINDS = (
@@ -154,7 +164,7 @@ class Section:
     def given(self, name: str, latex: str, meaning: str, place: str, **details: Any) -> Constant:
         """A symbol without a formula. `details` are fields of `Definition`, and `sign` and `integer`."""
         if "role" in details:
-            details = ROLES[details["role"]].details | details
+            details = _role(details["role"]).details | details
         sign, integer = details.pop("sign", "nonnegative"), details.pop("integer", False)
         requires = (*self.requires, *details.pop("requires", ()))
         details = {"origin": self.origin, "domain": SIGNS[sign], **details}
@@ -165,9 +175,7 @@ class Section:
 
     def standard(self, roles: str, place: str, **details: Any) -> list[Constant]:
         """Symbols for these roles, which spaces separate. Each takes its role's name, letter and meaning."""
-        if unknown := set(roles.split()) - set(ROLES):
-            raise InputError(f"There is no standard symbol {min(unknown)}. They are {', '.join(ROLES)}.")
-        return [self.given(role, *ROLES[role][:2], place, role=role, **details) for role in roles.split()]
+        return [self.given(role, *_role(role)[:2], place, role=role, **details) for role in roles.split()]
 
     def constant(
         self,

@@ -10,7 +10,7 @@ from sympy import Expr
 from algorithms.base.numbers import Number
 from algorithms.stepsizes import Blockwise
 from bounds.core.assumption import Assumption, NotApplicableError
-from bounds.core.constant import Constant, Iterated, expand
+from bounds.core.constant import Constant, Iterated, dependencies, expand
 from bounds.core.editions import VALID_EDITIONS, Edition, Origin, Source
 from bounds.core.values import Values
 
@@ -102,9 +102,14 @@ class Theorem:
     own_schedule : OwnSchedule, optional
         For a theorem that chooses its blocks and its steps.
     prescribes : mapping
-        From a stepsize or a decay to the value that it takes unless the user gives one.
+        From a stepsize, a decay or the offset to the value that it takes unless the user gives one.
     is_of_average : bool
-        Whether it bounds the mean of θ_0, …, θ_(T−1), and not the last iterate.
+        Whether it bounds the mean of θ_0, …, θ_(T−1), and not the last iterate. One that has the symbol for
+        `average_from` bounds the mean from that step on, and need not say so.
+    is_plain : bool
+        Whether it is about the algorithm without projection, in a paper that has radii.
+    sampling : str or sequence of str, optional
+        In place of the paper's.
     is_on_ladder : bool
         Whether `check` shows its sharp edition beside the theorem that was asked for.
 
@@ -127,6 +132,20 @@ class Theorem:
     prescribes: Mapping[Constant, Expr] = field(default_factory=dict)
     is_of_average: bool = False
     is_on_ladder: bool = False
+    is_plain: bool = False
+    sampling: str | Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "is_of_average", self.is_of_average or "average_from" in self.roles)
+
+    @cached_property
+    def roles(self) -> set[str | None]:
+        """Those of the symbols that its claims and assumptions rest on."""
+        needs = [*self.assumptions, *(each for claim in self.claims for each in claim.assumptions)]
+        parts = [*(each.condition for each in needs), *(each.expression for each in self.claims)]
+        named = {each for part in parts for each in sympy.S(part).atoms(Constant)}
+        below = (dependencies(each, edition) for each in named for edition in Edition)
+        return {each.definition.role for each in named.union(*below)}
 
     @property
     def source(self) -> str:

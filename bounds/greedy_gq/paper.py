@@ -23,6 +23,7 @@ WANG_ZOU = Paper(
     sheet=s.sheet,
     theorems=(theorem_1, recursion),
     measurements=MEASUREMENTS,
+    unit_features=True,
     radii=default_radii,
     default_theorem=lambda _: theorem_1,
     trivial={"error": s.trivial_error}

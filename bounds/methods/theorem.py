@@ -1,18 +1,20 @@
 """A theorem of a paper, in one edition, as a bound on a run's error."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, plain, precise
+from algorithms.model.model import Radii
 from algorithms.stepsizes import Blockwise
 from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.run import Run
 from bounds.analysis.measuring import Analysis
 from bounds.analysis.paper import Paper
 from bounds.analysis.quantities import Conversion, conversion_to
+from bounds.analysis.view import View
 from bounds.core.assumption import NotApplicableError
 from bounds.core.editions import COQ_CHECKED, Credit, Edition, Origin
 from bounds.core.iteration import QUICK_STEPS
@@ -20,6 +22,8 @@ from bounds.core.theorem import Claim, Theorem
 from bounds.core.values import Values
 from bounds.methods.method import About, Estimate, Kind, Method
 from bounds.methods.recipe import Recipe
+
+SAMPLES = {"markov": "one trajectory", "iid": "i.i.d. samples"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +106,7 @@ class TheoremBound(Method):
             recipe = replace(recipe, average_from=0)
         for symbol, formula in self.theorem.prescribes.items():
             role, degree = str(symbol.definition.role), symbol.definition.degree
-            if not getattr(recipe, role):
+            if getattr(recipe, role) == getattr(Recipe, role):
                 with suppress(NotApplicableError):  # an assumption then says what is wrong
                     value = self.analysis(recipe.run_on(model)).values().for_user(formula, degree)
                     recipe = replace(recipe, **{role: value})
@@ -111,7 +115,12 @@ class TheoremBound(Method):
     def run_of(self, recipe: Recipe, model: Algorithm) -> Run:
         """The same, with the paper's default radii too."""
         run = self.prescribed(recipe, model).run_on(model)
-        return replace(run, radii=self.paper.radii(run, self.edition)) if self.paper.radii else run
+        return replace(run, radii=self.radii(run, self.edition)) if self.radii else run
+
+    @property
+    def radii(self) -> Callable[[Run, str], Radii] | None:
+        """What gives the default radii, unless the theorem is about the plain algorithm."""
+        return None if self.theorem.is_plain else self.paper.radii
 
     def scheduled(self, run: Run) -> Run:
         """The run, unless the theorem chooses its own blocks and steps."""
@@ -132,13 +141,18 @@ class TheoremBound(Method):
         schedule, roles, title = run.schedule, self.paper.sheet.roles, run.model.title
         if not self.paper.covers(type(run.model)):
             raise NotApplicableError(f"It is about {self.paper.subject}, not {title}.")
-        if run.sampling == "iid" and not self.paper.is_ours:
-            raise NotApplicableError("It is about one trajectory, not i.i.d. samples.")
-        if not (run.is_plain or self.paper.radii):
+        if run.sampling not in (covered := self.paper.samplings(self.theorem)):
+            raise NotApplicableError(f"It is about {SAMPLES[covered[0]]}, not {SAMPLES[run.sampling]}.")
+        if self.paper.on_policy and abs(View(run.model).ratio - 1).max() > 1e-12:
+            raise NotApplicableError("It needs a target that is the behaviour. Try --target behaviour.")
+        if not (run.is_plain or self.radii):
             raise NotApplicableError(f"It is about plain {title}, which has no radii.")
-        if self.paper.radii and any(math.isinf(getattr(run.radii, block)) for block in run.model.blocks):
+        if self.radii and any(math.isinf(getattr(run.radii, block)) for block in run.model.blocks):
             raise NotApplicableError("It needs a ball for each iterate.")
-        if run.average_from != (0 if self.theorem.is_of_average else None):
+        if "average_from" in self.theorem.roles:
+            if run.average_from is None:
+                raise NotApplicableError("It is about an average, not the last iterate.")
+        elif run.average_from != (0 if self.theorem.is_of_average else None):
             about = (
                 "mean of all the iterates" if self.theorem.is_of_average else "last iterate, not an average"
             )
@@ -149,13 +163,13 @@ class TheoremBound(Method):
                 raise NotApplicableError("It does not cover these blocks of stepsizes.")
         if any(getattr(schedule, decay) and decay not in roles for decay in ("alpha_decay", "beta_decay")):
             raise NotApplicableError("It does not cover stepsizes that decay.")
-        if schedule.decays and schedule.offset != 1:
+        if schedule.decays and schedule.offset != 1 and "offset" not in self.theorem.roles:
             raise NotApplicableError("It does not cover a decay with an offset.")
 
     # Its values
 
     def analysis(self, run: Run) -> Analysis:
-        return Analysis(self.paper.sheet, self.paper.measurements, run, self.envelope, self.goal)
+        return self.paper.analysis(run, self.envelope, self.goal)
 
     def values(self, run: Run, *others: Theorem) -> Values:
         """Every symbol of the paper, once the radii are known to suit the theorem, and any others."""
@@ -169,7 +183,8 @@ class TheoremBound(Method):
         """At other steps of the same run; None where the theorem is silent."""
         values, own, steps = self.values(run), self.theorem.own_schedule, self.paper.sheet.roles.get("steps")
         if own is None:
-            return (values.given({steps: count}) if steps else values for count in marks)
+            first = run.average_from + 1 if run.average_from else 0  # before that there is no average
+            return (values.given({steps: n} if steps else {}) if n >= first else None for n in marks)
         ends = {end: blocks for blocks, end in enumerate((0, *own.build(values).ends))}
         return (values.given({own.blocks: ends[count]}) if count in ends else None for count in marks)
 

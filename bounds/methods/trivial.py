@@ -7,7 +7,6 @@ import numpy as np
 from algorithms.base.numbers import Number, plain
 from algorithms.updates.run import Run
 from bounds.analysis.balls import largest_error
-from bounds.analysis.measuring import Analysis
 from bounds.analysis.paper import Paper
 from bounds.analysis.quantities import conversion_to
 from bounds.core.constant import Constant
@@ -41,4 +40,4 @@ class TrivialBound:
         return None if found is None or run.radii.theta == np.inf else self._measured(run, found)
 
     def _measured(self, run: Run, constant: Constant) -> Number:
-        return Analysis(self.paper.sheet, self.paper.measurements, run).values().for_user(constant)
+        return self.paper.analysis(run).values().for_user(constant)

@@ -1,8 +1,13 @@
-"""Theorem 3: projected TD(0) on-policy, along one trajectory of a chain that starts from its stationary law.
+"""TD(0) on-policy: Theorem 2 for i.i.d. samples, and Theorem 3 with projection along a stationary trajectory.
 
-Parts (a) and (c) bound the values of θ̄_T, the mean of θ_0, …, θ_(T−1), in the norm ‖x‖²_C = xᵀE[φφᵀ]x. That
-is at least ω‖x‖², so dividing them by ω bounds the error in θ.
+Theorem 2 was read in a formalisation in Lean, and not in the paper itself.
+
+Parts (a), and 3(c), bound the values of θ̄_T, the mean of θ_0, …, θ_(T−1), in the norm ‖x‖²_C = xᵀE[φφᵀ]x.
+That is at least ω‖x‖², so dividing them by ω bounds the error in θ.
 """
+
+from functools import partial
+from typing import Any
 
 import numpy as np
 from sympy import Eq, Expr, S, exp, log, sqrt
@@ -13,7 +18,7 @@ from bounds.analysis.paper import Paper
 from bounds.core.assumption import Assumption, inside, mixes
 from bounds.core.constant import Constant
 from bounds.core.editions import Origin
-from bounds.core.functions import MixingTime
+from bounds.core.functions import Max, MixingTime
 from bounds.core.sheet import Sheet
 from bounds.core.theorem import Claim, Theorem
 
@@ -31,11 +36,11 @@ details = sheet.section("Norms and other measurements", listed=False)
 decay, norm_theta_star, norm_theta0, norm_e0 = details.standard(
     "alpha_decay norm_theta_star norm_theta0 norm_e0", "Theorem 3"
 )
+[offset] = details.standard("offset", "Theorem 2(c)")
 setting = sheet.section("How far the problem is from the paper's setting", listed=False, origin=Origin.OURS)
-off_policy, ending, reward_spread, start_distance = (
+ending, reward_spread, start_distance = (
     setting.given(name, rf"\mathrm{{{words}}}".replace(" ", r"\ "), meaning, "the hypotheses of Theorem 3")
     for name, words, meaning in (
-        ("off_policy", "largest gap from a ratio of 1", "Largest distance of an importance ratio from 1."),
         ("ending", "largest chance of ending", "Largest probability that a step ends the episode."),
         (
             "reward_spread",
@@ -63,15 +68,72 @@ def _is(symbol: Constant, value: Expr, statement: str, flags: str) -> Assumption
 
 
 constant = Assumption("a constant stepsize", decay <= 0, "Theorem 3c covers one that decays.")
-common = (
-    Assumption("a target that is the behaviour", off_policy <= 1e-12, "Try --target behaviour."),
+setting_of_both = (
     Assumption("a problem with no episodes", ending <= 0),
     Assumption("γ < 1", gamma < 1),
     Assumption("a reward that the state and the next state decide", reward_spread <= 0),
+)
+common = (
+    *setting_of_both,
     mixes(rho),
     Assumption("a start from the stationary law", start_distance <= 1e-12, "Give --start stationary."),
     inside("θ* inside the ball", norm_theta_star, R, "--r-theta"),
     inside("the first θ inside the ball", norm_theta0, R, "--r-theta"),
+)
+over_root_T = (constant, _is(alpha, 1 / sqrt(T), "the stepsize 1/√T", "--alpha"))
+as_one_over_t = _is(decay, S.One, "a stepsize that decays as 1/(t + 1)", "--alpha-decay")
+
+
+def _on_values(place: str, bound: Expr) -> list[Claim]:
+    return [
+        Claim("error", f"{place}, divided by ω", {"average": bound / omega}),
+        Claim("weighted-error", place, {"average": bound}),
+    ]
+
+
+def _part(name: str, meaning: str, claims: list[Claim], *needs: Assumption, **details: Any) -> Theorem:
+    place = f"Theorem {name[0]}({name[1]})"
+    return Theorem(name, place, meaning, place, claims, needs, **details)
+
+
+READ = " It was read in a formalisation in Lean."
+_iid = partial(_part, is_plain=True, sampling="iid")
+section = sheet.section("Theorem 2")
+noise = section.given("sigma2", r"\sigma^2", "Mean squared length of an update at θ*.", "Theorem 2")
+rate = section.named(
+    "h", "Rate at which the mean update contracts.", "Theorem 2", (1 - gamma) * omega, is_bound=False
+)
+_offset = 16 / ((1 - gamma) * rate)
+
+theorem_2a = _iid(
+    "2a",
+    "With i.i.d. samples and the stepsize 1/√T, the error of the average falls as 1/√T." + READ,
+    _on_values("Theorem 2(a)", (norm_e0**2 + 2 * noise) / (sqrt(T) * (1 - gamma))),
+    *setting_of_both,
+    *over_root_T,
+    Assumption("T ≥ (8/(1 − γ))²", T >= (8 / (1 - gamma)) ** 2, "Raise --steps."),
+    prescribes={alpha: 1 / sqrt(T)},
+    is_of_average=True,
+)
+_to_a_floor = {"start": exp(-alpha * rate * T) * norm_e0**2, "variance": 2 * alpha * noise / rate}
+theorem_2b = _iid(
+    "2b",
+    "With i.i.d. samples and a constant stepsize, the error falls geometrically to a floor of order α."
+    + READ,
+    [Claim("error", "Theorem 2(b)", _to_a_floor)],
+    *setting_of_both,
+    constant,
+    Assumption("α ≤ ω(1 − γ)/8", alpha <= rate / 8, "Lower --alpha.", degree=2),
+)
+theorem_2c = _iid(
+    "2c",
+    "With i.i.d. samples and stepsizes that decay as 1/(t_0 + t), so does the error." + READ,
+    [Claim("error", "Theorem 2(c)", {"decay": Max(8 * noise / rate**2, offset * norm_e0**2) / (offset + T)})],
+    *setting_of_both,
+    as_one_over_t,
+    _is(offset, _offset, "the offset 16/(ω(1 − γ)²)", "--offset"),
+    _is(alpha, (1 - gamma) / 8, "the first stepsize (1 − γ)/8", "--alpha"),
+    prescribes={alpha: (1 - gamma) / 8, decay: S.One, offset: _offset},
 )
 
 _average_a = sheet.section("Theorem 3(a)", listed=False).constant(
@@ -81,13 +143,12 @@ _average_a = sheet.section("Theorem 3(a)", listed=False).constant(
     "Theorem 3(a)",
     (norm_e0**2 + G**2 * (9 + 12 * tau)) / (2 * sqrt(T) * (1 - gamma)),
 )
-theorem_3a = Theorem(
+theorem_3a = _part(
     "3a",
-    "Theorem 3(a)",
     "With the stepsize 1/√T, the error of the average of the iterates falls as log T/√T.",
-    "Theorem 3(a)",
-    [Claim("error", "Theorem 3(a), divided by ω", {"average": _average_a / omega})],
-    (*common, constant, _is(alpha, 1 / sqrt(T), "the stepsize 1/√T", "--alpha")),
+    _on_values("Theorem 3(a)", _average_a),
+    *common,
+    *over_root_T,
     prescribes={alpha: 1 / sqrt(T)},
     is_of_average=True,
 )
@@ -96,13 +157,13 @@ _last_iterate = {
     "start": exp(-2 * alpha * (1 - gamma) * omega * T) * norm_e0**2,
     "bias and variance": alpha * G**2 * (9 + 12 * tau) / (2 * (1 - gamma) * omega),
 }
-theorem_3b = Theorem(
+theorem_3b = _part(
     "3b",
-    "Theorem 3(b)",
     "With a constant stepsize, the error falls geometrically to a floor of order α·log(1/α).",
-    "Theorem 3(b)",
     [Claim("error", "Theorem 3(b)", _last_iterate)],
-    (*common, constant, Assumption("2αω(1 − γ) < 1", 2 * alpha * omega * (1 - gamma) < 1, "Lower --alpha.")),
+    *common,
+    constant,
+    Assumption("2αω(1 − γ) < 1", 2 * alpha * omega * (1 - gamma) < 1, "Lower --alpha."),
 )
 
 _first_stepsize = 1 / (omega * (1 - gamma))
@@ -113,20 +174,23 @@ _average_c = sheet.section("Theorem 3(c)", listed=False).constant(
     "Theorem 3(c)",
     G**2 * (9 + 24 * tau) * (1 + log(T)) / (T * (1 - gamma) ** 2 * omega),
 )
-theorem_3c = Theorem(
+theorem_3c = _part(
     "3c",
-    "Theorem 3(c)",
     "With the stepsizes 1/(ω(1 − γ)(t + 1)), the error of the average of the iterates falls as (log T)²/T.",
-    "Theorem 3(c)",
-    [Claim("error", "Theorem 3(c), divided by ω", {"average": _average_c / omega})],
-    (
-        *common,
-        _is(decay, S.One, "a stepsize that decays as 1/(t + 1)", "--alpha-decay"),
-        _is(alpha, _first_stepsize, "the first stepsize 1/(ω(1 − γ))", "--alpha"),
-    ),
+    _on_values("Theorem 3(c)", _average_c),
+    *common,
+    as_one_over_t,
+    _is(alpha, _first_stepsize, "the first stepsize 1/(ω(1 − γ))", "--alpha"),
     prescribes={alpha: _first_stepsize, decay: S.One},
     is_of_average=True,
 )
+
+
+def _noise(model: TD) -> float:
+    chain, values = model.chain, model.features @ model.theta_star
+    td_errors = chain.reward + chain.discount * values[chain.next_state] - values[chain.state]
+    weights = chain.stationary * np.sum(model.features**2, axis=1)
+    return float(weights[chain.state] * chain.probability @ td_errors**2)
 
 
 def _reward_spread(model: TD) -> float:
@@ -145,15 +209,17 @@ BHANDARI_RUSSO_SINGAL = Paper(
     'Difference Learning With Linear Function Approximation", arXiv:1806.02450v2',
     algorithms=(TD,),
     sheet=sheet,
-    theorems=(theorem_3a, theorem_3b, theorem_3c),
+    theorems=(theorem_2b, theorem_2a, theorem_2c, theorem_3a, theorem_3b, theorem_3c),
     measurements={
-        off_policy: lambda model: np.abs(model.ratio - 1).max(),
+        noise: _noise,
         ending: lambda model: np.bincount(
             model.chain.state, model.chain.probability * model.chain.terminated
         ).max(),
         reward_spread: _reward_spread,
         start_distance: lambda model: np.abs(model.chain.start - model.chain.stationary).sum() / 2,
     },
+    on_policy=True,
+    unit_features=True,
     radii=default_radii,
     default_theorem=lambda _: theorem_3b,
 )

@@ -237,5 +237,6 @@ SRIKANT_YING = Paper(
     sheet=sheet,
     theorems=(theorem_7,),
     measurements=MEASUREMENTS,
+    unit_features=True,
     seconds_per_ratio=lambda model: 2e-9 * (len(model.blocks) * model.dimension) ** 3,  # a Schur form
 )

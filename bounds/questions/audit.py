@@ -78,7 +78,7 @@ class Audit(Answer):
     lemmas: list[LemmaFinding]
     paths: list[PathFinding]
     unavailable: dict[str, str]
-    feature_scale = Key[float]("run.model.scale")
+    feature_scale = Key[float](lambda self: self.study.paper.analysis(self.run).scale)
 
     def __getitem__(self, name: str) -> LemmaFinding:
         if name in self.unavailable:

@@ -65,7 +65,7 @@ class Constants(Answer):
     constants: dict[str, Number]
     printed: dict[str, Number | None]
     unavailable: dict[str, str]
-    feature_scale = Key[float]("run.model.scale")
+    feature_scale = Key[float](lambda self: self.study.paper.analysis(self.run).scale)
     approximation: Approximation | None = field(repr=False)
 
     @property

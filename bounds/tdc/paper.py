@@ -36,6 +36,7 @@ XU_ZOU_LIANG = Paper(
     sheet=sheet,
     theorems=(theorem_1, theorem_1_displays, theorem_2, theorem_3, recursion),
     measurements=MEASUREMENTS,
+    unit_features=True,
     radii=default_radii,
     default_theorem=_theorem_for,
     trivial={"error": trivial_error, "tracking": trivial_tracking},

@@ -38,6 +38,7 @@ SCHEDULES = [
     {"alpha": 1e-30, "beta": 1e-29, "steps": 1e40},
     {"alpha": 0.01, "beta": 0.01, "steps": 1e4},
     {"alpha": 20 / 9, "alpha_decay": 1, "beta": 0.3, "beta_decay": 0.4, "steps": 300},
+    {"alpha": 0.1125, "alpha_decay": 1, "offset": 32 / 0.81, "beta": 0.3, "beta_decay": 0.4, "steps": 300},
     *(
         {"alpha": alpha, "alpha_decay": decay, "beta": 0.3, "beta_decay": 0.4, "steps": steps}
         for alpha, decay, longest in ((0.1, 0.6, 1e40), (5, 1, 1e8))  # sympy adds a term for each doubling

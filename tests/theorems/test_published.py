@@ -61,6 +61,45 @@ def test_bhandari_names_the_hypothesis_that_fails(problem, options, cause):
     assert cause in found.reason
 
 
+STICKY = algorithms.from_arrays(
+    [[0.9, 0.1], [0.1, 0.9]], [1, -1], gamma=0.5, features=[[1], [1]], start="stationary"
+)
+
+
+@pytest.mark.parametrize(
+    ("problem", "options", "bound", "error"),
+    [
+        ("coin", {"theorem": "2b", "alpha": 0.05}, 0.11111111, 0.028417164),
+        (STICKY, {"sampling": "iid", "alpha": 0.05}, 0.2, 0.050632911),
+        ("coin", {"theorem": "2c"}, 0.023914148, 0.0016167013),
+    ],
+    ids=["2b", "the default for i.i.d. samples", "2c"],
+)
+def test_bhandaris_theorem_2_brings_its_own_sampling(problem, options, bound, error):
+    options |= {"algorithm": "td", "paper": "bhandari-russo-singal", "steps": 1000}
+    found = bounds.bound(problem, **options)
+    assert (found.bound, found.settings["sampling"]) == (pytest.approx(bound, rel=1e-7), "iid")
+    assert found.run.is_plain
+    assert bounds.exact(problem, **options).mean[-1] == pytest.approx(error, rel=1e-7)
+
+
+def test_bhandaris_theorem_2_says_nothing_of_a_trajectory_or_off_policy():
+    options = {"algorithm": "td", "paper": "bhandari-russo-singal", "theorem": "2b", "alpha": 0.05}
+    assert "about i.i.d. samples" in bounds.bound(STICKY, sampling="markov", **options).reason
+    assert "a target that is the behaviour" in bounds.bound("two-state", **options).reason
+    # There the error would be twice the bound.
+    assert bounds.exact(STICKY, algorithm="td", alpha=0.05, steps=1000).mean[-1] == pytest.approx(0.40966628)
+
+
+def test_bhandaris_theorem_2a_is_on_the_values():
+    """With φ = 2 the values are twice θ, and σ² = 1 for the halved features."""
+    options = {"algorithm": "td", "paper": "bhandari-russo-singal", "theorem": "2a", "steps": 400}
+    options |= {"features": [[2], [2]], "quantity": "weighted-error"}
+    assert bounds.bound("coin", **options).bound == pytest.approx((START + 2) / (20 * 0.9))
+    found = bounds.exact("coin", **options)
+    assert found.curves["weighted-error"] == pytest.approx(4 * found.mean)
+
+
 @pytest.mark.parametrize("algorithm", LINEAR)
 @pytest.mark.usefixtures("no_certificate")
 def test_srikant_and_ying_bound_the_error_from_below_the_start(algorithm):

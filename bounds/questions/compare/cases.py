@@ -12,7 +12,7 @@ from algorithms.stepsizes import Schedule
 from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.quantities import OF_CONTROL, OF_EVALUATION
 from bounds.methods.recipe import NO_DECAY, read_schedule
-from bounds.methods.registry import find_algorithm, find_paper
+from bounds.methods.registry import find_algorithm, find_paper, find_paper
 from bounds.options import OPTIONS, SHORTHANDS, TAKEN_BY, Settings, flag_of, read, with_shorthands
 from bounds.study import OVERRIDES, Study, foreign_options
 
@@ -101,6 +101,7 @@ class Combinations:
                     name: None if name in unused else chosen.get(name, value)
                     for name, value in single.items()
                 }
+                options["sampling"] = options["sampling"] or self._papers_sampling
                 parameters = {name: chosen[name] for name in chosen.keys() - OPTIONS.keys() - unused}
                 try:
                     # Each study hands its model on to the next.
@@ -110,6 +111,14 @@ class Combinations:
                     yield Case(labels, str(reason), self.common.paper, editions)
                 else:
                     yield Case(labels, base, self.common.paper, editions)
+
+    @property
+    def _papers_sampling(self) -> str | None:
+        """The only one that a chosen paper covers."""
+        paper = self.common.paper and find_paper(self.common.paper)
+        return (
+            "iid" if paper and not any("markov" in paper.samplings(each) for each in paper.theorems) else None
+        )
 
     def _values_of_parameter(self, name: str, given: Any) -> list[float]:
         declared = [

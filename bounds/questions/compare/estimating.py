@@ -54,7 +54,7 @@ def _refused(reason: object, gist: str = "") -> Reading:
 
 def _bound(case: Study, paper: Any, edition: str | None, credits: list[Credit]) -> Reading:
     try:
-        study = case.but(paper=paper, edition=edition)
+        study = case.but(paper=paper, edition=edition, sampling=case.draws)
         method, quantity = study.method, study.quantity.name
         own, title = method.run_of(study.recipe, study.model), method.theorem.title
         if own.plain != case.run().plain:
