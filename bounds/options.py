@@ -23,6 +23,7 @@ Words: TypeAlias = str | Sequence[str] | None
 
 MAX_STEPS = 10**300
 EDITIONS = ("printed", "corrected", "sharp")  # those of `Edition`, which --help cannot wait to import
+SCHEDULES = ("constant", "blocks", "decay", "averaged")
 
 step_count = whole(0, MAX_STEPS)
 _stepsize, _radius, _power = real(1e-300, 1e100), real(1e-100, 1e100), real(0, 10)
@@ -55,6 +56,17 @@ def _assignments(given: Any) -> dict[str, Any] | None:
     if len(found) < len(pairs):
         raise ValueError("NAME=VALUE, once for each name")
     return found or None
+
+
+def split(given: Any) -> list[Any]:
+    """The values of an option that takes a list, or text with commas."""
+    if isinstance(given, str):
+        return [word.strip() for word in given.split(",")]
+    return list(given) if isinstance(given, Iterable) else [given]
+
+
+def _schedules(given: Any) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(one_of(SCHEDULES), split(given) or [None])))
 
 
 class ProblemOptions(TypedDict, total=False):
@@ -357,8 +369,17 @@ class PlanOptions(
     _Confidence,
     total=False,
 ):
+    schedules: Annotated[
+        Words,
+        Option(
+            "Which of constant, blocks, decay and averaged to rank.",
+            _schedules,
+            "LIST",
+            usual="all four, or the one that the stepsize options fix",
+        ),
+    ]
     budget: Annotated[
-        Numeric, Option("Roughly the most seconds of one core for a search.", real(0.1, 1e6), "S", 30)
+        Numeric, Option("Roughly the most seconds of one core for the searches.", real(0.1, 1e6), "S", 30)
     ]
 
 

@@ -93,7 +93,7 @@ class Study(View):
                 f"{flag_of(min(idle))} would change nothing here. In `{command}` it serves only a theorem "
                 "that chooses its own stepsizes, such as --theorem 3."
             )
-        if study.settings.paper and study.paper.is_ours and command != "constants":
+        if study.settings.paper and study.paper.is_ours and study.theorem and command != "constants":
             raise InputError("The certificate has a command of its own, `certify`, and `check` shows it too.")
         if study.settings.edition:
             _ = study.method  # refuses one that the paper does not have
@@ -142,7 +142,8 @@ class Study(View):
     @property
     def theorem(self) -> "Theorem":
         paper, name = self.paper, self.settings.theorem
-        theorems = {theorem.name: theorem for theorem in paper.theorems}
+        if not (theorems := {theorem.name: theorem for theorem in paper.theorems}):
+            raise InputError(f"--paper {paper.name} has no theorem. `evaluate` and `explain` take it.")
         if name is None:
             usual = (
                 paper.default_theorem(self.recipe.schedule) if paper.default_theorem else paper.theorems[0]
@@ -302,14 +303,17 @@ class Study(View):
             filled["parameters"] = {name: self.parameters[name] for name in given}
         return {"problem": self._source_word, **vars(Settings()), **{name: filled[name] for name in used}}
 
+    def keywords(self, command: str) -> dict[str, Any]:
+        """The options that were chosen, and that the command uses."""
+        used = self.options_of(command)
+        return {name: value for name, value in self.settings.chosen().items() if name in used}
+
     def command_line(self, command: str) -> str:
         source = self._source_word or "PROBLEM.npz"
         if self.settings.schedule:
             return f"bounds.{command}({source!r}, schedule={self.schedule}, …)"
-        words, used = ["tdbounds", command, source], self.options_of(command)
-        for name, value in self.settings.chosen().items():
-            words += _typed(name, value) if name in used else []
-        return shlex.join(words)
+        words = (word for name, value in self.keywords(command).items() for word in _typed(name, value))
+        return shlex.join(["tdbounds", command, source, *words])
 
     @property
     def _source_word(self) -> str | None:

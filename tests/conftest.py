@@ -17,6 +17,12 @@ def _without_certificate(monkeypatch):
 
 
 @pytest.fixture
+def _without_guess(monkeypatch):
+    """The search for a plan simulates, as on a large problem."""
+    monkeypatch.setattr("algorithms.tuning.noise.Guess.is_quick", lambda _: False)
+
+
+@pytest.fixture
 def _without_remedy(monkeypatch):
     """For a test of something else: no search is made for the settings that a vacuous bound would need."""
     monkeypatch.setattr("bounds.questions.bound.nearest_informative", lambda _: None)

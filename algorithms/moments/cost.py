@@ -157,12 +157,12 @@ class Size(NamedTuple):
         )
 
 
-def choose_route(run: Run) -> tuple[str, float]:
+def choose_route(run: Run, quickest: bool = False) -> tuple[str, float]:
     """The route to a curve, and its seconds with those of the limit. It raises `LimitError` past a limit."""
     require_steps(run.steps)
     size = Size.of(run.system, run.average_from is not None)
     routes = {"stepping": size.stepping_seconds(run.steps), "squaring": size.squaring_seconds(run)}
-    if min(routes.values()) > SHORT_SECONDS:
+    if quickest or min(routes.values()) > SHORT_SECONDS:
         routes["jumping"] = size.jumping_seconds([each.length for each in segments(run, run.steps)])
     route = min(routes, key=routes.__getitem__)
     seconds = routes[route] + Size.of(run.system).limit_seconds * run.schedule.is_constant

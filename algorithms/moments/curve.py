@@ -93,6 +93,7 @@ def exact_error(
     *,
     average_from: int | None = None,
     marks: Iterable[int] | None = None,
+    quickest: bool = False,
     progress: Progress | None = None,
 ) -> Moments:
     """Compute the errors of a linear algorithm without projection, free of sampling noise.
@@ -110,6 +111,8 @@ def exact_error(
         the current iterates.
     marks : iterable of int, optional
         The steps at which the curves are read, beside the last. By default there are ten to a decade.
+    quickest : bool
+        Whether to settle for a relative 1e-6 wherever that is quicker, and not only in a long computation.
     progress : callable, optional
         It is called with the work done and the work in all.
 
@@ -133,7 +136,7 @@ def exact_error(
     array([0.25    , 0.0625  , 0.015625])
     """
     run = Run(model, schedule, steps, average_from=average_from)
-    route, size, marks = choose_route(run)[0], Size.of(run.system), marks_up_to(steps, marks)
+    route, size, marks = choose_route(run, quickest)[0], Size.of(run.system), marks_up_to(steps, marks)
     with arithmetic_for(size):
         formulation = Formulation.of(model, filter(model.defines, model.quantities))
         query, names = Query(formulation, run, marks), formulation.quantities

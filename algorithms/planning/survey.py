@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -123,7 +124,7 @@ def _exact_best(run: Run[Any], quantity: str, sampled: Iterable[tuple[Point, flo
     for point, promise in sampled:
         if any(each.error <= 2 * promise for each in found):
             break
-        seconds += exact_seconds(model, Polynomial(*point), run.steps, average_from)
+        seconds += exact_seconds(replace(run, schedule=Polynomial(*point)))
         if seconds > MAP_SECONDS:
             return None
         with suppress(ConditioningError):

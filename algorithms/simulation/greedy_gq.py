@@ -242,7 +242,9 @@ class GreedyGQLearner(Learner):
     def further_results(self, batches: list[Batch]) -> dict[str, Any]:
         schedule, starts = batches[0].schedule, self.edges[:-1]
         turns = np.array(sorted({*starts, *(step for step in schedule.switches if step < self.edges[-1])}))
-        largest = np.maximum.reduceat(schedule.at(turns)[0], np.searchsorted(turns, starts)) if starts else []
+        largest: Any = (
+            np.maximum.reduceat(schedule.at(turns)[0], np.searchsorted(turns, starts)) if starts else []
+        )
         overshoot = max(1.0, float(np.diff(self.edges) @ largest / batches[0].groups["alpha_sum"][0, 0]))
         errors = [self._errors(each.weights[OUTPUT], each.weights[W], gradient=True) for each in batches]
         gradients = [

@@ -14,13 +14,16 @@ from typing import Any, TypeVar
 import numpy as np
 
 from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError
 from algorithms.base.numbers import premise
-from algorithms.stepsizes import Polynomial, Schedule, rounded
+from algorithms.stepsizes import Blockwise, Polynomial, Schedule, rounded
 from algorithms.updates.algorithm import Algorithm
+from algorithms.updates.run import Run
 
 Point = tuple[float, ...]
 Score = TypeVar("Score", bound=Any)  # less is better
 
+SHAPES = ("blocks", "decay", "averaged")
 MOST_ROUNDS = 12  # with one factor
 
 
@@ -58,25 +61,67 @@ def moved(point: Point, by: float | Floats) -> Point:
 
 @dataclass(frozen=True)
 class Family:
-    """The schedules that a search chooses from: `kept`, with a point's values in its `free` fields."""
+    """The runs that a search chooses from: `kept`, with a point's values in its `free` fields.
+
+    A `shape` adds a last coordinate, the pace. Its inverse is about the length of the first of the "blocks",
+    the offset of a "decay" as 1/t, or the step from which the run is "averaged". A run with larger stepsizes
+    is ready for any of these sooner, so the coordinates tend to move together.
+    """
 
     kept: Schedule
     free: tuple[str, ...]
+    average_from: int | None = None
+    shape: str | None = None
 
     @classmethod
-    def of(cls, model: Algorithm, kept: Schedule) -> "Family":
+    def of(
+        cls, model: Algorithm, kept: Schedule, average_from: int | None = None, shape: str | None = None
+    ) -> "Family":
         """A first stepsize of 0 is left to the search."""
         names = ("alpha", "beta")[: len(model.blocks)] if isinstance(kept, Polynomial) else ()
-        return cls(kept, tuple(name for name in names if not getattr(kept, name)))
+        if shape and (shape not in SHAPES or average_from is not None or not kept.is_constant):
+            raise InputError(f"The shape is one of {', '.join(SHAPES)}, and is given to constant stepsizes.")
+        if shape == "decay":
+            kept = Polynomial(*kept.first, alpha_decay=1, beta_decay=len(model.blocks) - 1)
+        return cls(kept, tuple(name for name in names if not getattr(kept, name)), average_from, shape)
+
+    @property
+    def falls(self) -> bool:
+        return self.shape in ("blocks", "decay")
 
     def at(self, point: Point) -> Schedule:
-        values: dict[str, Any] = dict(zip(self.free, point, strict=True))
+        """Before it is given its shape."""
+        values: dict[str, Any] = dict(zip(self.free, point, strict=False))
         return replace(self.kept, **values)
 
-    def point(self, size: float, ratio: float = 1) -> Point:
+    def run(self, model: Algorithm, point: Point, steps: int) -> Run:
+        """Its blocks fill these steps, or the fewest that they can. An average needs an iterate."""
+        schedule, average_from = self.at(point), self.average_from
+        if self.shape == "blocks":
+            blocks = max(2, round(math.log2(1 + steps * min(point[-1], 0.5))))
+            schedule = Blockwise.halving(*schedule.first, blocks, steps := max(steps, 2**blocks - 1))
+        elif self.shape == "decay":
+            schedule = Polynomial(*schedule.first, 1, len(model.blocks) - 1, self._wait(point))
+        elif self.shape == "averaged":
+            average_from = round(self._wait(point))
+        return Run(model, schedule, max(steps, 1 + (average_from or 0)), average_from=average_from)
+
+    def suits(self, model: Algorithm, point: Point, steps: int) -> bool:
+        """Whether the shape sets in within so many steps, and a fall does not begin by overshooting.
+
+        Beyond these limits a point gains next to nothing, and would drift.
+        """
+        if self.falls and max(point[:-1], default=0) > 0.505 * largest_stepsize(model):
+            return False
+        return not self.shape or 0.25 <= self._wait(point) <= steps / (2 if self.shape == "blocks" else 1)
+
+    def _wait(self, point: Point) -> float:
+        return rounded(1 / point[-1])
+
+    def point(self, size: float, ratio: float = 1, pace: float = 1) -> Point:
         """With this ratio β/α, where the larger of the two has this size."""
         values = {"alpha": size / max(1, ratio), "beta": size * min(1, ratio)}
-        return tuple(rounded(values[name]) for name in self.free)
+        return tuple(map(rounded, [values[name] for name in self.free] + [pace] * bool(self.shape)))
 
     def stepsizes(self, point: Point | None = None) -> dict[str, Any]:
         """The first `alpha` and `beta`. Each is None where there is none, or no point to give it."""

@@ -176,6 +176,8 @@ def _measured(
     words = {option: mp.nstr(by_role[role], 17) for option, role in OF_THE_RUN.items() if role in by_role}
     settings = Settings(**words)
     recipe = Recipe.of(study.algorithm, settings)
+    if not paper.theorems:
+        return paper.analysis(recipe.run_on(study.model), None, settings.error).values()
     default = paper.default_theorem(recipe.schedule) if paper.default_theorem else paper.theorems[0]
     theorem, others = (subject, ()) if isinstance(subject, Theorem) else (default, paper.theorems)
     method = TheoremBound(paper, theorem, edition, study.settings.mixing, settings.error)

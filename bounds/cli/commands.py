@@ -82,7 +82,9 @@ COMMANDS = [
     Command("exact", "The exact error of a linear algorithm, with no projection."),
     Command("audit", "Each lemma's claim beside what the problem attains."),
     Command(
-        "plan", "The steps and stepsizes that reach --error EPS. What each theorem asks for is shown too."
+        "plan",
+        "The runs that reach --error EPS soonest. What each theorem asks for is shown too.",
+        helps={"algorithm": f"{OPTIONS['algorithm'].described()} Several, with commas, are ranked together."},
     ),
     Command(
         "map", "The error over a grid of constant stepsizes. Draw it with --plot.", function="stepsize_map"

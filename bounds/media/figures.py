@@ -35,6 +35,7 @@ COLOURS = {
     "plain": "#56B4E9",
     "exact": "#000000",
 }
+YARDSTICK: dict[str, Any] = {"color": "#999999", "lw": 1, "ls": (0, (8, 3)), "label": "yardstick K/t"}
 LEGEND_ABOVE: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 3}
 LEGEND_BELOW: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15), "ncols": 2}
 
@@ -79,13 +80,17 @@ def drawable(values: Sequence[Number | None] | Floats) -> Floats:
     )
 
 
-def against_steps(axes: Axes, quantity_latex: str, last: int) -> None:
-    """Finish a panel of curves."""
+def against_steps(axes: Axes, quantity_latex: str, last: int, K: float | None = None) -> None:
+    """Finish a panel of curves, with the yardstick if there is a K."""
     if not any(np.isfinite(line.get_xydata()).all(axis=1).any() for line in axes.lines):
         axes.set_ylim(0.1, 10)
         axes.text(0.5, 0.5, "There is no positive value to draw.", ha="center", transform=axes.transAxes)
     axes.set_xlim(1, min(max(float(last), 10), 1e150))
     axes.set(xscale="log", yscale="log", xlabel="steps", ylabel=f"${quantity_latex}$")
+    if K:
+        steps = np.array(axes.get_xlim())
+        axes.set_ylim(axes.get_ylim())  # the line does not set the scale
+        axes.plot(steps, K / steps, **YARDSTICK)
     if axes.get_legend_handles_labels()[0]:
         axes.legend(**LEGEND_BELOW)
 

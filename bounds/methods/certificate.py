@@ -56,7 +56,7 @@ class CertifiedBound(Method):
 
 
 def attempt_certificate(
-    run: Run, quantity: str, exact: Estimate | Declined, seconds: float
+    run: Run, quantity: str, exact: Estimate | Declined, seconds: float, slack: float = 0.1
 ) -> Estimate | Declined:
     """It builds on an attempt at the run's exact error, and is declined where that was."""
     if isinstance(exact, Declined):
@@ -64,4 +64,4 @@ def attempt_certificate(
             declines(CertifiedBound(), run, quantity, 0 if exact.cause is Cause.TOO_COSTLY else math.inf)
             or exact
         )
-    return attempt(CertifiedBound(exact=exact.detail), run, quantity, seconds, exact.steps)
+    return attempt(CertifiedBound(slack, exact.detail), run, quantity, seconds, exact.steps)

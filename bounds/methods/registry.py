@@ -77,6 +77,7 @@ PAPERS: Registry["Paper"] = Registry(
         "bhandari-russo-singal": "bounds.papers.bhandari_russo_singal:BHANDARI_RUSSO_SINGAL",
         "srikant-ying": "bounds.papers.srikant_ying:SRIKANT_YING",
         "certificate": "bounds.papers.certificate:CERTIFICATE",
+        "yardstick": "bounds.papers.yardstick:YARDSTICK",
     },
 )
 

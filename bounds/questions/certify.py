@@ -146,7 +146,7 @@ def certify(problem: Any, **options: Unpack[CertifyOptions]) -> Certified:
 def attempt_proof(study: Study, run: Run, exact: Estimate | Declined, seconds: float) -> Certified | Declined:
     """The certificate on top of an attempt at the run's exact error, if it takes at most so many seconds."""
     quantity = study.quantity.name
-    found = attempt_certificate(run, quantity, exact, seconds)
+    found = attempt_certificate(run, quantity, exact, seconds, study.settings.slack)
     if isinstance(found, Declined):
         return found
     return Certified(study, run, found.detail, cast(Estimate, exact).detail.curves[quantity])

@@ -9,6 +9,7 @@ from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from algorithms.base.numbers import above, below, counted, premise, text
 from algorithms.moments import ErrorEnvelope, Moments, require_within_limits
+from algorithms.tuning.noise import yardstick
 from bounds.media.document import Document, Paragraph, curve_table
 from bounds.media.figures import COLOURS, Figure, Panels, against_steps, drawable, new_figure
 from bounds.media.records import Key
@@ -24,7 +25,8 @@ class Exact(Answer):
 
     The error in θ is `squared_bias` plus `variance`. `stable` is about the mean square, and is None unless
     the stepsizes are constant. `accuracy` estimates the relative error of the computation. The true values of
-    `mean` lie from `lower` to `upper`, which also allow for the absolute floor that rounding leaves.
+    `mean` lie from `lower` to `upper`, which also allow for the absolute floor that rounding leaves. `K` is
+    that of the yardstick K/t, or None.
     """
 
     question = "exact"
@@ -49,6 +51,10 @@ class Exact(Answer):
     @Key
     def limit(self) -> float | None:
         return self.found.limits.get(self.quantity)
+
+    @Key
+    def K(self) -> float | None:
+        return yardstick(self.run.model, self.quantity)
 
     def document(self) -> Document:
         labels, other = self.labels, "tracking" if self.quantity == "error" else self.quantity
@@ -80,7 +86,7 @@ class Exact(Answer):
             axes.plot(steps, blurred, "x", color=COLOURS["trivial"], label="at the level of rounding")
         if self.limit and not self.found.limit_envelopes[self.quantity].is_rounding:
             axes.axhline(self.limit, color=COLOURS["trivial"], ls=":", label="limit")
-        against_steps(axes, self.study.quantity.latex, max(self.steps, default=1))
+        against_steps(axes, self.study.quantity.latex, max(self.steps, default=1), self.K)
         return drawing
 
 

@@ -300,7 +300,8 @@ def _rests_on_our_proof(subject: Subject, paper: Paper) -> bool:
         shown = [each for each in named_in(subject) if each in subject.defines or each.definition.is_unnamed]
         shown += [] if subject.parts else [theorem for theorem, _ in claims_citing(subject.name, paper)]  # type: ignore[misc]
         return any(_rests_on_our_proof(each, paper) for each in shown)
-    return paper.is_ours or any(map(subject.definition.is_ours, subject.definition.formulas))
+    is_certificate = paper.is_ours and bool(paper.theorems)
+    return is_certificate or any(map(subject.definition.is_ours, subject.definition.formulas))
 
 
 def labelled(formula: Statement) -> Document:

@@ -1,38 +1,35 @@
 """How many samples? What the algorithm needs in practice, beside what can be proved."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import cycle
 from typing import Any, Unpack
 
-from algorithms import moments, planning
-from algorithms.base.errors import ConditioningError, InputError
+from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, above, counted, plain, precise, premise, text
 from algorithms.model.model import UNBOUNDED
-from algorithms.moments.cost import MAX_GIVEN_UNKNOWNS, MAX_SEARCH_UNKNOWNS, MAX_STEPS, Size
 from algorithms.planning import PracticalPlan
-from algorithms.stepsizes import Polynomial
 from algorithms.tuning.goal import CERTAINTY
+from algorithms.tuning.noise import yardstick
 from bounds.core.editions import Credit
-from bounds.media.document import Document, Paragraph, Table, aside
+from bounds.media.document import Code, Document, Paragraph, Table, aside, by_reason
 from bounds.media.figures import COLOURS, HEADROOM, Figure, Panels, against_steps, drawable, new_figure
 from bounds.media.progress import progress_bar
 from bounds.media.records import Key
 from bounds.methods.exact import ExactError
-from bounds.methods.method import About, Declined, Estimate, Kind, attempt
-from bounds.options import PlanOptions, command
+from bounds.methods.method import Declined, Estimate, attempt
+from bounds.methods.registry import find_algorithm
+from bounds.options import PlanOptions, Settings, command, split
 from bounds.questions.bound import NO_GUARANTEE
-from bounds.questions.certify import Certified, attempt_proof
-from bounds.questions.guarantees import TheoremPlan, Theorems, phrase, theorem_plans
-from bounds.questions.result import Answer, about_the_share, stepsizes_in_words
+from bounds.questions.certify import Certified
+from bounds.questions.guarantees import TheoremPlan, Theorems, theorem_plans
+from bounds.questions.ranking import LONGEST_PROOF, Row, practical, proof_of, ranked
+from bounds.questions.result import Answer, about_the_share
 from bounds.questions.simulate import of_one_run
-from bounds.study import Study
+from bounds.study import Study, foreign_options
 
-LONGEST_PROOF = 6  # seconds of one core, for the exact error and for the certificate at the plan
 ONLY_THE_THEOREM = "All this is about the theorem alone: the practical plan has no balls."
-LARGEST_SEARCHED, LARGEST_READ = 600, 1_500  # moments; beyond these a search by simulation is the quicker
+FARTHEST_DRAWN = 10**6  # times the longest practical plan; a theorem beyond that is only named
 
 
 @dataclass(frozen=True)
@@ -52,8 +49,14 @@ class Markov:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Plan(Answer):
-    """With `steps`, `alpha` and `beta` the plain algorithm reaches `goal`. Without a plan `steps` is None.
+    """`ranking` has a row for each algorithm and schedule that reaches `goal`, best first.
 
+    A row has `algorithm`, `schedule`, `steps`, `error`, `method`, `confidence`, `checked_to`, and the
+    `options` and the `command` that repeat it. The best has a `certificate`. `no_plan` says why others are
+    missing, and `yardstick` is K/ε.
+
+    With `steps`, `alpha` and `beta` the first algorithm reaches the goal under constant stepsizes, or under
+    the schedule that the options fix. Without such a plan `steps` is None.
     With the `method` "exact", `error` is the exact mean there. With "simulated" the plan is for the share
     `confidence` of the runs, and `error` is that quantile of `runs` fresh ones. Its `upper_bound` holds with
     the probability `certainty`. The goal was checked up to `checked_to`, or for ever if that is None.
@@ -61,20 +64,24 @@ class Plan(Answer):
 
     `guarantees` has what each theorem asks for, best first, and `no_guarantee` why the others have no plan.
     `guarantee` is the plan of the theorem that `bound` would use, with `guaranteed_steps`, and `ratio` is how
-    many times more those are. `certificate` is what `certify` proves for the practical plan.
+    many times more those are. `certificate` is what `certify` proves for that plan, with up to 3% more steps.
     """
 
     question = "plan"
     goal: float
+    ranking: list[Row]
+    no_plan: dict[str, str]
+    yardstick: float | None
     markov: Markov | None
-    certificate: Certified | None
     notes: list[str]
     found: PracticalPlan = field(repr=False)
+    row: Row | None = field(repr=False)
     theorems: Theorems = field(repr=False)
     steps, runs, checked_to = Key[int | None](), Key[int | None](), Key[int | None]()
     alpha, beta, error = Key[float | None](), Key[float | None](), Key[float | None]()
     confidence, upper_bound, floor = Key[float | None](), Key[float | None](), Key[float | None]()
     method, closest = Key[str](), Key[dict[str, float | None] | None]()
+    certificate = Key[Certified | None](lambda self: self.row and self.row.certificate)
     certainty = Key[float | None](lambda self: CERTAINTY if self.runs else None)
     starting_error = Key[float](lambda self: self.run.starting_error(self.study.quantity.name))
     guarantee = Key[TheoremPlan | None](lambda self: self.theorems.own)
@@ -92,7 +99,7 @@ class Plan(Answer):
         sentences = [
             self.run.model.coordinates.caveat,
             *about_the_share(self.study, self.confidence),
-            _in_words(self),
+            _in_words(self, self.row),
         ]
         if self.guarantees and (best := self.guarantees[0]) is not self.guarantee:
             sentences += [
@@ -107,108 +114,132 @@ class Plan(Answer):
         recipe = self.study.recipe
         return self.study.record(self.question, recipe.radii) | {"alpha": recipe.alpha, "beta": recipe.beta}
 
-    @cached_property
-    def curve(self) -> Estimate | None:
-        """The error at the plan's stepsizes, as far as it was read or to ten times its steps."""
-        found = self.found
-        if found.curve is not None:
-            kind = Kind.EXACT if self.method == "exact" else Kind.SAMPLED
-            return Estimate(kind, About.PLAIN, found.marks, found.curve.tolist(), self.method)
-        if not self.steps:
-            return None
-        run = replace(self.run.plain, schedule=Polynomial(found.alpha or 0, found.beta or 0))
-        return ExactError().estimate(
-            replace(run, steps=min(10 * self.steps, MAX_STEPS)), self.study.quantity.name
-        )
+    @property
+    def _share(self) -> float | None:
+        """That of the best plan, if it is not for the mean."""
+        return self.ranking[0].confidence if self.ranking else self.confidence
 
     @property
     def _of_the_runs(self) -> str:
-        return f" in {text(100 * self.confidence)}% of the runs" if self.confidence else ""
+        return f" in {text(100 * self._share)}% of the runs" if self._share else ""
 
     def document(self) -> Document:
-        label, proof, ours = self.study.quantity.label, self.certificate, self.theorems.credit
-        goal = f"To reach {of_one_run(label) if self.confidence else label} ≤ {premise(self.goal)}"
+        label, best = self.study.quantity.label, self.ranking[0] if self.ranking else None
+        goal = f"To reach {of_one_run(label) if self._share else label} ≤ {premise(self.goal)}"
+        answer, proofs = _in_words(self, best or self.row), _proofs(self)
         return [
             *self.opening(stepsizes=False, radii=False),
-            *(Paragraph(each, "warning") for each in about_the_share(self.study, self.confidence)),
-            Paragraph(
-                _in_words(self), "warning" if self.steps is None else "good", f"{goal}{self._of_the_runs}:"
-            ),
-            *_table(self),
-            Paragraph(" ".join(_remarks(self))),
-            *([_proof_in_words(proof)] if proof else []),
-            *map(Paragraph, self.notes),
-            *aside(Credit.joined([ours, proof.credit if proof else None])),
+            *(Paragraph(each, "warning") for each in about_the_share((best or self).study, self._share)),
+            Paragraph(answer, "good" if best or self.row else "warning", f"{goal}{self._of_the_runs}:"),
+            *([Code(best.command)] if best else []),
+            *(_proof_in_words(proof, whose) for whose, proof in proofs.items()),
+            *_ranking_table(self),
+            Paragraph(" ".join(_about_practice(self))),
+            *by_reason("No plan was found", self.no_plan, 3),
+            *_proved_table(self),
+            *(Paragraph(" ".join(each)) for each in ([*_about_theorems(self)], self.notes) if each),
+            *aside(Credit.joined([proof.credit for proof in proofs.values()])),
             *(self.warning(ONLY_THE_THEOREM) if self.guarantees else []),
             *self.closing(),
         ]
 
     def figure(self, ax: Panels = None) -> Figure:
         """Each plan's curve, down to the goal."""
-        title = f"Reaching {text(self.goal)}{self._of_the_runs} with {self.title}"
+        title = f"Reaching {text(self.goal)}{self._of_the_runs} on {self.study.problem.name}"
         drawing, (axes,) = new_figure(title, ax=ax)
         last, colours = 10, cycle(COLOURS[name] for name in ("corrected", "sharp", "printed", "recursion"))
-        if curve := self.curve:
-            last, colour = curve.steps[-1], COLOURS[self.method]
-            what = f"{text(100 * self.confidence)}% quantile" if self.confidence else "mean"
-            label = f"{self.method} {what}, at the plan of {counted(self.steps, 'step')}"
-            axes.plot(drawable(curve.steps), drawable(curve.values), color=colour, lw=2, label=label)
+        longest = max((row.steps for row in self.ranking), default=0)
+        for row in self.ranking:
+            if curve := row.curve:
+                last = max(last, min(curve.steps[-1], 10 * longest))
+                label = f"{row.study.algorithm.title}, {row.schedule}: {counted(row.steps, 'step')}"
+                axes.plot(drawable(curve.steps), drawable(curve.values), lw=2, label=label)
         for plan in self.guarantees:
+            label = plan.label + " (no guarantee)" * (not plan.guaranteed)
+            if plan.steps > FARTHEST_DRAWN * longest > 0:
+                axes.plot([], [], " ", label=f"{label}: {above(plan.steps, 2)} steps →")
+                continue
             curve = plan.method.estimate(plan.run, self.study.quantity.name)
             last = max(last, 10 * curve.steps[-1])
             known = [(count, value) for count, value in zip(curve.steps, curve.values, strict=True) if value]
             steps, values = (drawable([each[k] for each in known]) for k in (0, 1))
-            label = plan.label + " (no guarantee)" * (not plan.guaranteed)
             axes.plot(steps, values, "o--" if plan.error else "--", ms=4, color=next(colours), label=label)
-        axes.axhline(self.goal, color=COLOURS["certified"], ls=":", label="goal")
+        axes.axhline(self.goal, color="black", ls=":", label="goal")
         if self.guarantees and (mean := _mean_for(self.study)) < self.goal:
             axes.axhline(mean, color=COLOURS["trivial"], ls=":", label="the mean that a theorem must reach")
         if self.starting_error:
             axes.axhline(self.starting_error, color=COLOURS["start"], ls="-.", lw=1, label="starting error")
-        latex = self.study.quantity.latex
-        against_steps(axes, of_one_run(latex) if self.confidence else latex, last)
+        latex, K = self.study.quantity.latex, None if self._share else self.goal * (self.yardstick or 0)
+        against_steps(axes, of_one_run(latex) if self._share else latex, last, K)
         # A bound that begins far above the start comes in by the top, and does not flatten the rest.
-        if axes.get_ylim()[1] > (top := HEADROOM * max(self.starting_error, self.goal)):
-            axes.set_ylim(max(axes.get_ylim()[0], min(self.goal, self.error or self.goal) / HEADROOM), top)
+        low, top = axes.get_ylim()
+        axes.set_ylim(
+            max(low, self.goal / HEADROOM), min(top, HEADROOM * max(self.starting_error, self.goal))
+        )
         return drawing
 
 
 @command
 def plan(problem: Any, **options: Unpack[PlanOptions]) -> Plan:
-    """Find the stepsizes and the fewest steps that reach an error and stay below it.
+    """Find the schedule, the stepsizes and the fewest steps that reach an error and stay below it.
+
+    `algorithm` and `schedules` take a list, or text with commas.
 
     Returns
     -------
     Plan
-        The `steps`, `alpha` and `beta`, beside the theorems' `guarantees` and the `certificate`.
+        The `ranking`, best first, beside the `yardstick` and the theorems' `guarantees`.
 
     Examples
     --------
     >>> plan("coin", error=0.1, alpha=0.01, beta=0.1).error < 0.1
     True
     """
-    asked, notes = Study.for_command("plan", problem, options), list[str]()
+    asked, *others = _studies(problem, options)
     if (level := asked.settings.error) is None:
         raise InputError("plan needs the error to reach: give --error EPS.")
-    study = asked.but(
-        error=_mean_for(asked), steps=max(asked.recipe.steps, 2 * (asked.recipe.average_from or 0))
-    )
+    steps = max(asked.recipe.steps, 2 * (asked.recipe.average_from or 0))
+    study = asked.but(error=_mean_for(asked), steps=steps)
     theorems = theorem_plans(study)
     run = theorems.own.run if theorems.own else study.method.run_of(study.recipe, study.model)
     plain_options = dict.fromkeys(["paper", "theorem", "edition", "error", "r_theta", "r_w"])
-    study = study.but(average_from=run.average_from, **plain_options)
-    found, certificate, markov = _practical(study, level, study.settings.confidence), None, None
-    if not found.candidates and (study.sampling.seed or study.sampling.jobs):
+    plain_options |= {"average_from": run.average_from, "steps": steps}
+    plain_options |= {"sampling": "iid"} if run.sampling == "iid" else {}
+    studies = [each.but(**plain_options) for each in (study, *others)]
+    found, notes = ranked(studies, level), list[str]()
+    if not found.has_simulated and (study.sampling.seed or study.sampling.jobs):
         notes.append("Nothing was simulated, so the seed and the cores changed nothing.")
-    if found.steps and study.model.is_linear:
-        planned = study.but(steps=found.steps, alpha=found.alpha, beta=found.beta)
-        exact = attempt(ExactError(), planned.run(), study.quantity.name, LONGEST_PROOF, [found.steps])
-        proof = attempt_proof(planned, planned.run(), exact, LONGEST_PROOF)
-        certificate = None if isinstance(proof, Declined) else proof
-        notes += [f"The plan is not certified. {proof.reason}"] if isinstance(proof, Declined) else []
-        if study.settings.confidence and isinstance(exact, Estimate):
-            markov = _markov(study, exact.values[-1], level, _mean_for(asked))
-    return Plan(asked, run, level, markov, certificate, notes + theorems.left_out, found, theorems)
+    proved = dict[Any, Row]()
+    for row in dict.fromkeys([*found.rows[:1], found.own_row]):
+        if not (row and row.steps and row.study.model.is_linear):
+            continue
+        if isinstance(proof := proof_of(row, level), Declined):
+            notes.append(f"The {row.schedule} plan is not certified. {proof.reason}")
+        else:
+            proved[row] = replace(row, certificate=proof)
+    rows, own = [proved.get(row, row) for row in found.rows], proved.get(found.own_row, found.own_row)
+    markov = _markov(studies[0], own, level, _mean_for(asked)) if study.settings.confidence and own else None
+    K = yardstick(study.model, study.quantity.name)
+    figures = level, rows, found.missing, K and K / level, markov, notes + theorems.left_out
+    return Plan(asked, run, *figures, found.own, own, theorems)
+
+
+def _studies(problem: Any, options: Any) -> list[Study]:
+    """One for each algorithm, without the options that are for the others. The first has the theorems."""
+    named = dict.fromkeys(split(options.get("algorithm") or "tdc"))
+    kinds = [find_algorithm(each) for each in named]
+    given = Settings(**{name: each for name, each in options.items() if name != "algorithm"})
+    parameters, studies = given.parameters or {}, list[Study]()
+    unused = [
+        foreign_options(kind) | parameters.keys() - {each.name for each in kind.parameters} for kind in kinds
+    ]
+    for name, kind in dict(zip(named, unused, strict=True)).items():
+        spared = kind - set.intersection(*unused) - {"average_from"}  # what none of them uses is refused
+        own = {key: None if key in spared else each for key, each in options.items()} | {"algorithm": name}
+        own["parameters"] = {key: each for key, each in parameters.items() if key not in spared}
+        theirs = dict.fromkeys(["paper", "theorem", "edition"])
+        studies.append(studies[0].but(**own | theirs) if studies else Study.for_command("plan", problem, own))
+    return studies
 
 
 def _mean_for(study: Study) -> float:
@@ -216,94 +247,90 @@ def _mean_for(study: Study) -> float:
     return float(precise(study.settings.error) * (1 - precise(study.settings.confidence or 0)))
 
 
-def _practical(study: Study, level: float, share: float | None) -> PracticalPlan:
-    """By the exact error where that is the quicker, or where a simulation gives no plan for the mean."""
-    model: Any = study.model
-    recipe, sampling = study.recipe, study.sampling
-    is_given = recipe.alpha and (recipe.beta or "w" not in model.blocks)
-    is_simple = not (share or recipe.blocks or recipe.schedule.decays) and recipe.average_from is None
-    unknowns = Size.of(model.system).unknowns if model.system and is_simple else math.inf
+def _markov(study: Study, row: Row, level: float, mean: float) -> Markov | None:
+    exact = attempt(ExactError(), row.study.run(), study.quantity.name, LONGEST_PROOF, [row.steps])
+    if not (row.steps and isinstance(exact, Estimate)):
+        return None
     with progress_bar("plan") as progress:
-        shared: dict[str, Any] = {"quantity": study.quantity.name, "progress": progress}
-        if unknowns > (LARGEST_READ if is_given else LARGEST_SEARCHED):
-            decay = recipe.alpha_decay, recipe.beta_decay, recipe.offset
-            kept = Polynomial(recipe.alpha or 0, recipe.beta or 0, *decay)
-            how: dict[str, Any] = {
-                "schedule": recipe.schedule if recipe.blocks else kept,
-                "average_from": recipe.average_from,
-            }
-            how |= {"seed": sampling.seed, "jobs": sampling.jobs, "budget": study.settings.budget}
-            found = planning.simulated_plan(model, level, confidence=share, **how, **shared)
-            is_final = not (found.closest or found.confidence)
-            if is_final or unknowns > (MAX_GIVEN_UNKNOWNS if is_given else MAX_SEARCH_UNKNOWNS):
-                return found
-        try:
-            exact = moments.best_plan(model, level, alpha=recipe.alpha, beta=recipe.beta, **shared)
-        except ConditioningError as reason:
-            exact = moments.StepsizePlan(None, recipe.alpha, recipe.beta, reason=str(reason))
-    return PracticalPlan(**vars(exact), method="exact")
-
-
-def _markov(study: Study, at_plan: float | None, level: float, mean: float) -> Markov:
-    proved = _practical(study, mean, None)
+        proved = practical(study, mean, None, progress, None, study.settings.budget)
     if proved.confidence:
         proved = PracticalPlan(reason="The exact error cannot be had for so long a run.")
+    at_plan = exact.values[-1]
     return Markov(None if at_plan is None else max(0.0, 1 - at_plan / level), mean, proved)
 
 
-def _in_words(result: Plan) -> str:
-    found, study = result.found, result.study
+def _in_words(result: Plan, row: Row | None) -> str:
     scope = "Your radii apply to the theorems alone, and the practical plan has no balls. " * (
-        study.recipe.radii != UNBOUNDED
+        result.study.recipe.radii != UNBOUNDED
     )
-    if found.steps is None:
-        return f"{scope}{found.reason}"
-    first = " at first" * (not study.recipe.schedule.is_constant)
-    does = f"gets there after {phrase(found)}" if found.steps else "starts there, and stays with"
-    does += "" if found.steps else f" {stepsizes_in_words(found.alpha, found.beta)}"
-    until = f"at every step read from there to step {premise(found.checked_to or 0)}"
-    if found.runs:
+    if row is None:
+        return f"{scope}{result.found.reason}"
+    does = f"gets there after {counted(row.steps, 'step')}" if row.steps else "starts there, and stays"
+    until = f"at every step read from there to step {premise(row.checked_to or 0)}"
+    if row.found.runs:
         how = (
-            f"On {counted(found.runs, 'fresh run')}, a bound on that quantile is below the goal {until}, "
+            f"On {counted(row.found.runs, 'fresh run')}, a bound on that quantile is below the goal {until}, "
             f"with {CERTAINTY:.0%} confidence. The mean may be far larger."
         )
     else:
-        how = f"The exact error is below the goal {until if found.checked_to else 'from there on, for ever'}."
-    return f"Plain {study.algorithm.title} {does}{first}. {how} {scope}".rstrip()
+        how = f"The exact error is below the goal {until if row.checked_to else 'from there on, for ever'}."
+    return f"Plain {row.study.algorithm.title} {does} with {row.words}. {how} {scope}".rstrip()
 
 
-def _table(result: Plan) -> Document:
-    markov, rows = result.markov, list[list[str]]()
-    plans: list[tuple[str, Any, Any]] = [(f"Practice ({result.method})", result, text)]
-    plans += [
-        ("Markov's inequality", markov, text),
-        *((each.label, each, above) for each in result.guarantees),
-    ]
-    for name, plan, shown in plans:
-        if plan and plan.steps is not None:
-            sizes = (premise(each) if each else "–" for each in (plan.alpha, plan.beta))
-            error = shown(plan.bound if isinstance(plan, TheoremPlan) else plan.error)
-            rows.append(
-                [name, text(plan.steps) if plan.steps < 10**7 else above(plan.steps, 3), *sizes, error]
-            )
-    return [Table(["By", "Steps", "alpha", "beta", "Error"], "lrrrr", rows)] if rows else []
+def _count(steps: int) -> str:
+    return text(steps) if steps < 10**9 else above(steps, 3)
 
 
-def _remarks(result: Plan) -> Iterator[str]:
-    study, markov, alpha, beta = result.study, result.markov, result.alpha, result.beta
+def _ranking_table(result: Plan) -> Document:
+    is_mixed, rows = len({row.algorithm for row in result.ranking}) > 1, []
+    for row in result.ranking:
+        name = f"{row.study.algorithm.title}, " * is_mixed + row.schedule
+        share = f", for {row.confidence:.0%} of the runs" if row.confidence != result._share else ""
+        until = "for ever" if row.checked_to is None else premise(row.checked_to)
+        rows.append([name, _count(row.steps), until, row.words + share])
+    return [Table(["Schedule", "Steps", "Checked to", "Stepsizes"], "krrl", rows)] if rows[1:] else []
+
+
+def _about_practice(result: Plan) -> Iterator[str]:
+    study = result.study
+    if result.yardstick:
+        yield (
+            f"The yardstick K/ε is {counted(round(result.yardstick), 'step')}, which is about what LSTD "
+            "needs for this mean error, and is no lower bound."
+        )
     yield f"The starting error is {text(result.starting_error)}."
-    if result.steps and alpha and beta and beta < alpha / 100 and study.algorithm.name.startswith("td"):
-        yield "With β so far below α, w hardly moves: the plan is close to plain TD(0)."
+    if result.ranking and result.steps is None:
+        yield f"{study.algorithm.title} has no plan with constant stepsizes. {result.found.reason}"
+    for row in result.ranking[:1]:
+        alpha, beta = row.study.stepsizes
+        if row.steps and 0 < beta < alpha / 100 and row.algorithm.startswith("td"):
+            yield "With β so far below α, w hardly moves: the plan is close to plain TD(0)."
     if study.quantity.name.endswith("tracking") and not study.recipe.alpha:
         yield "Tracking is easiest where θ hardly moves. Give --alpha to plan for a θ that learns."
-    if any(each.error for each in result.guarantees):
-        yield "A theorem that runs in blocks begins with the stepsizes shown."
-    if result.confidence and (result.guarantees or (markov and markov.steps)):
-        yield "Only the practical plan is for a quantile: the others' errors are means."
+
+
+def _proved_table(result: Plan) -> Document:
+    """One line for each, however many steps it asks for."""
+    plans: list[tuple[str, Any]] = [(each.label, each) for each in result.guarantees]
+    rows = [
+        [name, _count(plan.steps), *(premise(each) if each else "–" for each in (plan.alpha, plan.beta))]
+        for name, plan in [("Markov's inequality", result.markov), *plans]
+        if plan and plan.steps is not None
+    ]
+    return [Table(["Asked for by", "Steps", "First α", "First β"], "lrrr", rows)] if rows else []
+
+
+def _about_theorems(result: Plan) -> Iterator[str]:
+    study, markov = result.study, result.markov
+    if any(each.credit.is_ours for each in result.guarantees):
+        yield "A corrected or sharp theorem is this project's result, and `bound` says who proved what."
+    if result._share and (result.guarantees or (markov and markov.steps)):
+        yield "Only the practical plans are for a quantile: the others' errors are means."
     if study.settings.confidence and (markov or result.guarantees):
         yield f"By Markov's inequality, a mean of {text(_mean_for(study))} proves the goal."
-    if markov and markov.share_at_plan:
-        yield f"The practical plan's exact mean proves it in {int(100 * markov.share_at_plan)}% of the runs."
+    if markov and markov.share_at_plan and result.row:
+        share = int(100 * markov.share_at_plan)
+        yield f"The {result.row.schedule} plan's exact mean proves it in {share}% of the runs."
     if markov and markov.reason:
         yield f"There is no exact plan for that mean. {markov.reason}"
     if any(not each.guaranteed for each in result.guarantees):
@@ -312,11 +339,20 @@ def _remarks(result: Plan) -> Iterator[str]:
         yield result.theorems.sentence
 
 
-def _proof_in_words(proof: Certified) -> Paragraph:
+def _proofs(result: Plan) -> dict[str, Certified]:
+    """The best plan's and, if that proves nothing, that of the plan in `steps`."""
+    best, own = next(iter(result.ranking), None), result.row
+    proofs = {"that schedule": best.certificate} if best and best.certificate else {}
+    if own and own.certificate and own.certificate.bound and not any(each.bound for each in proofs.values()):
+        proofs[f"the {own.schedule} plan's stepsizes"] = own.certificate
+    return proofs
+
+
+def _proof_in_words(proof: Certified, whose: str) -> Paragraph:
     if proof.bound is None:
         return Paragraph(proof.reason, "warning", "Not certified.")
     sentence = (
-        f"With the practical plan's stepsizes and projection on {proof.balls}, the certificate proves "
+        f"With {whose} and projection on {proof.balls}, the certificate proves "
         f"{proof.study.quantity.label} ≤ {above(proof.bound)} after {counted(proof.run.steps, 'step')}."
     )
     return Paragraph(sentence, "good", "Proved.")

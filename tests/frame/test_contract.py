@@ -60,6 +60,8 @@ def studies_for(name):
 
 @cache
 def values_for(name, edition):
+    if not PAPERS[name].theorems:
+        return [PAPERS[name].analysis(bounds.Study("coin").run(), None, 0.1).values(edition)]
     return [study.values(edition) for study in studies_for(name)]
 
 

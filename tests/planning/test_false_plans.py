@@ -42,6 +42,7 @@ def test_a_mean_that_only_a_sample_could_confirm_becomes_a_share_of_the_runs():
     assert left**visits * (more * left + 300 - more) <= 0.01
 
 
+@pytest.mark.usefixtures("_without_guess")
 @pytest.mark.parametrize(
     "options",
     [

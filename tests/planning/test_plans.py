@@ -37,9 +37,12 @@ def errors_by_hand(alpha, steps, runs=20_000):
     return (theta - 3) ** 2
 
 
-def test_a_winner_is_confirmed_by_the_exact_error_and_is_nearly_the_best():
+@pytest.mark.parametrize("simulates", [False, True])
+def test_a_winner_is_confirmed_by_the_exact_error_and_is_nearly_the_best(request, simulates):
+    if simulates:
+        request.getfixturevalue("_without_guess")
     plan = simulated_plan(TD(AVERAGING), 0.01, **QUICK)
-    assert (plan.method, plan.runs, plan.beta) == ("exact", None, None)
+    assert (plan.method, plan.runs, plan.beta, bool(plan.candidates)) == ("exact", None, None, simulates)
     assert plan.error == pytest.approx(mean_error(plan.alpha, plan.steps))
     assert plan.error <= 0.01
     assert plan.steps <= 1.15 * fewest_steps(0.01)
@@ -121,6 +124,7 @@ def test_a_local_minimum_of_j_is_named():
     assert (plan.steps, plan.floor) == (None, pytest.approx(on_a_grid.min(), rel=1e-3))
 
 
+@pytest.mark.usefixtures("_without_guess")
 def test_hopeless_searches_say_why():
     assert "diverged" in simulated_plan(TD(load("baird")), 0.1, **QUICK).reason
     settled = simulated_plan(TD(AVERAGING), 0.01, schedule=Polynomial(0.5), **QUICK)
@@ -166,13 +170,6 @@ def test_theorem_3_gets_its_best_ratio():
         bounds.bound("coin", theorem=3, error=0.01, alpha=1, beta=x) for x in np.geomspace(0.01, 10, 25)
     ]
     assert chosen <= 1.02 * min(each.steps for each in rivals if each.bound)
-
-
-def test_the_certificate_is_for_the_plan():
-    found = answer("plan coin --error 0.01")
-    again = bounds.certify(**found["certificate"]["settings"])
-    assert (again.steps[-1], again.settings["alpha"]) == (found["steps"], found["alpha"])
-    assert found["error"] < found["certificate"]["bound"] == again.bound <= 0.011
 
 
 @pytest.mark.parametrize("option", ["--confidence 1", "--confidence 95", "--budget 0"])

@@ -97,7 +97,7 @@ def test_bhandaris_theorem_2a_is_on_the_values():
     options |= {"features": [[2], [2]], "quantity": "weighted-error"}
     assert bounds.bound("coin", **options).bound == pytest.approx((START + 2) / (20 * 0.9))
     found = bounds.exact("coin", **options)
-    assert found.curves["weighted-error"] == pytest.approx(4 * found.mean)
+    assert found.curves["weighted-error"] == pytest.approx(4 * found.curves["error"])
 
 
 @pytest.mark.parametrize("algorithm", LINEAR)

@@ -12,8 +12,8 @@ from algorithms.stepsizes import Schedule
 from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.quantities import OF_CONTROL, OF_EVALUATION
 from bounds.methods.recipe import NO_DECAY, read_schedule
-from bounds.methods.registry import find_algorithm, find_paper, find_paper
-from bounds.options import OPTIONS, SHORTHANDS, TAKEN_BY, Settings, flag_of, read, with_shorthands
+from bounds.methods.registry import find_algorithm, find_paper
+from bounds.options import OPTIONS, SHORTHANDS, TAKEN_BY, Settings, flag_of, read, split, with_shorthands
 from bounds.study import OVERRIDES, Study, foreign_options
 
 MAX_COMBINATIONS = 2_000
@@ -131,7 +131,7 @@ class Combinations:
             raise InputError(f"No algorithm here has a parameter {name}.")
         if name in (*COLUMNS, *OPTIONS) and name not in SHORTHANDS:
             raise InputError(f"The parameter {name} has the name of an option or a column. Give it another.")
-        return _distinct(name, map(declared[0].read, _split(given)))
+        return _distinct(name, map(declared[0].read, split(given)))
 
     def _is_chosen(self, name: str) -> bool:
         return name not in OPTIONS or self.lists[name] != [OPTIONS[name].default]
@@ -158,7 +158,7 @@ class Combinations:
 
 def _values(name: str, given: Any) -> list[Any]:
     """Each as the option reads it."""
-    values = [getattr(Settings(**{name: each}), name) for each in _split(given)]
+    values = [getattr(Settings(**{name: each}), name) for each in split(given)]
     if name == "quantity":
         values = [read(name, each, one_of(OF_EVALUATION | OF_CONTROL)) for each in values]
     return _distinct(flag_of(name), map(find_algorithm, values) if name == "algorithm" else values)
@@ -168,10 +168,6 @@ def _distinct(name: str, values: Iterable[Any]) -> list[Any]:
     if distinct := list(dict.fromkeys(values)):
         return distinct
     raise InputError(f"{name} needs at least one value.")
-
-
-def _split(given: Any) -> list[Any]:
-    return [word.strip() for word in given.split(",")] if isinstance(given, str) else _listed(given)
 
 
 def _listed(given: Any) -> list[Any]:

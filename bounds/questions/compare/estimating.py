@@ -12,6 +12,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.files import unwinding
 from algorithms.base.numbers import counted
 from algorithms.simulation.simulator import count_workers
+from algorithms.tuning.noise import yardstick
 from algorithms.updates.run import Run
 from bounds.core.editions import Credit
 from bounds.methods.certificate import CertifiedBound, attempt_certificate
@@ -110,7 +111,8 @@ def _computed(run: Run, quantities: list[str]) -> dict[str, dict[str, Reading]]:
         if isinstance(first, Estimate):
             moments = first.detail
             curve = replace(first, values=padded(moments.curves[quantity], first.steps), detail=None)
-            exact = Reading(curve, diverged_at=moments.diverged_at, is_unstable=moments.stable is False)
+            K = yardstick(run.model, quantity)
+            exact = Reading(curve, (), moments.diverged_at, is_unstable=moments.stable is False, K=K)
         certified = Reading(proof := attempt_certificate(run, quantity, first, LONGEST))
         if isinstance(proof, Estimate):
             found = proof.detail

@@ -6,6 +6,7 @@ from typing import Any
 
 from bounds.media.document import printable
 from bounds.media.figures import (
+    YARDSTICK,
     Axes,
     Figure,
     Panels,
@@ -51,6 +52,7 @@ def panels_of(result: Curves, ax: Panels = None) -> Figure:
     keys = [Line2D([], [], color=colour, lw=2.5, label=name) for name, colour in colours.items()]
     styles = {_method_name(each): _style(each) for each in reversed(drawn)}
     keys += [Line2D([], [], color="black", label=name, **style) for name, style in styles.items()]
+    keys += [Line2D([], [], **YARDSTICK)] * any(map(_yardstick, panels.values()))
     keys = keys or [Line2D([], [], ls="", label="No run has a figure.")]
     across = 2 if len(panels) == 4 else min(len(panels), PANELS_ACROSS)
     down, width = math.ceil(len(panels) / across), max(4.2 * across, 6.5)
@@ -72,6 +74,12 @@ def panels_of(result: Curves, ax: Panels = None) -> Figure:
     for label in legend.get_texts():
         label.set_parse_math(False)
     return drawing
+
+
+def _yardstick(series: list[Series]) -> float | None:
+    """The K of a panel, unless its runs have several, as under both kinds of sampling."""
+    found = [each.outcome.K for each in series if each.outcome.K]
+    return found[0] if found and math.isclose(min(found), max(found), rel_tol=1e-3) else None
 
 
 def _name(result: Curves, series: Series) -> str:
@@ -109,5 +117,7 @@ def _draw_panel(axes: Axes, result: Curves, series: list[Series], colours: dict[
             last = next(value for value in reversed(found.values) if value)
             bounds.append(Upper(f"{_method_name(each)}, {name}", line, last))
     label = r"\ \mathrm{or}\ ".join(each.latex for each in quantities_in(series))
-    against_steps(axes, label or r"\mathrm{error}", result.steps)
+    against_steps(axes, label or r"\mathrm{error}", result.steps, _yardstick(series))
+    if legend := axes.get_legend():  # the figure has one for all its panels
+        legend.remove()
     fit_scale(axes, truths, bounds)

@@ -24,6 +24,7 @@ class Reading(NamedTuple):
     diverged_at: int | None = None
     is_unstable: bool = False
     capped: Sequence[int] = ()
+    K: float | None = None  # of the yardstick, beside an exact error
 
 
 @dataclass(frozen=True, eq=False)
