@@ -1,4 +1,5 @@
 from .analysis.balls import default_radii as default_radii
+from .analysis.functions import Lemma as Lemma
 from .analysis.paper import Paper as Paper
 from .analysis.statements import latex as latex
 from .core.assumption import Assumption as Assumption
@@ -22,6 +23,7 @@ from .questions.exact import exact as exact
 from .questions.explain import explain as explain
 from .questions.plan import plan as plan
 from .questions.problems import problems as problems
+from .questions.refute import refute as refute
 from .questions.sensitivity import sensitivity as sensitivity
 from .questions.simulate import simulate as simulate
 from .questions.stepsize_map import stepsize_map as stepsize_map

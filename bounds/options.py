@@ -393,6 +393,51 @@ class CalculatorOptions(_Run, _Quantity, _Analysis, _Goal, total=False):
     """Here an option that is left out has no default: the calculator asks for it, or measures it."""
 
 
+class RefutingOptions(TypedDict, total=False):
+    """These are about many problems, so a `Study` has none of them."""
+
+    problems: Annotated[
+        Any,
+        Option(
+            "Try only this problem. Repeat it for each.",
+            lambda given: [given] if isinstance(given, str) else split(given) or one_of(["a list"])(given),
+            "PROBLEM",
+            flag="--problem",
+            repeats=True,
+        ),
+    ]
+    tries: Annotated[
+        Numeric,
+        Option(
+            "The number of draws.", whole(1, 10**7), "N", usual="1000; 600 for a paper; 50 for each --problem"
+        ),
+    ]
+    longest_feature: Annotated[Numeric, Option("The most that ‖φ‖ may be.", real(1e-3, 1e3), usual="1")]
+    continuing: Annotated[
+        bool | None,
+        Option("Draw only problems with no episodes.", _flag, flag="--continuing/--no-continuing"),
+    ]
+    lemma: Annotated[str | None, Option("Try only the paper's lemma on this constant.", str, "NAME")]
+
+
+class RefuteOptions(
+    RefutingOptions,
+    _Algorithm,
+    _Parameters,
+    _Draws,
+    _Steps,
+    _Stepsizes,
+    _Reading,
+    _Paper,
+    _Search,
+    total=False,
+):
+    gamma: Annotated[Numeric, Option("Keep to this discount factor.")]
+    target: Annotated[Any, Option("behaviour keeps the problems on-policy.", metavar="POLICY")]
+    theorem: Annotated[str | None, Option("Try only this theorem of the paper.", str, "NAME")]
+    parameters: Annotated[Mapping[str, Numeric] | None, declared(_Model)["parameters"]]
+
+
 class StudyOptions(
     SimulateOptions,
     CertifyOptions,
@@ -420,6 +465,7 @@ TAKEN_BY: dict[str, dict[str, Option]] = {
     "plan": declared(PlanOptions),
     "map": declared(MapOptions),
     "compare": declared(CompareOptions),
+    "refute": declared(RefuteOptions),
     "evaluate": declared(CalculatorOptions),
     "sensitivity": declared(CalculatorOptions),
 }

@@ -7,7 +7,7 @@ import json
 import math
 import os
 import shlex
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -312,8 +312,12 @@ class Study(View):
         source = self._source_word or "PROBLEM.npz"
         if self.settings.schedule:
             return f"bounds.{command}({source!r}, schedule={self.schedule}, …)"
-        words = (word for name, value in self.keywords(command).items() for word in _typed(name, value))
-        return shlex.join(["tdbounds", command, source, *words])
+        return shlex.join(["tdbounds", command, source, *self.typed(self.options_of(command))])
+
+    def typed(self, names: Container[str]) -> list[str]:
+        """The words of the command line for those of these options that were chosen."""
+        chosen = self.settings.chosen()
+        return [word for name, value in chosen.items() if name in names for word in _typed(name, value)]
 
     @property
     def _source_word(self) -> str | None:

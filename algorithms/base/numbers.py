@@ -7,6 +7,7 @@ bound by `above`, a lower bound by `below`, and what a claim supposes by `premis
 import copyreg
 import sys
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import mpmath
@@ -44,7 +45,12 @@ def precise(value: Number) -> Number:
         return value
     if isinstance(value, np.generic):
         value = value.item()
-    return mp.mpf(repr(value) if isinstance(value, float) else value)
+    return _as_typed(value) if isinstance(value, float) else mp.mpf(value)
+
+
+@lru_cache(maxsize=4096)
+def _as_typed(value: float) -> Number:
+    return mp.mpf(repr(value))
 
 
 # pickle cannot find the class of a private context by name.

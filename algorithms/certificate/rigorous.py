@@ -76,6 +76,15 @@ def confirm(
     return None
 
 
+def enclosed_error(run: Run[Any], quantity: str) -> float:
+    """A number that the last error without projection is proved not to be below."""
+    require_enclosable(run, quantity)
+    with ctx.workprec(512):
+        problem = EnclosedProblem(run.model)
+        [(_, error)] = _errors(run, quantity, problem, problem.form(quantity), [run.steps])
+        return float(np.nan_to_num(-(-Enclosure([error])).upper[0]))
+
+
 def exit_probability(run: Run, dynamics: Dynamics, offered: Certificate) -> float:
     """By `verify`, with (S) tested too. A transition takes the L and δ of the merged one most like it."""
     merged, alike = Dynamics.of(run.system, run.model.scale).in_floats, []

@@ -48,12 +48,11 @@ def save(problem: Problem, path: str | Path) -> None:
     """
     if (suffix := _suffix_of(Path(path))) in TABLES:
         raise InputError(f"Cannot write {path}: a table holds only the outcomes. Use .toml, .json or .npz.")
-    keys = to_file_keys(problem)
     with replacing(path) as draft, draft.open("wb") as stream:
         if suffix == ".npz":
-            np.savez_compressed(stream, **keys)
+            np.savez_compressed(stream, **to_file_keys(problem))
         else:
-            stream.write(_as_text(keys, suffix).encode())
+            stream.write(as_text(problem, suffix).encode())
 
 
 def read_keys(path: Path) -> Keys:
@@ -155,7 +154,8 @@ def _declared_bytes(stream: IO[bytes], key: str) -> int:
     return entries * (max(dtype.itemsize, 8) if dtype.kind in "biuf" else dtype.itemsize + 100)
 
 
-def _as_text(keys: Keys, suffix: str) -> str:
+def as_text(problem: Problem, suffix: str = ".toml") -> str:
+    keys = to_file_keys(problem)
     plain = {key: value.tolist() if isinstance(value, np.ndarray) else value for key, value in keys.items()}
     plain["outcomes"] = [
         [*(int(x) if x.is_integer() else x for x in names), p, r, bool(end)]

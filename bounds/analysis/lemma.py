@@ -27,6 +27,8 @@ from bounds.core.assumption import Assumption, NotApplicableError
 from bounds.core.constant import Constant
 from bounds.core.values import Values
 
+SAMPLED = 96  # points, for a quick reading
+
 
 class FoundBy(StrEnum):
     EXACT = "exact"  # the maximum, up to rounding
@@ -87,6 +89,11 @@ class Lemma(ABC):
     def attain(self, domain: Domain) -> Attained:
         """Raises `NotApplicableError` if the domain has no point that the claim is about."""
 
+    def least(self, domain: Domain, thorough: bool) -> float:
+        """A value that the quantity surely reaches. Unless it is `thorough`, only a sample may be read."""
+        found = self.attain(domain)
+        return max(0.0, found.value - found.rounding)
+
 
 @dataclass(frozen=True, eq=False)
 class Pointwise(Lemma):
@@ -113,6 +120,16 @@ class Pointwise(Lemma):
             raise NotApplicableError("Every step that was tried leaves the balls, or overflows float64.")
         method = FoundBy.EXACT if exact else FoundBy.SEARCH
         return Attained(value if value > rounding else 0.0, rounding, method, self._witness(point))
+
+    def least(self, domain: Domain, thorough: bool) -> float:
+        if thorough:
+            return super().least(domain, thorough)
+        if (balls := tuple(self.over.balls)) not in domain.samples:
+            if (every := tuple(Ball)) not in domain.samples:
+                domain.samples[every] = RandomSearch(domain, every, self._assured).spread(SAMPLED)
+            sample = domain.samples[every]
+            domain.samples[balls] = domain.probe(sample.o, {ball: sample.vectors[ball] for ball in balls})
+        return max(0.0, float(self._assured(domain.samples[balls]).max() * self.factor(domain)))
 
     def _maximiser(self, domain: Domain) -> tuple[Probe, bool]:
         best, highest, exact = [], -np.inf, self.candidates is not None
@@ -210,10 +227,10 @@ class Inequality:
 
 
 @np.errstate(all="ignore")  # a path that has left the balls may overflow
-def walk(domain: Domain[P]) -> Steps[P]:
+def walk(domain: Domain[P], longest: int = LONGEST) -> Steps[P]:
     """Paths under the run's stepsizes. Without projection, a path ends before it leaves a ball."""
     model, radii, random = domain.model, domain.radii, np.random.default_rng(domain.seed)
-    count = int(np.clip(BUDGET / PATHS / (domain.cost + domain.cost_of_means), SHORTEST, LONGEST))
+    count = int(np.clip(BUDGET / PATHS / (domain.cost + domain.cost_of_means), SHORTEST, longest))
     alphas, betas = domain.run.scaled_schedule.at(np.arange(count))
     transitions = _sample(model.chain, count, random)
 

@@ -111,6 +111,7 @@ class Domain(ABC, Generic[P]):
         self.w_star_at_zero = self.model.w_star(np.zeros(self.model.dimension))
         # Of each quantity so far, and whether it is exact.
         self.maximisers: dict[Hashable, tuple[P, bool]] = {}
+        self.samples: dict[Hashable, P] = {}  # by the balls that they range over
 
     @abstractmethod
     def at(self, o: Ints, theta: Floats, w: Floats, direction: Floats, other_theta: Floats) -> P: ...

@@ -62,15 +62,23 @@ class RandomSearch:
                 break
         return found
 
-    def _first(self, leads: Sequence[Probe], count: int) -> Climbers:
-        o, shape = self.random.integers(self.domain.n_transitions, size=count), (count, len(self.balls), 1)
+    def spread(self, fewest: int) -> Probe:
+        """So many points that a search could start from, or more, so that each transition comes twice."""
+        o = np.arange(max(fewest, 2 * self.domain.n_transitions)) % self.domain.n_transitions
+        return self._probe(o, self._starts(o))
+
+    def _starts(self, o: Ints) -> Floats:
+        shape = (len(o), len(self.balls), 1)
         # Most maxima lie on the spheres and near the hints, in every ball at once, so most first points do.
         inside = self.random.random(shape) * self.finest ** self.random.random(shape)
-        points = self._some_onto_ridges(
+        return self._some_onto_ridges(
             o, self._directions(o, 0.95) * np.where(self._chance(0.75, shape), 1, inside)
         )
+
+    def _first(self, leads: Sequence[Probe], count: int) -> Climbers:
+        o = self.random.integers(self.domain.n_transitions, size=count)
+        points = np.concatenate([*map(self._points, leads), self._starts(o)])
         o = np.concatenate([*(each.o for each in leads), o])
-        points = np.concatenate([*map(self._points, leads), points])
         return Climbers(o, points, np.zeros_like(points), self.height(self._probe(o, points)))
 
     def _round(self, candidates: Climbers, tries: int, progress: float) -> Climbers:

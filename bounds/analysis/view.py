@@ -57,17 +57,17 @@ class View(UserCoordinates):
         """The discount factor."""
         return self.model.gamma
 
-    @property
+    @cached_property
     def r_max(self) -> float:
         """The largest absolute reward."""
         return np.abs(self.rewards).max()
 
-    @property
+    @cached_property
     def rho_max(self) -> float:
         """The largest importance ratio."""
         return self.ratio.max()
 
-    @property
+    @cached_property
     def phi_max(self) -> float:
         """The length of the longest feature vector."""
         return np.linalg.norm(self.features[self.model.chain.states], axis=-1).max()

@@ -23,8 +23,8 @@ from bounds.options import TAKEN_BY, flag_of
 def main() -> None:
     """Finite-sample bounds for temporal-difference learning on your MDP, checked against the algorithms.
 
-    Start with `tdbounds check`. The exit status is 0 for an answer, 1 if check or audit contradicts the
-    chosen edition, 2 for bad input, and 3 for any other failure.
+    Start with `tdbounds check`. The exit status is 0 for an answer, 1 if check, audit or refute
+    contradicts a claim, 2 for bad input, and 3 for any other failure.
     """
 
 
@@ -37,11 +37,11 @@ def _answer(command: Command, as_json: bool, as_latex: bool = False, **options: 
         require_writable(kind, path, [options.get("problem"), *options.get("problems", ())])
     with clock():
         result = getattr(bounds, command.function or command.name)(**options)
-        if "save" in files and not result.certified:
-            del files["save"]
-            click.echo("There is no certificate, so nothing was saved.", err=True)
         for kind, path in files.items():
-            getattr(result, OUTPUTS[kind].method)(path)
+            if OUTPUTS[kind].method == "save" and result.nothing_to_save:
+                click.echo(result.nothing_to_save, err=True)
+            else:
+                getattr(result, OUTPUTS[kind].method)(path)
     if as_json:
         click.echo(json.dumps(result.to_json(), allow_nan=False))
     elif as_latex:
@@ -72,7 +72,10 @@ def _built(command: Command) -> click.Command:
     parameters = [
         *command.own,
         *(_flag(command, name, option) for name, option in options.items() if option.flag is not None),
-        *(click.Option([f"--{kind}"], metavar="FILE", help=OUTPUTS[kind].help) for kind in command.files),
+        *(
+            click.Option([f"--{OUTPUTS[kind].flag or kind}", kind], metavar="FILE", help=OUTPUTS[kind].help)
+            for kind in command.files
+        ),
         *[click.Option(["--latex", "as_latex"], is_flag=True, help="Print LaTeX.")] * command.has_latex,
         click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object, and nothing else."),
     ]

@@ -80,7 +80,28 @@ COMMANDS = [
     Command("bound", "A theorem's bound at a step count, term by term."),
     Command("simulate", "The error curve, with standard errors."),
     Command("exact", "The exact error of a linear algorithm, with no projection."),
-    Command("audit", "Each lemma's claim beside what the problem attains."),
+    Command(
+        "audit",
+        "Each lemma's claim beside what the problem attains.",
+        [
+            Argument(["problem"]),
+            Option(
+                ["--set"], metavar="NAME=VALUE", multiple=True, help="Test this value of a constant instead."
+            ),
+        ],
+    ),
+    Command(
+        "refute",
+        "A small problem on which your lemma or theorem fails, or a paper's.\n\n"
+        "Give your function as FILE.py:FUNCTION, or a paper with --paper.",
+        [Argument(["claim"], metavar="[FILE.py:FUNCTION]", required=False)],
+        files=("counterexample",),
+        has_defaults=False,
+        helps={
+            name: f"{OPTIONS[name].help} It is varied unless it is given."
+            for name in ("alpha", "beta", "steps", "average_from")
+        },
+    ),
     Command(
         "plan",
         "The runs that reach --error EPS soonest. What each theorem asks for is shown too.",

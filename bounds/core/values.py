@@ -5,6 +5,7 @@ once. `subs` and `evalf` give the same values a thousand times more slowly.
 """
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from copy import copy
 from functools import cache, partial
 from typing import Any
@@ -136,6 +137,13 @@ class Values:
             return bool(self[condition])
         except MissingInputError:
             return None
+
+    def failure(self, assumption: Assumption) -> Finding | None:
+        """Its `check`, unless it holds. That spares putting the values into words."""
+        with suppress(NotApplicableError):
+            if self[assumption.condition]:
+                return None
+        return self.check(assumption)
 
     def check(self, assumption: Assumption) -> Finding:
         """Whether the assumption holds, with the values that decide it."""

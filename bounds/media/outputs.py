@@ -17,6 +17,7 @@ class Output(NamedTuple):
     noun: str
     suffixes: tuple[str, ...]
     help: str
+    flag: str = ""  # if it is not the output's name
 
 
 OUTPUTS = {
@@ -30,6 +31,7 @@ OUTPUTS = {
     "save": Output(
         "save", "certificate", (".npz",), "Write the certificate, for a reader to check with numpy."
     ),
+    "counterexample": Output("save", "counterexample", (".toml",), "Write the counterexample.", "save"),
     "csv": Output("to_csv", "table", (".csv",), "Write every curve, as a tidy table."),
 }
 

@@ -32,6 +32,11 @@ class Registry(Generic[T]):
             raise InputError(f"The name {name} belongs to a built-in {self.option}. Choose another.")
         self.entries[name.lower()] = entry
 
+    def portable(self, entry: Any) -> Any:
+        """What another process finds it by: the name of a built-in one, and otherwise the object."""
+        name = entry.name
+        return name if name in self.built_in and self[name] is entry else entry
+
     def names(self) -> list[str]:
         for point in entry_points(group=self.group):
             self.entries.setdefault(point.name.lower(), point)

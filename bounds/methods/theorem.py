@@ -80,7 +80,7 @@ class TheoremBound(Method):
             values = self.values(run)
             claim = self.claim(run, quantity, values)
             for assumption in self.theorem.assumptions_of(claim, self.edition):
-                if not (finding := claim.read_at(values).check(assumption)).holds:
+                if finding := claim.read_at(values).failure(assumption):
                     raise NotApplicableError(finding)
         except NotApplicableError as reason:
             raise InputError(str(reason)) from None
@@ -175,7 +175,7 @@ class TheoremBound(Method):
         """Every symbol of the paper, once the radii are known to suit the theorem, and any others."""
         values = self.analysis(run).values(self.edition)
         for assumption in dict.fromkeys(each for one in (self.theorem, *others) for each in one.assumptions):
-            if assumption.fatal and not (finding := values.check(assumption)).holds:
+            if assumption.fatal and (finding := values.failure(assumption)):
                 raise InputError(f"A radius is too small for the analysis. {finding}")
         return values
 

@@ -1,15 +1,18 @@
 """Each lemma's claim beside what the problem attains, and the one-step inequalities along some paths."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, Unpack
 
 import numpy as np
 
+from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, above, plain, precise, text
+from bounds.analysis.functions import FunctionDomain
 from bounds.analysis.lemma import Attained, FoundBy, Inequality, Lemma, Steps, Witness, walk
 from bounds.analysis.statements import latex
+from bounds.calculator.inputs import Inputs, pairs_of
 from bounds.core.assumption import NotApplicableError
 from bounds.core.values import Values
 from bounds.media.document import Bullets, Document, Heading, Paragraph, Table, by_reason, number
@@ -69,7 +72,7 @@ class PathFinding:
 class Audit(Answer):
     """`unavailable` says why each other claim is left out. Values belong to the scaled problem.
 
-    `holds` is None for a paper that has no lemmas here.
+    `holds` is None for a paper that has no lemmas here, and `replaced` names the constants that were set.
     """
 
     question = "audit"
@@ -78,6 +81,7 @@ class Audit(Answer):
     lemmas: list[LemmaFinding]
     paths: list[PathFinding]
     unavailable: dict[str, str]
+    replaced: list[str] = field(default_factory=list)
     feature_scale = Key[float](lambda self: self.study.paper.analysis(self.run).scale)
 
     def __getitem__(self, name: str) -> LemmaFinding:
@@ -120,8 +124,15 @@ class Audit(Answer):
 
 
 @command
-def audit(problem: Any, **options: Unpack[AuditOptions]) -> Audit:
+def audit(problem: Any, set: Any = None, **options: Unpack[AuditOptions]) -> Audit:
     """Hold each lemma's claim against the largest value that the problem attains.
+
+    Parameters
+    ----------
+    problem : str, path, gymnasium environment or Problem
+        Whatever `algorithms.load` takes.
+    set : mapping, optional
+        Numbers or formulas to test in place of some constants. Those that are built on them follow.
 
     Returns
     -------
@@ -133,7 +144,21 @@ def audit(problem: Any, **options: Unpack[AuditOptions]) -> Audit:
     >>> audit("coin")["K_f1"].holds
     True
     """
-    return audit_of(Study.for_command("audit", problem, options))
+    study = Study.for_command("audit", problem, options)
+    if not (pairs := pairs_of(set)):
+        return audit_of(study)
+    inputs = Inputs.read(
+        pairs, study.paper, study.method.edition, [each.constant for each in study.paper.lemmas]
+    )
+    if (
+        inputs.arrays
+        or inputs.symbols
+        or inputs.feature_scale
+        or any(each.definition.role for each in inputs.set)
+    ):
+        raise InputError("--set takes one value for a constant. The problem and the options give the rest.")
+    found = audit_of(study, study.values().replacing(inputs.formulas).given(inputs.numbers))
+    return replace(found, replaced=[each.name for each in inputs.set])
 
 
 def audit_of(study: Study, values: Values | None = None) -> Audit:
@@ -168,7 +193,7 @@ def audit_of(study: Study, values: Values | None = None) -> Audit:
         for done, lemma in enumerate(paper.lemmas):
             report(done, len(paper.lemmas) + 1)
             try:
-                claimed = _claim(lemma, values)
+                claimed = claim_of(lemma, values)
                 attained = lemma.attain(domain_of(lemma.domain))
             except NotApplicableError as reason:
                 unavailable[lemma.constant.name] = str(reason)
@@ -224,9 +249,11 @@ def check_along(steps: Steps, inequality: Inequality, values: Values) -> PathFin
     )
 
 
-def _claim(lemma: Lemma, values: Values) -> Number:
+def claim_of(lemma: Lemma, values: Values) -> Number:
+    if lemma.domain is FunctionDomain and values.scale != 1:
+        raise NotApplicableError("Its paper assumes ‖φ‖ ≤ 1, and some features here are longer.")
     for assumption in lemma.requires:
-        if not (finding := values.check(assumption)).holds:
+        if finding := values.failure(assumption):
             raise NotApplicableError(finding)
     return values[lemma.constant]
 
@@ -262,17 +289,19 @@ def findings(result: Audit, level: int = 3) -> Document:
         Heading("Where each value is attained", level),
         Table(["", "Transition or state", "Iterate"], "kll", witnesses),
         Paragraph(_about_witnesses(result), "quiet"),
-        Heading("One-step inequalities, along simulated paths", level),
-        Bullets([_along_paths(each) for each in result.paths]),
+        *[Heading("One-step inequalities, along simulated paths", level)] * bool(result.paths),
+        *[Bullets([_along_paths(each) for each in result.paths])] * bool(result.paths),
         *by_reason("Left out", result.unavailable, level),
     ]
 
 
 def _verdict(result: Audit) -> Document:
+    whose = f"the {result.edition} edition" if result.edition else "the paper"
+    whose += f" with your {', '.join(result.replaced)}" * bool(result.replaced)
     if result.holds:
         total, exact = len(result.lemmas), sum(each.method is FoundBy.EXACT for each in result.lemmas)
         counts = f"{exact} by an exact maximum and {total - exact} by search" if exact else "all by search"
-        summary = f"{total} claims of the {result.edition} edition were checked: {counts}."
+        summary = f"{total} claims of {whose} were checked: {counts}."
         if any(each.holds is None for each in result.paths):
             summary += " A one-step inequality could not be checked at these stepsizes."
         if result.edition == "printed":
@@ -282,7 +311,7 @@ def _verdict(result: Audit) -> Document:
     failures += [
         f"The {each.name} step, {each.source}, fails on a path." for each in result.paths if each.violations
     ]
-    summary = f"This problem refutes the {result.edition} edition."
+    summary = f"This problem refutes {whose}."
     if result.edition == "printed":
         summary += " `tdbounds errata` gives the repairs."
     return [Paragraph(summary, "bad", "Violated."), Bullets(failures)]

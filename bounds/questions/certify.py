@@ -70,6 +70,10 @@ class Certified(Answer):
         """Those that the bound is proved for, in words."""
         return self.run.model.balls(self.found.radii)
 
+    @property
+    def nothing_to_save(self) -> str | None:
+        return None if self.certified else "There is no certificate, so nothing was saved."
+
     def save(self, path: FilePath) -> None:
         """Write the certificate as a .npz file, with all that a reader needs to check it in plain numpy."""
         require_writable("save", path, self.files)

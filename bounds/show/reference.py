@@ -53,7 +53,12 @@ def _commands() -> Document:
         own = [
             [f"`{each.opts[0]}`", each.help or ""] for each in command.own if isinstance(each, click.Option)
         ]
-        own += [[f"`--{each}`", OUTPUTS[each].help] for each in command.files]
+        own += [
+            [f"`{option.flag or flag_of(name)}`", option.described()]
+            for name, option in TAKEN_BY.get(command.name, {}).items()
+            if name not in OPTIONS
+        ]
+        own += [[f"`--{OUTPUTS[each].flag or each}`", OUTPUTS[each].help] for each in command.files]
         own += [["`--latex`", "Print LaTeX."]] * command.has_latex
         blocks += [Heading(command.name), Paragraph(command.help.partition("\n")[0])]
         blocks += [Table(["Option", "Meaning"], "kl", own)] if own else []
