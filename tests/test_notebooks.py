@@ -16,7 +16,7 @@ def outputs(notebook):
 
 
 def test_the_course_is_complete():
-    assert sorted(int(path.name.partition("-")[0]) for path in NOTEBOOKS) == list(range(1, 11))
+    assert sorted(int(path.name.partition("-")[0]) for path in NOTEBOOKS) == list(range(1, 12))
 
 
 @pytest.fixture(scope="module")

@@ -24,7 +24,7 @@ LARGEST_GUESSED, MOST_ENTRIES = 36, 10**7  # the length n of e, and transitionsÂ
 
 def yardstick(model: Any, quantity: str) -> float | None:
     """The K for which LSTD's error tends to K/t. None for a quantity that does not vanish at Î¸* alone."""
-    if not model.system or quantity == "tracking" or not model.defines(quantity):
+    if not model.system or quantity in ("tracking", "own-error") or not model.defines(quantity):
         return None
     if quantity == "msve":
         offset, values = model.readout(quantity)[:, -1], model.features @ model.theta_star

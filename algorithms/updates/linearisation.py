@@ -139,7 +139,7 @@ def snapshot(values: dict[str, Any]) -> dict[str, bytes]:
         if not inspect.isfunction(value):
             with suppress(pickle.PicklingError, TypeError, AttributeError):  # such as a module
                 state[f"`{name}`"] = pickle.dumps(value)
-        elif value not in seen and not value.__module__.startswith(("algorithms.", "numpy", "scipy")):
+        elif value not in seen and not str(value.__module__).startswith(("algorithms.", "numpy", "scipy")):
             seen.add(value)
             named = inspect.getclosurevars(value)
             waiting += [*named.globals.items(), *named.nonlocals.items(), (name, value.__defaults__)]

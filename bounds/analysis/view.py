@@ -39,7 +39,9 @@ def failure(function: Callable[..., Any], what: str, inputs: Mapping[str, Any]) 
 
 
 def name_of(function: Callable[..., Any]) -> str:
-    return getattr(function, "__name__", "the claim")
+    return getattr(
+        getattr(function, "func", function), "__name__", "the claim"
+    )  # a partial has its function's
 
 
 class View(UserCoordinates):

@@ -120,6 +120,8 @@ class Refutation(Result):
                 ["tdbounds", name, self.source or f"FILE.py:{self.claim}", "--problem", path, *words]
             )
         name = "check" if study.settings.paper and name != "audit" else name
+        if not all(isinstance(each, str | None) for each in (study.settings.algorithm, study.settings.paper)):
+            return f"bounds.{name}({path!r}, **found.options)"  # the command line may not know the object
         return shlex.join(["tdbounds", name, path, *study.typed(study.options_of(name))])
 
     @property
