@@ -7,6 +7,7 @@ import difflib
 import inspect
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import copy_context
 from functools import wraps
 from types import SimpleNamespace
 from typing import Annotated, Any, ParamSpec, TypeAlias, TypedDict, TypeVar
@@ -14,6 +15,7 @@ from typing import Annotated, Any, ParamSpec, TypeAlias, TypedDict, TypeVar
 from algorithms.base import options
 from algorithms.base.errors import InputError
 from algorithms.base.options import Option, declared, group_of, listing_options, one_of, real, whole
+from algorithms.base.threads import allowed_jobs
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -545,7 +547,8 @@ def command(function: Callable[P, R]) -> Callable[P, R]:
         others = {name: keywords.pop(name) for name in list(keywords) if name not in own}
         if chosen := Settings(**others).chosen():
             raise InputError(f"{function.__name__} does not use the option {min(chosen)}.")
-        with one_thread:
-            return function(*args, **keywords)
+        context = copy_context()
+        context.run(allowed_jobs.set, Settings(jobs=keywords.get("jobs")).jobs or -1)
+        return context.run(one_thread(function), *args, **keywords)
 
     return checked

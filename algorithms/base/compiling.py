@@ -56,5 +56,5 @@ def inlined(function: Function) -> Function:
 
 @cache
 def _digest(folder: Path) -> str:
-    files = [Path(__file__), *sorted(folder.glob("*.py"))]
+    files = [Path(__file__), Path(__file__).with_name("vectors.py"), *sorted(folder.glob("*.py"))]
     return sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:12]

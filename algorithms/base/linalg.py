@@ -9,8 +9,10 @@ from scipy import linalg, sparse
 from threadpoolctl import ThreadpoolController
 
 from algorithms.base.arrays import Floats
+from algorithms.base.threads import shared
 
 LONG_VECTOR = 32  # from this length, a product is summed faster without being stored
+LARGE_PRODUCT = 10**8  # multiplications
 
 
 class _OneThread(ContextDecorator):
@@ -38,6 +40,16 @@ class _OneThread(ContextDecorator):
 
 
 one_thread = _OneThread()
+
+
+def product(left: Floats, right: Floats) -> Floats:
+    """left @ right. A large one is cut into the same blocks of rows on every machine, for the cores to share."""
+    if left.size * right.shape[1] < LARGE_PRODUCT:
+        return left @ right
+    result, height = np.empty((len(left), right.shape[1]), np.result_type(left, right)), -(-len(left) // 4)
+    blocks = [slice(first, first + height) for first in range(0, len(left), height)]
+    shared(lambda rows: np.matmul(left[rows], right, out=result[rows]), blocks)
+    return result
 
 
 def spectral_norm(matrix: Floats) -> float:

@@ -11,14 +11,15 @@ import numpy as np
 from scipy import optimize
 
 from algorithms.base.arrays import Floats
-from algorithms.certificate.dynamics import Dynamics
-from algorithms.certificate.verify import PAIRS, Certificate, by_state, change, price, shares
+from algorithms.certificate.dynamics import Dynamics, Piece
+from algorithms.certificate.verify import PAIRS, Certificate, Change, by_state, price
 from algorithms.moments.solver import NotConvergedError
 
 FAILURES = (np.linalg.LinAlgError, NotConvergedError)  # a design has led to no positive definite P
 ROOM = 1e-4  # the share by which a condition is made to hold, so that it passes with its rounding
 RATE_SHARES = np.append(0, 1 - np.geomspace(0.97, 0.01, 15))  # of what (M) has to spare, tried as g
 MULTIPLIERS = 1 - np.geomspace(1e-3, 0.98, 40)  # of the largest κ that can work, tried as κ
+LARGEST_DECOMPOSED = 20  # the side of M_o
 RANK = 4  # of L
 LARGEST_RADIUS = 1e60  # a larger ball, or an unbounded one, holds this one
 
@@ -47,22 +48,25 @@ class Pair(NamedTuple):
         depth: float = math.inf,
     ) -> "Pair":
         """P holds the panel's two knots, and WᵀAW = I. L raises an eigenvalue of M that is below −depth."""
-        W, slope, pieces = W * (1 + ROOM), (P[1] - P[0]) / float(length), []
-        for piece in dynamics.pieces:
-            M, own = change(piece, P, slope, lines, pair, W), rates[piece.states]
-            L = _raising(M[0], depth, own[piece.source])
-            M += L @ L.mT
+        change = Change(P, (P[1] - P[0]) / float(length), lines, pair, W := W * (1 + ROOM))
+
+        def measure(piece: Piece) -> tuple[Floats, ...]:
+            M = change.of(piece)
+            if (L := _raising(M[0], depth, rates[piece.source])).any():
+                M += L @ L.mT
             delta = _extreme(M, p)
-            cost = by_state(piece, price(M, p, delta, shares(own)[piece.source]))
-            pieces.append((L, delta, by_state(piece, M) + cost, cost))
-        parts = zip(zip(*pieces, strict=True), (0, 0, 1, 1), strict=True)
-        return cls(W, rates, *(np.concatenate(part, axis) for part, axis in parts))
+            return L, delta, by_state(piece, M), price(piece, M, p, delta, rates)
+
+        found = [list(zip(*pieces, strict=True)) for pieces in dynamics.over_pieces(measure)]
+        L, delta = (np.concatenate([each for parts in found for each in parts[k]]) for k in (0, 1))
+        mean, cost = (np.concatenate([sum(parts[k]) for parts in found], axis=1) for k in (2, 3))
+        return cls(W, rates, L, delta, mean + cost, cost)
 
 
 def _raising(M: Floats, depth: float, rates: Floats) -> Floats:
     """L. A deep fall of V costs more in the ψ term than it gains. L spares the slow directions."""
-    L, deep = np.zeros(M[..., : RANK * (depth < math.inf)].shape), np.einsum("oij,oij->o", M, M) > depth**2
-    if deep.any():
+    L = np.zeros(M[..., : RANK * (depth < math.inf)].shape)
+    if L.size and (deep := np.einsum("oij,oij->o", M, M) > depth**2).any():
         (values, vectors), rates = np.linalg.eigh(M[deep]), rates[deep, :, None]
         axes, excess = vectors[..., :RANK], np.maximum(-depth - values[:, None, :RANK], 0)
         spared = axes * rates / (rates + 0.2 * np.sum(rates * axes**2, axis=1, keepdims=True))
@@ -72,12 +76,23 @@ def _raising(M: Floats, depth: float, rates: Floats) -> Floats:
 
 def _extreme(M: Floats, p: float) -> Floats:
     """δ, for all the lines. Where M is small, ψ is flat and a norm will do for an eigenvalue."""
-    sign, apart = (1 if p >= 2 else -1), M - M[0]
+    sign = 1 if p >= 2 else -1
     reach = np.einsum("oij,oij->o", M[0], M[0]) ** 0.5
     if (large := abs(p - 2) * reach > 0.03).any():
-        reach[large] = np.linalg.eigvalsh(sign * M[0, large])[:, -1].clip(0)
-    reach += np.einsum("loij,loij->lo", apart, apart).max(axis=0) ** 0.5 + ROOM
-    return np.maximum(sign * reach, -1)
+        reach[large] = _largest_eigenvalue(sign * M[0, large]).clip(0)
+    if len(M) > 1:
+        reach += np.einsum("loij,loij->lo", apart := M - M[0], apart).max(axis=0) ** 0.5
+    return np.maximum(sign * (reach + ROOM), -1)
+
+
+def _largest_eigenvalue(M: Floats) -> Floats:
+    """Or, for large matrices, a bound: every eigenvalue has λ(λ + c) ≤ ‖M² + cM‖, and c cancels the lowest."""
+    if M.shape[-1] <= LARGEST_DECOMPOSED:
+        return np.linalg.eigvalsh(M)[:, -1]
+    first, second = M.reshape(len(M), -1), (M @ M).reshape(len(M), -1)
+    squares, cubes, fourths = np.vecdot(first, first), np.vecdot(first, second), np.vecdot(second, second)
+    c = (-cubes / squares).clip(0)
+    return (np.sqrt(c * c + 4 * np.sqrt(abs(fourths + c * cubes) + 1e-14 * fourths)) - c) / 2
 
 
 class Panel(NamedTuple):

@@ -23,7 +23,7 @@ import numpy as np
 from algorithms.base.arrays import Floats
 from algorithms.certificate import draft
 from algorithms.certificate.draft import FAILURES, NO_TRIAL, Draft, Pair, Panel, Score, Trial, lowest
-from algorithms.certificate.dynamics import Dynamics, units_of
+from algorithms.certificate.dynamics import Dynamics, Piece, units_of
 from algorithms.certificate.verify import PAIRS, by_state
 from algorithms.moments.solver import Solver
 from algorithms.moments.transitions import Transitions
@@ -252,8 +252,8 @@ class March:
         return Sweep(design, done[::-1])
 
     def _floor(self, design: MarchDesign, t: int) -> float:
-        (U, V, R), e = (self.dynamics.U, self.dynamics.V, self.dynamics.R), self.path.at(t)
-        moves = self.path.diagonal(min(t, self.run.steps - 1)) * (np.vecdot(U, (e @ V)[:, None]) + R @ e)
+        U, V, e = self.dynamics.U, self.dynamics.V, self.path.at(t)
+        moves = self.path.diagonal(min(t, self.run.steps - 1)) * np.vecdot(U, (e @ V)[:, None])
         step = (1 + design.order) ** 2 * (moves[:, :-1] ** 2 @ self.path.weights(design, t)).max()
         return float(design.base * max(1, design.order / 6) ** 1.5 * self.noise + CUSHION * step)
 
@@ -340,11 +340,12 @@ class March:
 
     def _expected(self, P: Floats, diagonal: Floats) -> Floats:
         """E[HᵀP_s′·H | s]."""
-        means = []
-        for piece in self.dynamics.pieces:
-            H = np.eye(len(diagonal)) + diagonal[:, None] * (piece.U @ piece.V.mT + piece.R)
-            means.append(by_state(piece, H.mT @ P[piece.target] @ H)[0])
-        return np.concatenate(means)
+
+        def mean(piece: Piece) -> Floats:
+            H = np.eye(len(diagonal)) + diagonal[:, None] * piece.U @ piece.V.mT
+            return by_state(piece, H.mT @ P[piece.target] @ H)[0]
+
+        return np.concatenate([sum(parts) for parts in self.dynamics.over_pieces(mean)])
 
     def _solve(self, t: int, length: int, R: Floats, guess: Floats, rate: float) -> Floats:
         """The P with (1 − 1/length)·E[HᵀP_s′·H | s] − P_s = −R_s, at the stepsizes of step t."""

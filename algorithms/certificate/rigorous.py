@@ -88,7 +88,7 @@ def enclosed_error(run: Run[Any], quantity: str) -> float:
 def exit_probability(run: Run, dynamics: Dynamics, offered: Certificate) -> float:
     """By `verify`, with (S) tested too. A transition takes the L and δ of the merged one most like it."""
     merged, alike = Dynamics.of(run.system, run.model.scale).in_floats, []
-    matrices = merged.U @ merged.V.mT + merged.R
+    matrices = merged.U @ merged.V.mT
     for source, target, F in zip(dynamics.source, dynamics.target, dynamics.U.upper, strict=True):
         same_way = np.flatnonzero((merged.source == source) & (merged.target == target))
         alike.append(same_way[abs(matrices[same_way] - F).max(axis=(1, 2)).argmin()])

@@ -17,18 +17,19 @@ from algorithms.base.errors import InputError, LimitError
 from algorithms.base.limits import require_at_most
 from algorithms.base.progress import Progress
 from algorithms.certificate.draft import FAILURES, NO_TRIAL, Draft, Score
-from algorithms.certificate.dynamics import Dynamics, count_transitions
+from algorithms.certificate.dynamics import Dynamics, count_transitions, rank_of
 from algorithms.certificate.march import FINENESS, MOST_PANELS, March
 from algorithms.certificate.steady import Steady
 from algorithms.moments.cost import MAX_SECONDS, Size, instead
 from algorithms.updates.run import Run
 
 MAX_ENTRIES = 50_000_000  # knots·states·n², where n is the length of e
-MAX_VECTORS = 5_000_000  # transitions·n
+MAX_VECTORS = 50_000_000  # transitions·n·the rank of an update
 LOW_ORDER = 4  # below this p, the tails are heavy
 MARCH_SECONDS, STEADY_SECONDS = 0.5, 0.35  # what the tuning of a small problem is given
 SMALL_ROUND = 3.5e-3  # seconds. A larger problem gets only steady candidates, if its schedule has any
 FEWEST_ROUNDS, MOST_ROUNDS = 30, 300  # for each block, of steady candidates
+LONG_TUNING = 1.0  # seconds. Where those fewest rounds would take longer, they gain little and are cut
 TRIALS_BEFORE_RESTART, FAILED = 80, 1e9  # the second is the score of a design that gives no certificate
 GAIN = 2e-3  # a change of the design that lowers the score by less is not followed up
 
@@ -39,7 +40,7 @@ class Effort:
     def __init__(self, run: Run) -> None:
         system, n, T = run.system, run.system.size, max(run.steps, 1)
         matrices = count_transitions(system) + 3 * system.chain.process.n_states
-        per_matrix = 8e-6 + 6e-8 * n**2 + 4e-10 * n**3
+        per_matrix = 8e-6 + 6e-8 * n**2 + 4e-10 * n**3 if n <= 30 else 5e-6 + 4e-9 * n**2 + 1.5e-10 * n**3
         self.round_seconds = matrices * per_matrix + 9 * Size.of(system).seconds_per_iteration
 
         decays, blocks = run.schedule.decays, len(run.schedule.segments(T))
@@ -48,9 +49,9 @@ class Effort:
         self.march_finish = panels * (40 if decays else 25)
         self.marches = decays or (self.round_seconds < SMALL_ROUND and blocks <= MOST_PANELS)
 
-        self.steady = blocks * np.clip(
-            STEADY_SECONDS / self.round_seconds / blocks, FEWEST_ROUNDS, MOST_ROUNDS
-        )
+        fewest = min(LONG_TUNING / self.round_seconds, FEWEST_ROUNDS)
+        self.steady = blocks * np.clip(STEADY_SECONDS / self.round_seconds / blocks, fewest, MOST_ROUNDS)
+        self.is_dear = bool(fewest < FEWEST_ROUNDS)
         self.steady_panels = int(np.clip(0.2 / self.round_seconds, 3, 300))
         self.knots = FINENESS * panels if self.marches else self.steady_panels + 2 * blocks
         self.rounds = self.march + self.march_finish if self.marches else self.steady + 4 * self.knots
@@ -90,9 +91,9 @@ def require_within_reach(run: Run) -> None:
     moments.require_within_reach(run)
     system, size = run.system, Size.of(run.system)
     vectors = size.pairs * system.size  # no more than the true count, and quicker to find
-    vectors = vectors if vectors > MAX_VECTORS else count_transitions(system) * system.size
+    vectors = vectors if vectors > MAX_VECTORS else count_transitions(system) * system.size * rank_of(system)
     require_at_most(
-        vectors, MAX_VECTORS, "numbers to check a certificate on (transitions·n, for n − 1 weights)"
+        vectors, MAX_VECTORS, "numbers to check a certificate on (transitions·n·rank, for n − 1 weights)"
     )
     effort = Effort(run)
     entries = round(effort.knots * size.entries)
@@ -122,7 +123,9 @@ class Search:
         if not (self.inputs[0].schedule.decays or any(score(each) <= enough for each in found)):
             # With heavy tails the radii are steep in p, so effort pays. After a good march, a little will do.
             share = (0.25 if any(each.p >= LOW_ORDER for each in found) else 3) if effort.marches else 1
-            found += self._tuned(Steady(*self.inputs, effort.steady_panels), share * effort.steady)
+            found += self._tuned(
+                Steady(*self.inputs, effort.steady_panels, effort.is_dear), share * effort.steady
+            )
         return sorted((each for each in found if score(each) < useless), key=score)
 
     def _tuned(self, source: March | Steady, rounds: float) -> list[Draft]:

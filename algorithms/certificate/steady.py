@@ -45,6 +45,7 @@ class SteadyDesign(NamedTuple):
     constant_rate: float = 3.0  # Z's rate for the last entry of e, in units of |g|
 
 
+SAFE_DESIGN = SteadyDesign(2.9, 0.25, 0.015, 1, 1, 1)  # for where each failure would cost seconds
 LOWER_DESIGNS = (  # tried in turn where the first design fails
     SteadyDesign(2.3, 0.05, 0.008, 0.3),
     SteadyDesign(1.3, 0.02, 0.008, 1, 1.2, 0.7),
@@ -88,10 +89,11 @@ class Steady:
 
     first_factors = SteadyDesign(1.4, 1 / 2, 1 / 3, 1 / 2, 1.25, 1 / 2, 1 / 1.15, 8)
 
-    def __init__(self, run: Run, dynamics: Dynamics, least_energy: float, panels: int) -> None:
+    def __init__(self, run: Run, dynamics: Dynamics, least_energy: float, panels: int, is_dear: bool) -> None:
         self.dynamics, self.least_energy, self.panels, self.spent = dynamics, least_energy, panels, 0.0
         # A large problem, which gets few panels, gets few rounds too.
-        self.first_designs = SteadyDesign(surplus=0.08 if panels > 50 else 0.4), *LOWER_DESIGNS
+        first = SAFE_DESIGN if is_dear else SteadyDesign(surplus=0.08 if panels > 50 else 0.4)
+        self.first_designs = first, *LOWER_DESIGNS[is_dear:]
         self.blocks = [_Block(run, dynamics, segment) for segment in run.schedule.segments(run.steps)]
 
     def attempt(self, design: SteadyDesign, near: Trial, score: Score) -> Trial:
@@ -120,6 +122,9 @@ class Steady:
         P = np.array([scale * trial.state[block].P for _, block, scale in knots])
         for k, ((begin, block, scale), (end, _, last)) in enumerate(pairwise(knots)):
             ends, lines, own, pairs = P[k : k + 2], self.blocks[block].lines, trial.state[block].pair, []
+            if end > begin and scale == last == 1:  # the last round measured just this
+                panels.append(Panel.of([own]))
+                continue
             for pair in distinct_pairs(ends, lines) if end > begin else ():
                 W = own.W / (scale + (last - scale) * sum(pair) / 2 * (1 - 1 / (end - begin))) ** 0.5
                 pairs.append(Pair.measured(self.dynamics, p, ends, end - begin, lines, pair, W, own.rates))

@@ -80,7 +80,7 @@ class EnclosedProblem:
         else:
             o, target = np.nonzero(self.onward | self.ends & (chain.start > 0))
             chance, start = self.probability[o] * self.arriving[o, target], self.start
-        factors = (self.F @ self.shift)[o], Enclosure(np.eye(n))[None][0 * o], Enclosure(np.zeros((n, n)))
+        factors = (self.F @ self.shift)[o], Enclosure(np.eye(n))[None][0 * o]
         balls, rows = Enclosure(self.shift[:-1].reshape(-1, d, n)), np.eye(n)[:-1].reshape(-1, d, n).sum(1)
         source = chain.process_state[self.source[o]]
         return Dynamics(source, target, chance, *factors, start, self.first, balls, rows)

@@ -12,12 +12,13 @@ of the dynamics, whose numbers carry their own error. (S) is taken from the sche
 """
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from algorithms.base.arrays import Floats
+from algorithms.base.arrays import Floats, Ints
 from algorithms.certificate.dynamics import Dynamics, Numbers, Piece
 from algorithms.stepsizes import Schedule
 
@@ -80,16 +81,24 @@ def _check_panel(
         A = bases.mT @ ((P[i] + P[j] - (i + j) * slope) * 0.5) @ bases
         _require_positive(A - identity, "(W)")
         allowed = a * (h * (bases.mT @ E @ bases) - A + A / p)
-        for piece in dynamics.pieces:
-            L, delta = (
-                number(part[k, pair, piece.transitions]) for part in (certificate.L, certificate.delta)
-            )
-            M = change(piece, P, slope, lines, (i, j), bases) + L @ L.mT
-            above = M - delta[..., None, None] * identity
-            needed = certificate.delta[k, pair, piece.transitions] > -1  # V cannot fall by more than itself
-            _require_positive(-above if p >= 2 else above[:, needed], "the range of δ")
-            left = by_state(piece, M + price(M, p, delta, shares(rates[piece.states])[piece.source]))
-            _require_positive(allowed[piece.states] - left, "(M)")
+        parts = certificate.L[k, pair], certificate.delta[k, pair]
+        left = dynamics.over_pieces(
+            partial(_left_side, p, Change(P, slope, lines, (i, j), bases), rates, *parts)
+        )
+        for (states, first), *others in left:
+            _require_positive(allowed[states] - sum((each for _, each in others), first), "(M)")
+
+
+def _left_side(
+    p: float, change: "Change", rates: Numbers, raising: Floats, reach: Floats, piece: Piece
+) -> tuple[slice, Numbers]:
+    """A piece's states, and its share of their left sides in (M)."""
+    L, delta = (type(rates)(part[piece.transitions]) for part in (raising, reach))
+    M = change.of(piece) + L @ L.mT if L.shape[-1] else change.of(piece)
+    above = M - delta[..., None, None] * np.eye(M.shape[-1])
+    needed = reach[piece.transitions] > -1  # V cannot fall by more than itself
+    _require_positive(-above if p >= 2 else above[:, needed], "the range of δ")
+    return piece.states, by_state(piece, M) + price(piece, M, p, delta, rates)
 
 
 def distinct_pairs(P: Floats, lines: Floats) -> Sequence[tuple[int, int]]:
@@ -97,42 +106,53 @@ def distinct_pairs(P: Floats, lines: Floats) -> Sequence[tuple[int, int]]:
     return PAIRS[:1] if (P[0] == P[1]).all() and (lines[:, 0] == lines[:, 1]).all() else PAIRS
 
 
-def change(
-    piece: Piece, P: Numbers, slope: Numbers, lines: Floats, pair: tuple[int, int], W: Numbers
-) -> Numbers:
-    """Wᵀ(B_o − A)W, by [line, transition], where P holds the panel's two knots.
+class Change:
+    """Wᵀ(B_o − A)W for one pair of a panel, whose two knots P holds.
 
-    It is formed from H − I and from differences of P, so that small stepsizes do not cancel.
+    It is formed from H − I, which has a low rank, and from differences of P, so small stepsizes do not cancel.
     """
-    (i, j), s, to = pair, piece.source + piece.states.start, piece.target
-    W = W[s]
-    FW = piece.U @ (piece.V.mT @ W) + piece.R @ W
 
-    def half(i: int, j: int) -> Numbers:
-        """With its transpose, this is Wᵀ(H_iᵀ(A_j + Δ)_s′·H_i − A_(j,s))W, where A_1 + Δ is P[1]."""
-        ahead = P[1][to] if j else P[0][to] + slope[to]
-        unmoved = P[j][to] - P[j][s] + slope[s if j else to]
-        moved = lines[:, i, None, :, None] * FW
-        return (W + moved * 0.5).mT @ (ahead @ moved) + W.mT @ unmoved @ W * 0.5
+    def __init__(self, P: Numbers, slope: Numbers, lines: Floats, pair: tuple[int, int], W: Numbers) -> None:
+        self.P, self.slope, self.lines, self.W = P, slope, lines, W
+        self.orders = [pair] if pair[0] == pair[1] else [pair, pair[::-1]]
+        self.ahead = {j: P[1] if j else P[0] + slope for j in pair}  # A_j + Δ
 
-    mean = half(i, i) if i == j else (half(i, j) + half(j, i)) * 0.5
-    return mean + mean.mT
+    def of(self, piece: Piece) -> Numbers:
+        """[line, transition, n, n]: the mean of Wᵀ(H_iᵀ(A_j + Δ)_s′·H_i − A_(j,s))W over the two orders."""
+        (s, to), P, W = piece.links, self.P, _for_each(self.W, piece.source)
+        read, moved, unmoved = W.mT @ piece.V, [], []
+        for i, j in self.orders:
+            step = self.lines[:, i, None, :, None] * piece.U
+            pushed = self.ahead[j][piece.target] @ step
+            moved.append(W.mT @ pushed + read @ (step.mT @ pushed * 0.5))
+            unmoved.append(P[j][to] - P[j][s] + self.slope[s if j else to])
+        half, W = _mean(moved) @ read.mT, _for_each(self.W, s)
+        return half + half.mT + (W.mT @ _mean(unmoved) @ W)[piece.link]
 
 
-def shares(rates: Numbers) -> Numbers:
-    """Z is M times these, entry by entry. Those at (i, j) and (j, i) add up to 2, so Z + Zᵀ = 2·M."""
-    return 2 * rates[..., None, :] / (rates[..., :, None] + rates[..., None, :])
+def _mean(parts: list[Numbers]) -> Numbers:
+    return (parts[0] + parts[1]) * 0.5 if parts[1:] else parts[0]
 
 
-def price(M: Numbers, p: float, delta: Numbers, shares: Numbers) -> Numbers:
-    """(ψ_o/p)·Z_oᵀZ_o, which is what the power p adds to the mean change of V."""
-    Z, psi = M * shares, ((1 + delta) ** p - 1 - p * delta) / (delta * delta)
-    return (psi / p)[..., None, None] * (Z.mT @ Z)
+def _for_each(by_state: Numbers, states: Ints) -> Numbers:
+    """The states are sorted. If they are all the same, one entry serves."""
+    return by_state[states[:1] if states[0] == states[-1] else states]
+
+
+def price(piece: Piece, M: Numbers, p: float, delta: Numbers, rates: Numbers) -> Numbers:
+    """Σ_o p_o·(ψ_o/p)·Z_oᵀZ_o by state, which is what the power p adds to the mean change of V.
+
+    Z is M times some shares, entry by entry. Those at (i, j) and (j, i) add up to 2, so Z + Zᵀ = 2·M.
+    """
+    rates, psi = rates[piece.states], ((1 + delta) ** p - 1 - p * delta) / (delta * delta)
+    shares = 2 * rates[..., None, :] / (rates[..., :, None] + rates[..., None, :])
+    Z = M * _for_each(shares, piece.source - piece.states.start)
+    return by_state(piece._replace(chance=piece.chance * (psi / p)), Z.mT @ Z)
 
 
 def by_state(piece: Piece, matrices: Numbers) -> Numbers:
     """Σ_o p_o·matrix_o, from [line, transition, n, n] to [line, state, n, n]."""
-    n, states = piece.R.shape[0], piece.states.stop - piece.states.start
+    n, states = matrices.shape[-1], piece.states.stop - piece.states.start
     return (piece.chance @ matrices.reshape(-1, len(piece.source), n * n)).reshape(-1, states, n, n)
 
 

@@ -17,6 +17,8 @@ from functools import cached_property
 import numpy as np
 
 from algorithms.base.arrays import Floats
+from algorithms.base.linalg import product
+from algorithms.base.threads import shared
 
 EPSILON = float(np.finfo(float).eps)  # twice the unit roundoff, which covers the terms of second order
 NEGLIGIBLE = 1e-11  # a singular value, relative to the largest
@@ -28,7 +30,9 @@ BLOCK_ENTRIES = 2**17  # numbers that stay in the cache
 def absolute_row_sums(left: Floats, right: Floats | None = None) -> Floats:
     """Of `left`, or of left·right, which is never held whole."""
     blocks = np.array_split(left, 1 + len(left) ** 2 // BLOCK_ENTRIES)
-    return np.concatenate([np.abs(each if right is None else each @ right).sum(axis=1) for each in blocks])
+    return np.concatenate(
+        shared(lambda each: np.abs(each if right is None else each @ right).sum(axis=1), blocks)
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +58,7 @@ class Deviation:
         return rows @ self.left if self.right is None else rows @ self.left @ self.right
 
     def __matmul__(self, other: "Deviation") -> "Deviation":
-        left = self.left @ (other.left if self.right is None else self.right @ other.left)
+        left = product(self.left, other.left if self.right is None else product(self.right, other.left))
         off_centre = np.abs(other.moved(self.law)).sum() + other._rounding * other._size
         carried = min((self._norm + self.error) * other.error, other.error + off_centre)
         error = carried + self.error * other._norm + 2 * self._rounding * self._size * other._size
@@ -64,15 +68,15 @@ class Deviation:
         """With fewer columns in `left`, if it has a low rank."""
         states, width = self.left.shape
         count = states // SKETCH_SHARE if self.right is None else width + OVERSAMPLING
-        sketch = np.random.default_rng(0).standard_normal((count, states)) @ self.left
+        sketch = product(np.random.default_rng(0).standard_normal((count, states)), self.left)
         basis, triangle = np.linalg.qr(sketch.T)
         axes, singular, _ = np.linalg.svd(triangle, full_matrices=False)
         rank = max(1, np.count_nonzero(singular > NEGLIGIBLE * singular[0]))
         if rank >= min(width, count - OVERSAMPLING):
             return self
         basis = basis @ axes[:, :rank]
-        left, right = self.left @ basis, basis.T if self.right is None else basis.T @ self.right
-        dropped = left @ basis.T
+        left, right = product(self.left, basis), basis.T if self.right is None else basis.T @ self.right
+        dropped = product(left, basis.T)
         dropped -= self.left
         size = np.abs(left) @ (np.abs(basis.T) @ self._weights)
         lost = np.abs(dropped, out=dropped) @ self._weights + 2 * width * EPSILON * size

@@ -18,6 +18,8 @@ import numpy as np
 from scipy import sparse
 
 from algorithms.base.arrays import Floats
+from algorithms.base.linalg import product
+from algorithms.base.threads import shared
 from algorithms.mdp.chain import Chain
 from algorithms.mdp.deviation import EPSILON, Deviation, absolute_row_sums
 
@@ -84,7 +86,7 @@ def distances(chain: Chain, per_octave: int) -> Iterator[Distance]:
         while repeats > 1 and not _sparse_is_cheaper(chain, stride):
             jump, repeats = _squared(jump), repeats // 2
         for _ in range(repeats):
-            deviation = jump @ deviation
+            deviation = product(jump, deviation) if isinstance(jump, np.ndarray) else jump @ deviation
         deviation -= law @ deviation
 
 
@@ -116,9 +118,10 @@ def _short_cut(chain: Chain, per_octave: int) -> Iterator[tuple[int, int, Deviat
     while lag < SHORTEST_CUT or _stays_far(power.moved, power.moved(_farthest(power)), 2 * STRIDES - 1):
         stride = max(lag, 1)
         yield lag, stride, power
-        # Sparse products that stay in the cache cost half of what they do in the plain walk.
-        if lag == 0 or (power.right is None and _sparse_is_cheaper(chain, stride / 2)):
+        # Sparse products that stay in the cache cost a sixth of what they do in the plain walk.
+        if lag == 0 or (power.right is None and _sparse_is_cheaper(chain, stride / 6)):
             power = _stepped(chain, power, stride)
+            power = power.compressed() if stride > 4 * SHORTEST_CUT else power
         else:
             power = power @ power
         lag += stride
@@ -138,11 +141,14 @@ def _stepped(chain: Chain, power: Deviation, steps: int) -> Deviation:
     law, rounding = chain.stationary, 2 * chain.n_states * EPSILON
     matrix = chain.matrix if _sparse_is_cheaper(chain) else chain.matrix.toarray()
     result = np.empty_like(power.left)
-    for first in range(0, chain.n_states, 32):  # a few columns at a time stay in the cache
+
+    def fill(first: int) -> None:
         columns = power.left[:, first : first + 32]
         for _ in range(steps):
             columns = matrix @ columns
         result[:, first : first + 32] = columns
+
+    shared(fill, range(0, chain.n_states, 32))  # a few columns at a time stay in the cache
     return Deviation(law, result, None, power.error + steps * rounding)
 
 
@@ -178,7 +184,7 @@ def _farthest(power: Deviation) -> Floats:
 
 def _squared(stochastic: Floats | sparse.csr_array) -> Floats:
     dense = stochastic if isinstance(stochastic, np.ndarray) else stochastic.toarray()
-    square = dense @ dense
+    square = product(dense, dense)
     square /= square.sum(axis=1, keepdims=True)
     return square
 

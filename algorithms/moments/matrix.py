@@ -20,6 +20,7 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from algorithms.base.arrays import Floats, Ints
+from algorithms.base.linalg import product
 from algorithms.mdp.chain import Chain
 from algorithms.moments.cost import MOST_REPEATS
 from algorithms.moments.transitions import Transitions
@@ -157,8 +158,7 @@ class Power:
         columns, follower = np.arange(len(L)), via[via]
         top, rest = slice(self.of.second_moments), slice(self.of.second_moments, None)
         square = np.zeros_like(L)
-        np.matmul(L[top, top], L[top, top], out=square[top, top])
-        square[:, rest] = L @ L[:, rest]
+        square[top, top], square[:, rest] = product(L[top, top], L[top, top]), product(L, L[:, rest])
 
         detours = L[follower]
         detours[columns, via] = 0

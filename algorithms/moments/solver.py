@@ -18,12 +18,14 @@ import math
 from collections.abc import Callable
 from functools import cache, cached_property, partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy import linalg
 from scipy.linalg import blas, lapack
 
 from algorithms.base.arrays import Floats, Ints
+from algorithms.base.threads import shared
 from algorithms.mdp.chain import Chain
 from algorithms.moments.transitions import Transitions
 from algorithms.moments.triangles import packed, symmetric
@@ -33,6 +35,10 @@ TOLERANCE = 1e-10
 RESTART, MOST_ITERATIONS = 60, 360
 BASIS_ENTRIES = 10**8  # a larger problem restarts sooner
 TRUSTED = 1e-5  # until the residual has fallen by this factor, rounding cannot part it from GMRES's figure
+PARTS, ENTRIES_PER_PART = (
+    2,
+    2**20,
+)  # large work is cut alike on every machine, since the cuts can move its rounding
 
 Increment = Callable[[Floats], Floats]
 
@@ -72,10 +78,15 @@ class TwoLevel:
 
     def correction(self, X: Floats, forcing: Floats) -> Floats:
         """The preconditioned residual of X, where `forcing` is R + increment(X)."""
-        slow = self.gather @ X
+        slow, result = self.gather @ X, np.empty_like(X)
+
+        def fill(columns: slice) -> None:
+            np.matmul(self.fast, forcing[:, columns], out=result[:, columns])
+            result[:, columns] -= X[:, columns]
+
+        width = -(-X.shape[1] // (PARTS if X.size * len(X) > 4 * ENTRIES_PER_PART else 1))
+        shared(fill, [slice(first, first + width) for first in range(0, X.shape[1], width)])
         right = self.gather @ forcing - self.shift * slow
-        result = self.fast @ forcing
-        result -= X
         return blas.dger(1, self.lyapunov(right) + slow, self.spread, a=result.T, overwrite_a=1).T
 
 
@@ -295,46 +306,27 @@ class Solver:
 
 
 class _Increment:
-    """X ↦ Σ E[H X Hᵀ − X] over the pairs of states. The adjoint swaps readings and moves, and the ends."""
+    """X ↦ Σ E[H X Hᵀ − X] over the pairs of states."""
 
     def __init__(self, transitions: Transitions, stepsizes: Floats, adjoint: bool) -> None:
-        chain, step = transitions.chain, stepsizes[transitions.moves[:, 0]]
-        writes, reads = transitions.vectors()
-        writes *= step[:, None]
-        mean, square = transitions.mean, transitions.square
-        origin, target = transitions.moment_of[[transitions.source, transitions.sink]]
-        self.decay = transitions.per_entry(stepsizes)[:, None] * transitions.constant
-        self.chain, self.start, self.adjoint = chain.matrix.T, chain.start, adjoint
-        if adjoint:
-            writes, reads, origin, target = reads, writes, target, origin
-            mean, square = mean.mT, square.transpose(0, 3, 4, 1, 2)
-            self.decay, self.chain = self.decay.T, chain.matrix
-
-        order = np.argsort(origin, kind="stable")
-        self.reads, self.writes, self.mean = reads[order], writes[order], mean[order]
-        self.square = square[order].reshape(len(order), mean.shape[1] ** 2, -1) / 2
-        self.by_target = np.argsort(target[order], kind="stable")
-        self.sorted_writes = self.writes[self.by_target].reshape(-1, transitions.size)
-        self.from_state = _ranges(origin, chain.n_states + 1, reads.shape[1])
-        self.to_state = _ranges(target, chain.n_states + 1, writes.shape[1])
+        chain, self.adjoint = transitions.chain, adjoint
+        decay = transitions.per_entry(stepsizes)[:, None] * transitions.constant
+        self.decay, self.start = decay.T if adjoint else decay, chain.start
+        self.chain = chain.matrix if adjoint else chain.matrix.T
+        parts = 1 + len(transitions.sink) * transitions.size**2 // ENTRIES_PER_PART
+        group = (transitions.source if adjoint else transitions.sink) // transitions.group_size(
+            min(parts, PARTS)
+        )
+        groups = [np.flatnonzero(group == each) for each in np.unique(group)]
+        self.groups = shared(partial(_Pairs, transitions, stepsizes, adjoint), groups)
 
     def __call__(self, X: Floats) -> Floats:
-        n, (pairs, writes, _) = X.shape[-1], self.mean.shape
-        reads, read = self.reads.reshape(-1, n), np.empty((self.reads.size // n, n))
-        for state, rows in self.from_state:
-            np.dot(
-                reads[rows], X[state] if state < len(X) else np.tensordot(self.start, X, 1), out=read[rows]
-            )
-        read = read.reshape(self.reads.shape)
-        noise = self.square @ (read @ self.reads.mT).reshape(pairs, -1, 1)
-        if has_decay := self.decay.any():
-            read = read + (read.reshape(-1, n) @ self.decay.T).reshape(read.shape)
-        written = self.mean @ read
-        written += noise.reshape(pairs, writes, writes) @ self.writes
-        written, half = written[self.by_target].reshape(-1, n), np.zeros((len(X) + 1, n, n))
-        for state, rows in self.to_state:
-            np.dot(self.sorted_writes[rows].T, written[rows], out=half[state])
-
+        half, ending = (
+            np.zeros((len(X) + 1, *X.shape[1:])),
+            np.tensordot(self.start, X, 1) if self.adjoint else 0,
+        )
+        has_decay = self.decay.any()
+        shared(lambda pairs: pairs.write([*X, ending], self.decay if has_decay else None, half), self.groups)
         half, ended = half[:-1], half[-1]
         if not self.adjoint:
             half[self.start > 0] += self.start[self.start > 0, None, None] * ended
@@ -342,6 +334,42 @@ class _Increment:
             moved = self.decay @ (self.chain @ X.reshape(len(X), -1)).reshape(X.shape)
             half += moved + moved @ self.decay.T / 2
         return half + half.mT
+
+
+class _Pairs:
+    """All those that write to some states. The adjoint swaps readings and moves, and the two ends."""
+
+    def __init__(self, transitions: Transitions, stepsizes: Floats, adjoint: bool, pairs: Ints) -> None:
+        ends = transitions.moment_of[[transitions.source[pairs], transitions.sink[pairs]]][
+            :: -1 if adjoint else 1
+        ]
+        order = np.argsort(ends[0], kind="stable")
+        (origin, target), pairs = ends[:, order], pairs[order]
+        self.writes, self.reads = transitions.vectors(pairs)
+        self.writes *= stepsizes[transitions.moves[:, 0], None]
+        self.mean, square = transitions.mean[pairs], transitions.square[pairs]
+        if adjoint:
+            self.writes, self.reads = self.reads, self.writes
+            self.mean, square = self.mean.mT.copy(), square.transpose(0, 3, 4, 1, 2)
+        self.square = square.reshape(len(pairs), self.mean.shape[1] ** 2, -1) / 2
+        self.by_target, states = np.argsort(target, kind="stable"), transitions.chain.n_states + 1
+        self.from_state = _ranges(origin, states, self.reads.shape[1])
+        self.to_state = _ranges(target, states, self.writes.shape[1])
+
+    def write(self, X: list[Any], decay: Floats | None, half: Floats) -> None:
+        n, (pairs, count, _) = half.shape[-1], self.mean.shape
+        reads, read = self.reads.reshape(-1, n), np.empty((self.reads.size // n, n))
+        for state, rows in self.from_state:
+            np.dot(reads[rows], X[state], out=read[rows])
+        read = read.reshape(self.reads.shape)
+        noise = self.square @ (read @ self.reads.mT).reshape(pairs, -1, 1)
+        if decay is not None:
+            read = read + (read.reshape(-1, n) @ decay.T).reshape(read.shape)
+        written = self.mean @ read
+        written += noise.reshape(pairs, count, count) @ self.writes
+        writes, written = (each[self.by_target].reshape(-1, n) for each in (self.writes, written))
+        for state, rows in self.to_state:
+            np.dot(writes[rows].T, written[rows], out=half[state])
 
 
 def _ranges(states: Ints, count: int, width: int) -> list[tuple[int, slice]]:

@@ -17,8 +17,12 @@ import numpy as np
 from scipy import sparse
 
 from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.threads import shared
 from algorithms.mdp.chain import Chain
 from algorithms.updates.system import LinearSystem
+
+CACHED_ENTRIES = 2**16
+CROWDED = 24  # pairs of one state in a group, which pay for reading that state's moments again
 
 
 class Frame(NamedTuple):
@@ -87,7 +91,9 @@ class Transitions:
 
         merge = sparse.csr_array((process.probability.astype(K.dtype), (pair, np.arange(len(pair)))))
         flat, shape = K.reshape(len(K), -1), (len(pairs), *K.shape[1:])
-        square = np.stack([merge @ (flat * entry[:, None]) for entry in flat.T], axis=1)
+        square = np.empty((len(pairs), shape[1], *shape[1:], shape[2]), K.dtype)
+        for move, reading in np.ndindex(shape[1:]):
+            square[:, move, :, reading] = (merge @ (flat * K[:, move, reading, None])).reshape(shape)
         return cls(
             chain=process,
             moment_of=np.append(chain.process_state, process.n_states),
@@ -98,7 +104,7 @@ class Transitions:
             readings=readings,
             moves=moves,
             mean=(merge @ flat).reshape(shape),
-            square=np.ascontiguousarray(square.reshape(*shape, *shape[1:]).swapaxes(2, 3)),
+            square=square,
             constant=_decay(system.decay, bases, centre).astype(K.dtype),
             first=np.append(initial - centre, 1.0).astype(K.dtype),
         )
@@ -134,10 +140,16 @@ class Transitions:
         """The diagonal of D, from the stepsize of each block."""
         return np.append(np.repeat(stepsizes, self.dimension), 0.0)
 
-    def vectors(self) -> tuple[Floats, Floats]:
+    def group_size(self, parts: int = 1) -> int:
+        """How many states take their pairs together. With very many pairs, their sums should stay cached."""
+        rows = len(self.moment_of)
+        group = max(CACHED_ENTRIES // self.size**2, CROWDED * rows**2 // len(self.sink))
+        return rows if self.chain.n_states == 1 else min(group, -(-rows // parts))
+
+    def vectors(self, pairs: Ints | slice = slice(None)) -> tuple[Floats, Floats]:
         """The moves and the readings, each [pair, which, entry of e]."""
-        d, here = self.dimension, self.features[:, self.source]
-        sides = np.stack([here, self.features[:, self.sink] - here], axis=2)
+        d, here = self.dimension, self.features[:, self.source[pairs]]
+        sides = np.stack([here, self.features[:, self.sink[pairs]] - here], axis=2)
         moves, readings = (
             np.zeros((here.shape[1], count, self.size), here.dtype) for count in self.mean.shape[1:]
         )
@@ -169,9 +181,16 @@ class Transitions:
     @cached_property
     def mean_field(self) -> Floats:
         """The mean of G under the stationary law."""
-        moves, readings = self.vectors()
-        weighted = self.chain.stationary[self.moment_of[self.source], None, None] * self.mean
-        return self.constant + moves.reshape(-1, self.size).T @ (weighted @ readings).reshape(-1, self.size)
+
+        def part(first: int) -> Floats:
+            moves, readings = self.vectors(pairs := slice(first, first + count))
+            weighted = (
+                self.chain.stationary[self.moment_of[self.source[pairs]], None, None] * self.mean[pairs]
+            )
+            return moves.reshape(-1, self.size).T @ (weighted @ readings).reshape(-1, self.size)
+
+        count = 1 + CACHED_ENTRIES // self.size
+        return sum(shared(part, range(0, len(self.source), count)), self.constant)
 
 
 def _on_differences(on_sides: Floats, gamma: float) -> Floats:

@@ -20,9 +20,7 @@ import numpy as np
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.compiling import Sparse, inlined, kernel
 from algorithms.base.errors import InputError
-from algorithms.greedy_gq import GreedyGQ
-from algorithms.model.model import Radii
-from algorithms.simulation._vectors import (
+from algorithms.base.vectors import (
     LANES,
     Vector,
     aligned_empty,
@@ -34,6 +32,8 @@ from algorithms.simulation._vectors import (
     store,
     where_less,
 )
+from algorithms.greedy_gq import GreedyGQ
+from algorithms.model.model import Radii
 from algorithms.simulation.layout import Rows, add, add_two, assign, dot, select
 from algorithms.simulation.learner import (
     EDGE_FIELDS,

@@ -19,7 +19,7 @@ import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.base.compiling import inlined, kernel
-from algorithms.simulation._vectors import (
+from algorithms.base.vectors import (
     LANES,
     Vector,
     add_number,

@@ -12,8 +12,8 @@ import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.base.compiling import Sparse, inlined
+from algorithms.base.vectors import Vector, aligned, all_positive, load, store
 from algorithms.model.model import Radii
-from algorithms.simulation._vectors import Vector, aligned, all_positive, load, store
 from algorithms.simulation.layout import Rows, norm
 from algorithms.simulation.sampling import AliasTables, Fields, Group
 from algorithms.simulation.span import sparsest_features

@@ -11,8 +11,7 @@ import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.base.compiling import Sparse, inlined, kernel
-from algorithms.model.model import Radii
-from algorithms.simulation._vectors import (
+from algorithms.base.vectors import (
     LANES,
     Vector,
     aligned_empty,
@@ -24,6 +23,7 @@ from algorithms.simulation._vectors import (
     magnitude,
     without_zeros,
 )
+from algorithms.model.model import Radii
 from algorithms.simulation.layout import Rows, add_two, assign, combine, dot, select
 from algorithms.simulation.learner import (
     NEVER,

@@ -25,8 +25,7 @@ from numpy.typing import NDArray
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.compiling import inlined, kernel
 from algorithms.base.limits import require_at_most
-from algorithms.mdp.chain import Chain
-from algorithms.simulation._vectors import (
+from algorithms.base.vectors import (
     LANES,
     Vector,
     aligned,
@@ -40,6 +39,7 @@ from algorithms.simulation._vectors import (
     vectors_for,
     where_less,
 )
+from algorithms.mdp.chain import Chain
 from algorithms.simulation.cost import MAX_KEPT
 
 Bits = Any  # a uint64, or an array or a Vector of them

@@ -19,9 +19,9 @@ from joblib.parallel import ThreadingBackend, get_active_backend
 from algorithms.base.errors import InputError
 from algorithms.base.limits import require_at_most
 from algorithms.base.progress import Progress
+from algorithms.base.vectors import LANES, vectors_for
 from algorithms.greedy_gq import GreedyGQ
 from algorithms.model.model import UNBOUNDED, Radii
-from algorithms.simulation._vectors import LANES, vectors_for
 from algorithms.simulation.cost import MAX_KEPT, require_within_limits
 from algorithms.simulation.greedy_gq import GreedyGQLearner
 from algorithms.simulation.learner import NEVER, Batch, Learner

@@ -7,7 +7,7 @@ import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.base.compiling import Sparse, inlined, kernel
-from algorithms.simulation._vectors import LANES, Vector, aligned_empty, broadcast, load, store
+from algorithms.base.vectors import LANES, Vector, aligned_empty, broadcast, load, store
 
 
 def times(matrix: Sparse, operands: Floats) -> Floats:

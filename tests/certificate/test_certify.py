@@ -178,7 +178,7 @@ def test_the_saved_file_is_in_the_users_units(problem, tmp_path):
     assert saved["basis"] @ saved["centre"] == pytest.approx(model.coordinates.to_user(model.theta_star))
     assert e == pytest.approx(first(model))
     assert (saved["bound"], saved["r_theta"], saved["p"]) == (found.bound, found.r_theta, found.p)
-    listed = e + saved["lines"][0, 0, 0] @ saved["rows"] * ((saved["U"] @ saved["V"].mT + saved["R"]) @ e)
+    listed = e + saved["lines"][0, 0, 0] @ saved["rows"] * (saved["U"] @ saved["V"].mT @ e)
     every = np.arange(len(chain.state))
     true = moved(model, every, np.tile(e, (len(every), 1)), run.schedule.alpha, run.schedule.beta)
     for power in (0, 1, 2):

@@ -5,7 +5,7 @@ import pytest
 from numba import njit
 from scipy import stats
 
-from algorithms.simulation._vectors import LANES, exp, load, store
+from algorithms.base.vectors import LANES, exp, load, store
 from algorithms.simulation.sampling import Use, mix, random_bits, run_keys, uniform
 
 UNLIKELY = 1e-6

@@ -45,7 +45,7 @@ def test_kernels_are_cached_until_a_callee_in_another_file_changes(package):
     assert python(SQUARE, package.parent) == ["9.0", "0"]
     assert python(SQUARE, package.parent) == ["9.0", "1"]
 
-    callee = package / "simulation" / "_vectors.py"
+    callee = package / "base" / "vectors.py"
     callee.write_bytes(callee.read_bytes().replace(b'operator.mul, "fmul"', b'operator.mul, "fadd"'))
     assert python(SQUARE, package.parent) == ["8.0", "0"]
 
