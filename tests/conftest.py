@@ -10,6 +10,19 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 gc.set_threshold(100_000)
 
 
+@pytest.fixture(autouse=True)
+def _little_tuning(request, monkeypatch):
+    """Soundness never depends on how good a certificate's design is, so only `full_effort` tests tune one."""
+    if not request.node.get_closest_marker("full_effort"):
+        for name, value in {
+            "MARCH_SECONDS": 0.01,
+            "STEADY_SECONDS": 0.01,
+            "FEWEST_ROUNDS": 4,
+            "SMALL_ROUND": 0,
+        }.items():
+            monkeypatch.setattr(f"algorithms.certificate.search.{name}", value)
+
+
 @pytest.fixture
 def _without_certificate(monkeypatch):
     """For a test of something else: `check` and `compare` leave out its search, as on a large problem."""

@@ -12,6 +12,8 @@ from bounds.cli import main
 from bounds.show import reference
 from tests.command import run
 
+pytestmark = pytest.mark.full_effort
+
 ROOT = Path(__file__).parent.parent
 PAGES = {
     path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -43,7 +43,7 @@ one_thread = _OneThread()
 
 
 def product(left: Floats, right: Floats) -> Floats:
-    """left @ right. A large one is cut into the same blocks of rows on every machine, for the cores to share."""
+    """left @ right. A large one is cut into the same blocks on every machine, for the cores to share."""
     if left.size * right.shape[1] < LARGE_PRODUCT:
         return left @ right
     result, height = np.empty((len(left), right.shape[1]), np.result_type(left, right)), -(-len(left) // 4)

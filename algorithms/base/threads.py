@@ -7,7 +7,8 @@ from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import TypeVar
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 
 allowed_jobs = ContextVar[int]("allowed_jobs", default=-1)  # counted as joblib does
 

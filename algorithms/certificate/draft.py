@@ -86,9 +86,9 @@ def _extreme(M: Floats, p: float) -> Floats:
 
 
 def _largest_eigenvalue(M: Floats) -> Floats:
-    """Or, for large matrices, a bound: every eigenvalue has λ(λ + c) ≤ ‖M² + cM‖, and c cancels the lowest."""
+    """Or, for large matrices, a bound: each eigenvalue has λ(λ + c) ≤ ‖M² + cM‖. c cancels the lowest."""
     if M.shape[-1] <= LARGEST_DECOMPOSED:
-        return np.linalg.eigvalsh(M)[:, -1]
+        return np.linalg.eigvalsh(M)[:, -1].astype(float)
     first, second = M.reshape(len(M), -1), (M @ M).reshape(len(M), -1)
     squares, cubes, fourths = np.vecdot(first, first), np.vecdot(first, second), np.vecdot(second, second)
     c = (-cubes / squares).clip(0)

@@ -15,6 +15,7 @@ from algorithms.updates.system import CHUNK_ENTRIES, LinearSystem
 
 PIECE_ENTRIES = 2**13  # numbers in the matrices that are worked on together, so that they stay in the cache
 SHARED_ENTRIES = 2**16  # the same for a large problem, whose threads would otherwise wait for Python's lock
+SHARED_FROM = 2**18  # transitions·n², which make a problem large
 
 T = TypeVar("T")
 Numbers = Any  # an array of floats, or of numbers that carry their error
@@ -104,7 +105,7 @@ class Dynamics:
     def _is_large(self) -> bool:
         """FLINT's numbers hold Python's lock, and gain nothing from threads."""
         has_floats = isinstance(self.first, Interval | np.ndarray)
-        return has_floats and len(self.source) * self.rows.shape[1] ** 2 > 4 * SHARED_ENTRIES
+        return has_floats and len(self.source) * self.rows.shape[1] ** 2 > SHARED_FROM
 
     @cached_property
     def _pieces(self) -> list[list[Piece]]:
@@ -168,11 +169,11 @@ def _factors(system: LinearSystem, o: Ints, units: Floats) -> Floats:
 
 def rank_of(system: LinearSystem) -> int:
     """The columns of U and V: one for each reading, and for each entry of e that a decay reads."""
-    return len(system.readings) + np.count_nonzero(_decaying(system))
+    return len(system.readings) + int(_decaying(system).sum())
 
 
 def _decaying(system: LinearSystem) -> Bools:
-    reads = system.decay.any(axis=0)
+    reads = np.count_nonzero(system.decay, axis=0) > 0
     return np.append(np.repeat(reads, system.dimension), reads[0])
 
 

@@ -2,7 +2,7 @@
 
 Each source of candidates has a few numbers, its design, which a local search tunes. Effort is counted in
 rounds, each a solve and a pass over the transitions. Their times are a formula in the problem's size, fitted
-on one core of a recent x86 server. No clock is read, so a request has the same result on every machine.
+on two cores of a recent x86 server. No clock is read, so a request has the same result on every machine.
 """
 
 import contextlib
@@ -17,7 +17,7 @@ from algorithms.base.errors import InputError, LimitError
 from algorithms.base.limits import require_at_most
 from algorithms.base.progress import Progress
 from algorithms.certificate.draft import FAILURES, NO_TRIAL, Draft, Score
-from algorithms.certificate.dynamics import Dynamics, count_transitions, rank_of
+from algorithms.certificate.dynamics import SHARED_FROM, Dynamics, count_transitions, rank_of
 from algorithms.certificate.march import FINENESS, MOST_PANELS, March
 from algorithms.certificate.steady import Steady
 from algorithms.moments.cost import MAX_SECONDS, Size, instead
@@ -39,9 +39,12 @@ class Effort:
 
     def __init__(self, run: Run) -> None:
         system, n, T = run.system, run.system.size, max(run.steps, 1)
-        matrices = count_transitions(system) + 3 * system.chain.process.n_states
-        per_matrix = 8e-6 + 6e-8 * n**2 + 4e-10 * n**3 if n <= 30 else 5e-6 + 4e-9 * n**2 + 1.5e-10 * n**3
-        self.round_seconds = matrices * per_matrix + 9 * Size.of(system).seconds_per_iteration
+        size, transitions = Size.of(system), count_transitions(system)
+        passing = (transitions + 3 * size.states) * (8e-6 + 6e-8 * n**2 + 4e-10 * n**3)
+        if transitions * n**2 > SHARED_FROM:  # the cores share the pass, and the solves and eigenvalues count
+            passing = transitions * (5e-6 + 4e-9 * n**2 + 1.5e-10 * n**3) + size.states * 2.5e-9 * n**3
+            passing += 2.5e-8 * size.depth * size.unknowns
+        self.round_seconds = passing + 9 * size.seconds_per_iteration
 
         decays, blocks = run.schedule.decays, len(run.schedule.segments(T))
         panels = min(MOST_PANELS, 1 + (1.4 if decays else 0.9) * math.log(T)) + 2 * (blocks - 1)
@@ -49,12 +52,16 @@ class Effort:
         self.march_finish = panels * (40 if decays else 25)
         self.marches = decays or (self.round_seconds < SMALL_ROUND and blocks <= MOST_PANELS)
 
-        fewest = min(LONG_TUNING / self.round_seconds, FEWEST_ROUNDS)
-        self.steady = blocks * np.clip(STEADY_SECONDS / self.round_seconds / blocks, fewest, MOST_ROUNDS)
+        fewest = min(int(LONG_TUNING / self.round_seconds), FEWEST_ROUNDS)
+        self.steady = blocks * np.clip(STEADY_SECONDS // self.round_seconds / blocks, fewest, MOST_ROUNDS)
         self.is_dear = bool(fewest < FEWEST_ROUNDS)
         self.steady_panels = int(np.clip(0.2 / self.round_seconds, 3, 300))
         self.knots = FINENESS * panels if self.marches else self.steady_panels + 2 * blocks
-        self.rounds = self.march + self.march_finish if self.marches else self.steady + 4 * self.knots
+        self.rounds = (
+            self.march + self.march_finish
+            if self.marches
+            else self.steady + (11 * blocks if self.is_dear else 4 * self.knots)
+        )
 
 
 def estimated_seconds(run: Run) -> float:
@@ -68,7 +75,7 @@ def estimated_seconds(run: Run) -> float:
     Returns
     -------
     float
-        Seconds on one core, with the exact error and without the search for smaller stepsizes. Where only a
+        Seconds on two cores, with the exact error and without the search for smaller stepsizes. Where only a
         low p is found, or the given radii are too small, the search takes about twice as long. The estimate
         is inf where `certify` refuses the run at once: it is too large, or it is not linear.
 

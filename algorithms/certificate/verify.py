@@ -109,7 +109,7 @@ def distinct_pairs(P: Floats, lines: Floats) -> Sequence[tuple[int, int]]:
 class Change:
     """Wᵀ(B_o − A)W for one pair of a panel, whose two knots P holds.
 
-    It is formed from H − I, which has a low rank, and from differences of P, so small stepsizes do not cancel.
+    It is formed from H − I, whose rank is low, and from differences of P, so small stepsizes do not cancel.
     """
 
     def __init__(self, P: Numbers, slope: Numbers, lines: Floats, pair: tuple[int, int], W: Numbers) -> None:

@@ -157,11 +157,15 @@ class Chain:
         return component == closed[0]
 
     @cached_property
+    def depths(self) -> Ints:
+        """The fewest steps from the first recurrent state to each other one. A transient state has −1."""
+        steps = csgraph.dijkstra(self.matrix, indices=int(self.recurrent.argmax()), unweighted=True)
+        return np.where(self.recurrent, steps, -1).astype(np.int64)
+
+    @cached_property
     def period(self) -> int:
-        graph = self.matrix[self.recurrent][:, self.recurrent]
-        depth = csgraph.dijkstra(graph, indices=0, unweighted=True).astype(np.int64)
-        source, sink = graph.nonzero()
-        return int(np.gcd.reduce(depth[source] + 1 - depth[sink]))
+        (source, sink), depths = self.matrix.nonzero(), self.depths
+        return int(np.gcd.reduce((depths[source] + 1 - depths[sink])[self.recurrent[source]]))
 
     @cached_property
     def stationary(self) -> Floats:

@@ -1,6 +1,6 @@
 """What the exact error, the planner and the map cost, and where they stop.
 
-The times are a formula in the problem's size, fitted on one core of a recent x86 server. No clock is read,
+The times are a formula in the problem's size, fitted on two cores of a recent x86 server. No clock is read,
 so a request is taken or refused alike on every machine.
 """
 
@@ -53,7 +53,10 @@ def count_pairs(chain: Chain) -> int:
 
 
 class Size(NamedTuple):
-    """`blocks` counts θ, w and the sum for an average. `active` is the number of features on in a state."""
+    """`blocks` counts θ, w and the sum for an average. `active` is the number of features on in a state.
+
+    `depth` is the most steps between two states, roughly. A deep chain mixes slowly, and its solves are slow.
+    """
 
     states: int
     dimension: int
@@ -62,6 +65,7 @@ class Size(NamedTuple):
     active: float = 1.0
     decays: bool = False
     period: int = 1
+    depth: int = 1
 
     @classmethod
     def of(cls, system: LinearSystem, averaged: bool = False) -> "Size":
@@ -69,7 +73,8 @@ class Size(NamedTuple):
         active = np.count_nonzero(system.features) / chain.n_states
         decays = averaged or bool(system.decay.any())
         blocks, pairs = system.blocks + averaged, count_pairs(chain)
-        return cls(process.n_states, system.dimension, blocks, pairs, active, decays, process.period)
+        depth = int(process.depths.max())
+        return cls(process.n_states, system.dimension, blocks, pairs, active, decays, process.period, depth)
 
     def __str__(self) -> str:
         return f"{self.states:,} states and {self.dimension:,} features make {self.unknowns:,} moments"
@@ -127,11 +132,18 @@ class Size(NamedTuple):
     @property
     def limit_seconds(self) -> float:
         if self.can_solve:
-            return 50 * (self.seconds_per_iteration + self.seconds_per_step)
+            return (10 + 4 * min(self.depth, 50)) * (
+                4 * self.seconds_per_iteration - 1.5 * self.seconds_per_step
+            )
         return 4 * self.seconds_per_matrix if self.has_matrix else 0.0
 
     def stepping_seconds(self, steps: int) -> float:
-        return LOADING_SECONDS + steps * self.seconds_per_step if self.entries <= MAX_ENTRIES else math.inf
+        return LOADING_SECONDS + steps * self._shared_step if self.entries <= MAX_ENTRIES else math.inf
+
+    @property
+    def _shared_step(self) -> float:
+        """Two cores share a long one."""
+        return self.seconds_per_step * (0.55 if self.seconds_per_step > 1e-3 else 1)
 
     def squaring_seconds(self, run: Run) -> float:
         if not self.has_matrix or run.schedule.decays:
@@ -144,17 +156,18 @@ class Size(NamedTuple):
             seconds += 3 * self.seconds_per_matrix + products * self.seconds_per_squaring
         return seconds
 
-    def jumping_seconds(self, lengths: list[int]) -> float:
+    def jumping_seconds(self, lengths: list[int], decays: bool = False) -> float:
         """For segments of these lengths. Each takes plain steps first, and then so many jumps a decade."""
         fits = self.can_solve and self.period * self.entries <= 3 * MAX_SOLVED_ENTRIES
         if not fits or sum(lengths) > MAX_JUMPED_STEPS:
             return math.inf
-        jumps = sum(80 * min(math.log10(max(length / 500, 1)), 3) for length in lengths)
-        per_jump = 1e-3 + 6 * self.seconds_per_iteration + 1e-10 * self.states**3
-        return (
-            self.stepping_seconds(sum(min(length, 500) for length in lengths))
-            + self.period * jumps * per_jump
-        )
+        depth, plain = min(self.depth, 50), 40 + 12 * self.depth
+        decades = sum(min(math.log10(max(length / 500, 1)), 9 if decays else 5.5) for length in lengths)
+        iteration = self.seconds_per_iteration - self.seconds_per_step + self._shared_step
+        per_jump = 6e-4 + 2e-8 * self.unknowns + 1e-10 * self.states**3
+        per_jump += iteration * (3 if decays else 2.2 + 0.9 * depth**0.5)
+        seconds = self.stepping_seconds(sum(min(length, plain) for length in lengths))
+        return seconds + self.period * (decades + 0.3 * len(lengths)) * (60 + 1.6 * depth) * per_jump
 
 
 def choose_route(run: Run, quickest: bool = False) -> tuple[str, float]:
@@ -163,7 +176,9 @@ def choose_route(run: Run, quickest: bool = False) -> tuple[str, float]:
     size = Size.of(run.system, run.average_from is not None)
     routes = {"stepping": size.stepping_seconds(run.steps), "squaring": size.squaring_seconds(run)}
     if quickest or min(routes.values()) > SHORT_SECONDS:
-        routes["jumping"] = size.jumping_seconds([each.length for each in segments(run, run.steps)])
+        routes["jumping"] = size.jumping_seconds(
+            [each.length for each in segments(run, run.steps)], run.schedule.decays
+        )
     route = min(routes, key=routes.__getitem__)
     seconds = routes[route] + Size.of(run.system).limit_seconds * run.schedule.is_constant
     _require_curve(size, run.steps, seconds)
@@ -231,7 +246,7 @@ def require_within_limits(
         require_map(size, steps, visits=1)
     else:
         require_steps(steps)
-        seconds = min(size.stepping_seconds(steps), size.jumping_seconds([steps]))
+        seconds = min(size.stepping_seconds(steps), size.jumping_seconds([steps], decays=True))
         _require_curve(size, steps, 0 if size.has_matrix else seconds)
 
 
@@ -255,7 +270,7 @@ def _require_curve(size: Size, steps: int, seconds: float) -> None:
             f"Beyond {MAX_JUMPED_STEPS:.0e} steps the exact error needs stepsizes that do not decay, "
             f"few blocks, and at most {MAX_UNKNOWNS:,} moments; {size}.{instead(steps)}"
         )
-    within_reach = (MAX_SECONDS - LOADING_SECONDS) / size.seconds_per_step
+    within_reach = (MAX_SECONDS - LOADING_SECONDS) / (size.stepping_seconds(1) - LOADING_SECONDS)
     raise LimitError(
         f"The exact error at {steps:.3g} steps would take more than the limit of {MAX_SECONDS // 60} "
         f"minutes: {size}. About {within_reach:.2g} steps are within reach.{instead(steps)}"

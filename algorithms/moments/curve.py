@@ -187,7 +187,7 @@ def estimated_seconds(
     Returns
     -------
     float
-        Seconds on one core, or inf where `exact_error` raises `LimitError` at once.
+        Seconds on two cores, or inf where `exact_error` raises `LimitError` at once.
 
     Examples
     --------

@@ -49,7 +49,7 @@ class StepTables(NamedTuple):
     @classmethod
     def of(cls, each: Transitions, parts: int) -> "StepTables":
         blocks, rows, d = each.features.shape
-        features = np.zeros((blocks, rows, LANES * vectors_for(each.size)))
+        features: Floats = np.zeros((blocks, rows, LANES * vectors_for(each.size)))
         for block in range(blocks):
             features[block, :, block * d : (block + 1) * d] = each.features[block]
         features, group = features.reshape(blocks * rows, -1), each.group_size(parts)
@@ -148,7 +148,7 @@ def step(
                 work.step[i], work.centre[i] = stepsizes[t, block], centre[i]
                 work.push[i] = stepsizes[t, block] * _row_times(tables.decay, i, centre) if decays else 0.0
 
-        before = -1
+        before = np.int64(-1)
         for place in range(first[0], last[0] * (phases & GATHER)):
             pair = tables.order[place]
             s, to, chance = tables.source[pair], tables.sink[pair], tables.chance[pair]

@@ -17,7 +17,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csgraph
 
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.linalg import product
@@ -32,8 +31,7 @@ UNDERFLOW = 1e-300
 
 def phases(chain: Chain) -> Ints:
     """Each state's place in the chain's cycle, which a step raises by one. Transient states have −1."""
-    depth = csgraph.dijkstra(chain.matrix, indices=int(chain.recurrent.argmax()), unweighted=True)
-    return np.where(chain.recurrent, np.nan_to_num(depth, posinf=0) % chain.period, -1).astype(np.int64)
+    return np.where(chain.recurrent, chain.depths % chain.period, -1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,10 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.skipif(shutil.which("coqc") is None, reason="Coq is not installed")
+pytestmark = [
+    pytest.mark.skipif(shutil.which("coqc") is None, reason="Coq is not installed"),
+    pytest.mark.xdist_group("coq"),
+]
 
 HERE = Path(__file__).parent
 OPTIONS, *FILES = (HERE / "_CoqProject").read_text(encoding="utf-8").splitlines()
