@@ -110,6 +110,7 @@ class TrueErrors:
         self.forms = {
             "error": error.T @ error,
             "msve": (values.T * law) @ values,
+            "weighted-error": ((phi @ error).T * law) @ phi @ error,
             "mspbe": residual.T @ solved(C, residual),
             **({} if algorithm == "td" else {"tracking": tracking.T @ tracking}),
         }

@@ -9,6 +9,10 @@ from nbclient import NotebookClient
 
 NOTEBOOKS = sorted((Path(__file__).parent.parent / "notebooks").glob("*.ipynb"))
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+PRELUDE = """%reset -f
+from algorithms.certificate import search
+search.MARCH_SECONDS = search.STEADY_SECONDS = 0.05  # a quicker search, for larger radii
+"""
 
 
 def outputs(notebook):
@@ -35,7 +39,7 @@ def kernel(tmp_path_factory):
 @each_notebook
 def test_runs_and_draws(path, kernel):
     notebook = nbformat.read(path, as_version=4)
-    notebook.cells.insert(0, nbformat.v4.new_code_cell("%reset -f"))
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(PRELUDE))
     client = NotebookClient(notebook, km=kernel, timeout=300)
     try:
         client.execute()

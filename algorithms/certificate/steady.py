@@ -93,6 +93,7 @@ class Steady:
         self.dynamics, self.least_energy, self.panels, self.spent = dynamics, least_energy, panels, 0.0
         # A large problem, which gets few panels, gets few rounds too.
         first = SAFE_DESIGN if is_dear else SteadyDesign(surplus=0.08 if panels > 50 else 0.4)
+        self.is_dear = is_dear
         self.first_designs = first, *LOWER_DESIGNS[is_dear:]
         self.blocks = [_Block(run, dynamics, segment) for segment in run.schedule.segments(run.steps)]
 
@@ -110,7 +111,8 @@ class Steady:
                     value = score(self._forecast(rounds))
                     if (gain := best.score - value) > 0:
                         best = Trial(value, design, rounds)
-                    if (near.state or number >= 3) and (gain < SETTLED or value - 2 * gain > near.score):
+                    has_settled = gain < SETTLED or value - 2 * gain > near.score
+                    if ((near.state or number >= 3) and has_settled) or (self.is_dear and number >= 2):
                         break
                 elif number >= 2 and not excess < (last_excess - excess) * (most - 1 - number):
                     break  # even at this pace the rounds would run out
@@ -155,7 +157,8 @@ class Steady:
                 knots, charges = [*knots, (t, block, scale)], [*charges, (0, 0)]
             end = t + self.blocks[block].length
             while t < end:
-                rate = max(0, g + min((1 - 1 / p) * scale * c / v, 0.3))
+                # A P that shrinks needs three pairs checked in each panel, where a constant one needs one.
+                rate = max(0, g + min((1 - 1 / p) * scale * c / v, 0.3) * (g >= 0 or not self.is_dear))
                 length = max(1, (end - t) // max(1, math.ceil(rate * (end - t) / most)))
                 if len(knots) > 10 * self.panels + 2 * len(rounds) or not rate < 1:
                     raise np.linalg.LinAlgError

@@ -56,7 +56,7 @@ def estimated_seconds(model: Algorithm, steps: int, runs: int) -> float:
         # Only a decay that shrinks each iterate by itself is spared a pass over all the features.
         in_full = (system.decay != np.diag(np.minimum(system.decay.diagonal(), 0))).any()
         update = 2 + 0.55 * passes * width + 0.5 * model.dimension * in_full  # nanoseconds
-        update += 0.006 * min(model.dimension, 1000)  # many weights leave the fastest cache
+        update += 0.009 * np.clip(model.dimension - 100, 0, 500)  # many weights leave the fastest cache
     else:
         update = (1 + model.features.shape[1]) * (2 + width)
     reading = 0.3 * np.count_nonzero(model.rows)

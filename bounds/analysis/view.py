@@ -9,6 +9,7 @@ import numpy as np
 
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.errors import InputError
+from algorithms.mdp.chain import Chain
 from algorithms.model.coordinates import UserCoordinates
 from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.linear import LinearAlgorithm
@@ -89,6 +90,11 @@ class View(UserCoordinates):
         """The θ at which the algorithm's mean update is zero."""
         own = isinstance(self.model, LinearAlgorithm) and self.model.has_own_fixed_point
         return self.model.user_theta(self.model.own_theta_star) if own else self.theta_star
+
+    @property
+    def chain(self) -> Chain:
+        """The states that the behaviour reaches, and an entry of each array for each transition."""
+        return self.model.chain
 
     @property
     def rewards(self) -> Floats:

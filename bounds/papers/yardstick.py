@@ -27,7 +27,8 @@ later = section.given(
     sign="real",
     degree=2,
 )
-K = section.define(
+K = section.constant(
+    "K_LSTD",
     "K",
     "tr(A⁻¹ΣA⁻ᵀ), where Σ is the long-run covariance of the TD update at θ*. LSTD's error tends to K/t.",
     PLACE,

@@ -86,6 +86,12 @@ class Theorems:
     reasons: dict[str, str]
     left_out: list[str]
 
+    @property
+    def credit(self) -> Credit | None:
+        """For a table of the plans. Each plan has its own, with its source."""
+        ours = "A corrected or sharp theorem is this project's result, and `bound` names its source."
+        return Credit(ours, is_ours=True) if any(plan.credit.is_ours for plan in self.plans) else None
+
 
 def theorem_plans(study: Study) -> Theorems:
     """For the study's `error`."""

@@ -138,7 +138,7 @@ class Plan(Answer):
             *by_reason("No plan was found", self.no_plan, 3),
             *_proved_table(self),
             *(Paragraph(" ".join(each)) for each in ([*_about_theorems(self)], self.notes) if each),
-            *aside(Credit.joined([proof.credit for proof in proofs.values()])),
+            *aside(Credit.joined([*(proof.credit for proof in proofs.values()), self.theorems.credit])),
             *(self.warning(ONLY_THE_THEOREM) if self.guarantees else []),
             *self.closing(),
         ]
@@ -322,8 +322,6 @@ def _proved_table(result: Plan) -> Document:
 
 def _about_theorems(result: Plan) -> Iterator[str]:
     study, markov = result.study, result.markov
-    if any(each.credit.is_ours for each in result.guarantees):
-        yield "A corrected or sharp theorem is this project's result, and `bound` says who proved what."
     if result._share and (result.guarantees or (markov and markov.steps)):
         yield "Only the practical plans are for a quantile: the others' errors are means."
     if study.settings.confidence and (markov or result.guarantees):

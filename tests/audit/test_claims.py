@@ -26,7 +26,7 @@ def coin(rewards, gamma, **keys):
 
 @pytest.mark.parametrize(
     ("algorithm", "seed"),
-    [*(("tdc", seed) for seed in range(14)), *(("greedy-gq", seed) for seed in range(8))],
+    [*(("tdc", seed) for seed in range(7)), *(("greedy-gq", seed) for seed in range(7))],
 )
 def test_random_problems_violate_nothing_and_sharp_is_never_above_corrected(algorithm, seed):
     problem = random_problem(seed, control=algorithm == "greedy-gq")

@@ -160,7 +160,7 @@ def test_names_letters_and_the_mixing_time():
     assert (same.value, same.what_if) == (bounds.evaluate("2", THEOREM).value, [])
     greedy = {"gamma": 0.9, "r_max": 1, "R": 3, "n_A": 2, "sigma": 1, "lambda": 0.5}
     assert bounds.evaluate("K", greedy).paper == "wang-zou"
-    assert bounds.evaluate("K", PROBLEM).other_papers == ["wang-zou", "yardstick"]
+    assert bounds.evaluate("K", PROBLEM).other_papers == ["wang-zou"]
 
 
 @pytest.mark.parametrize(

@@ -210,7 +210,7 @@ def test_the_exact_error_of_another_horizon_is_refused():
 
 
 def test_the_estimate_is_infinite_where_the_run_is_refused():
-    large = Run(TDC(load("garnet:200,5,20,60")), Polynomial(0.01, 0.1), 1000)
+    large = Run(TDC(load("garnet:200,5,20,60")), Polynomial(0.01, 0.1, 0.6, 0.4), 1000)
     control = Run(GreedyGQ(random_problem(0, control=True)), Polynomial(0.01, 0.1), 1000)
     for run, error in ((large, LimitError), (control, InputError)):
         assert estimated_seconds(run) == math.inf

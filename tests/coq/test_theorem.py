@@ -38,8 +38,8 @@ class CoqError(Exception):
     pass
 
 
-def coqc(folder, name):
-    command = ["coqc", "-q", "-noglob", *OPTIONS.split(), name]
+def coqc(folder, name, *options):
+    command = ["coqc", "-q", "-noglob", *OPTIONS.split(), *options, name]
     result = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", timeout=300)
     if result.returncode:
         raise CoqError(result.stderr)
@@ -104,6 +104,6 @@ def test_a_wrong_constant_in_the_statement_breaks_the_proof(tmp_path, right, wro
         shutil.copy(HERE / name, tmp_path)
     damage(tmp_path / "Statement.v", right, wrong)
     for name in FILES[: FILES.index(fails)]:
-        coqc(tmp_path, name)
+        coqc(tmp_path, name, "-vos")  # their statements alone
     with pytest.raises(CoqError, match=rf'File "\./{fails}", line \d+'):
-        coqc(tmp_path, fails)
+        coqc(tmp_path, fails, "-vok")

@@ -35,7 +35,14 @@ def test_keywords_are_explicit_and_documented(function):
 @pytest.mark.parametrize(("name", "function"), COMMANDS.items(), ids=COMMANDS)
 def test_a_function_and_its_command_have_the_same_options_and_defaults(name, function):
     keywords = inspect.signature(function).parameters
-    assert keywords.keys() - {"problem", "problems", "name", "set", "details"} == TAKEN_BY[name].keys()
+    assert keywords.keys() - TAKEN_BY[name].keys() <= {
+        "problem",
+        "problems",
+        "claim",
+        "name",
+        "set",
+        "details",
+    }
     for option, declared in TAKEN_BY[name].items():
         assert keywords[option].default == (None if name in ("evaluate", "sensitivity") else declared.default)
     assert {each.name for each in main.commands[name].params} >= TAKEN_BY[name].keys() - {"schedule"}

@@ -24,7 +24,7 @@ def cut_up(monkeypatch):
             (solver, "ENTRIES_PER_PART", 1),
             (transitions, "CACHED_ENTRIES", 50),
             (dynamics, "SHARED_FROM", 0),
-            (dynamics, "SHARED_ENTRIES", 150),
+            (dynamics, "SHARED_ENTRIES", 30),
             (draft, "LARGEST_DECOMPOSED", 0),
         ):
             monkeypatch.setattr(module, name, value)

@@ -142,9 +142,10 @@ def test_check_certifies_the_users_own_radii_where_it_can():
     ("options", "cause"),
     [
         ("two-state-control --algorithm greedy-gq", "not linear"),
-        ("gym:CliffWalking-v1", "`certify` will do it"),
+        ("gym:FrozenLake8x8-v1", "`certify` will do it"),
     ],
 )
+@pytest.mark.full_effort
 def test_check_says_in_one_line_why_it_is_missing(options, cause):
     found = answer(f"check {options} --steps 100")
     assert found["certificate"] is None

@@ -340,7 +340,9 @@ def test_a_plan_names_and_draws_the_theorem_that_sums_up_the_recursion():
     found = bounds.plan("coin", theorem="recursion", error=0.01)
     assert found.guarantee.theorem == "2"
     assert "Theorem 2, corrected" in repr(found)
-    assert "Theorem 2, corrected" in [line.get_label() for line in found.plot().axes[0].lines]
+    assert "Theorem 2, corrected" in [
+        line.get_label().partition(":")[0] for line in found.plot().axes[0].lines
+    ]
 
 
 def test_theorem_3_takes_no_step_towards_an_error_that_the_start_meets():

@@ -38,6 +38,9 @@ def over_all_paths(model, schedule, steps, average_from=None):
                 "error": units * chance @ np.sum((estimate - model.theta_star) ** 2, axis=1),
                 "tracking": units * chance @ np.sum((w - model.w_star(theta)) ** 2, axis=1),
                 "msve": chance @ (estimate @ model.features.T - model.true_values) ** 2 @ chain.stationary,
+                "weighted-error": chance
+                @ ((estimate - model.theta_star) @ model.features.T) ** 2
+                @ chain.stationary,
                 "mspbe": chance @ np.sum(residual * np.linalg.solve(-model.C, residual.T).T, axis=1),
             }
         )

@@ -121,7 +121,7 @@ def test_a_quantity_that_is_not_defined_is_left_out():
     outcomes = [[0, 0, 1, 1, 0, False], [1, 0, 1, 1, 1, False], [1, 1, 0, 1, 0, True]]
     problem = from_outcomes(outcomes, gamma=1, target=[[1, 0], [1, 0]], features=[[1], [0]])
     found = exact_error(ALGORITHMS["td"](problem), Polynomial(0.1, 0), 10)
-    assert (list(found.curves), list(found.limits)) == (["error", "mspbe"], ["error", "mspbe"])
+    assert (list(found.curves), list(found.limits)) == (["error", "mspbe", "weighted-error"],) * 2
     assert (found.tracking, found.tracking_limit) == (None, None)
 
 

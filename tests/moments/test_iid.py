@@ -37,7 +37,7 @@ def test_a_decay_with_an_offset():
 
 @pytest.mark.parametrize("route", ["stepping", "squaring", "jumping"])
 def test_every_route_gives_the_dense_recursion(route, monkeypatch):
-    monkeypatch.setattr("algorithms.moments.curve.choose_route", lambda run: (route, 1.0))
+    monkeypatch.setattr("algorithms.moments.curve.choose_route", lambda *_: (route, 1.0))
     model = TDC(load("boyan")).sampled("iid")
     system, chain = model.system, model.chain
     U, V = system.factors(np.arange(len(chain.state)))

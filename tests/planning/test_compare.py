@@ -96,6 +96,7 @@ def test_problems_that_share_a_name_stay_apart():
     assert [row["problem"] for row in last(found.rows, method="exact")] == ["coin", "coin (2)"]
 
 
+@pytest.mark.full_effort  # as the workers' is
 def test_a_cluster_gives_the_same_table():
     options = {"algorithm": "td", "alpha": [0.1, 0.2], "steps": 100}
     here = bounds.compare("coin", jobs=1, **options)

@@ -61,6 +61,7 @@ def errors(model, estimate, theta, w):
         "error": squares(estimate - model.theta_star) / model.scale**2,
         "tracking": squares(w - model.w_star(theta)) / model.scale**2,
         "msve": (estimate @ model.features.T - model.true_values) ** 2 @ model.chain.stationary,
+        "weighted-error": ((estimate - model.theta_star) @ model.features.T) ** 2 @ model.chain.stationary,
         "mspbe": np.sum(residual @ np.linalg.inv(-model.C) * residual, axis=-1),
     }
 
@@ -220,7 +221,9 @@ def test_features_times_3_with_stepsizes_over_9_give_the_same_run(algorithm):
     other = run(rescaled(tripled), schedule.times(1 / 9), radii=radii.times(1 / 3))
     assert_allclose(other.theta, one.theta / 3, rtol=1e-9)
     for name, curve in one.curves.items():
-        assert_allclose(other.curves[name].mean, curve.mean / (1 if name.startswith("ms") else 9), rtol=1e-9)
+        assert_allclose(
+            other.curves[name].mean, curve.mean / (1 if name.startswith(("ms", "weighted")) else 9), rtol=1e-9
+        )
 
 
 def test_the_mean_and_its_standard_error_match_a_closed_form():

@@ -185,9 +185,9 @@ def refute(claim: Any = None, **options: Unpack[RefuteOptions]) -> Refutation:
 
     Examples
     --------
-    >>> found = refute(lambda p, x, theta: (abs(x.td_error(theta)), p.r_max + np.linalg.norm(theta)))
+    >>> found = refute(lambda p: (np.linalg.norm(p.theta_star), p.r_max))
     >>> found.refuted, found.problem.mdp.n_states
-    (True, 2)
+    (True, 1)
     """
     given = {name: each for name, each in options.items() if each is not None and each != ()}
     own = {
