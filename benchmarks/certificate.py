@@ -5,8 +5,8 @@
 
 With no words it takes eleven problems with five schedules each, and then the larger problems. The multiple is
 R_θ over the larger of ‖θ*‖ and ‖θ_0‖. The word `default` adds a search at the theorems' default radii, which
-says yes if the bound is within 10% there too. Times are CPU seconds of the search and the check, without the
-exact error, so set OPENBLAS_NUM_THREADS=1. The word `rigorous` times what ball arithmetic adds, on four runs.
+says yes if the bound is within 10% there too. Times are wall seconds of the search and the check, without the
+exact error. The word `rigorous` times what ball arithmetic adds, on four runs.
 """
 
 import sys
@@ -42,9 +42,9 @@ def row(name: str, schedule: str, at_default: bool) -> list[str]:
     problem, _, algorithm = name.partition(",")
     model = ALGORITHMS[algorithm or "tdc"](load(problem))
     run = Run(model, SCHEDULES[schedule], STEPS)
-    exact, began = exact_error(model, run.schedule, STEPS), time.process_time()
+    exact, began = exact_error(model, run.schedule, STEPS), time.perf_counter()
     found = certify(run, exact=exact, suggest_stepsizes=False)
-    seconds = time.process_time() - began, estimated_seconds(run) - exact_seconds(model, run.schedule, STEPS)
+    seconds = time.perf_counter() - began, estimated_seconds(run) - exact_seconds(model, run.schedule, STEPS)
     cells, verdict = ["none found", *[""] * 5], ""
     if found.certified:
         size = max(np.linalg.norm(model.theta_star), np.linalg.norm(model.theta0)) / model.scale
@@ -62,10 +62,10 @@ def rigorous_row(name: str, schedule: Polynomial) -> list[str]:
     from algorithms.certificate.rigorous import confirm
 
     run = Run(TDC(load(name)), schedule, STEPS)
-    found, began = certify(run, suggest_stepsizes=False), time.process_time()
+    found, began = certify(run, suggest_stepsizes=False), time.perf_counter()
     widths = dict(zip(found.steps, 1e-12 * found.curve, strict=True))
     sure = confirm(replace(run, radii=found.radii), "error", found.certificate, widths)
-    seconds, margin = time.process_time() - began, found.bound / sure.curve[-1] - 1
+    seconds, margin = time.perf_counter() - began, found.bound / sure.curve[-1] - 1
     return [f"`{name}`", schedule.words, text(sure.high[-1], 15), text(margin, 2), f"{seconds:.0f}"]
 
 

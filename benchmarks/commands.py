@@ -2,9 +2,8 @@
 
     python benchmarks/commands.py [--part PART]... [--only TEXT] [--limit SECONDS]
 
-Each command runs in a new process. For a quick one the median of three runs is shown. The others run once,
-and are stopped at a time limit. Jobs that would take the script past a quarter of an hour are left out, and
-marked so. Unix only.
+Each command runs alone in a new process. For a quick one the median of three runs is shown, and the others
+run once. The time in brackets is that of the Python function that the command calls. Unix only.
 """
 
 import os
@@ -14,9 +13,9 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import click
@@ -75,8 +74,6 @@ CURVES = {
 }
 
 PARTS = ("quick", "large", "kinds", "curves")
-ALL_SECONDS = 900  # for the commands; the curves take a few more
-LARGE_SECONDS = 45
 ENDINGS = {0: "", 1: "contradicted", 2: "refused"}
 
 
@@ -86,10 +83,10 @@ class Outcome(NamedTuple):
     ending: str
     seconds: float | None = None
     megabytes: float | None = None
-    message: str = ""
+    in_python: str = ""
 
     def __str__(self) -> str:
-        figures = "" if self.seconds is None else f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+        figures = "" if self.seconds is None else f"{self.seconds:.1f}{self.in_python}, {self.megabytes:.0f}"
         return ": ".join(filter(None, [self.ending, figures]))
 
 
@@ -97,35 +94,33 @@ class Outcome(NamedTuple):
 class Bench:
     folder: str
     only: str
-    deadline: float
+    limit: float
 
-    def measure(self, command: str, limit: float) -> Outcome:
-        if self.only not in command or time.monotonic() + limit > self.deadline:
+    def measure(self, command: str) -> Outcome:
+        if self.only not in command:
             return Outcome("not run")
         with tempfile.TemporaryFile("w+") as errors:
             start = time.perf_counter()
             process = subprocess.Popen(
-                [sys.executable, "-m", "bounds", *command.split()],
+                [sys.executable, Path(__file__).with_name("timed.py"), *command.split()],
                 stdout=subprocess.DEVNULL,
                 stderr=errors,
                 cwd=self.folder,
             )
-            timer = threading.Timer(limit, os.kill, [process.pid, signal.SIGTERM])
+            timer = threading.Timer(self.limit, os.kill, [process.pid, signal.SIGTERM])
             timer.start()
             _, status, usage = os.wait4(process.pid, 0)
             timer.cancel()
             seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
-            if seconds >= limit:
-                return Outcome(f"over {limit:g} s")
+            if seconds >= self.limit:
+                return Outcome(f"over {self.limit:g} s")
             errors.seek(0)
             megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-            return Outcome(ENDINGS.get(process.returncode, "failed"), seconds, megabytes, errors.read())
-
-    def in_turn(self, commands: list[str], limit: float) -> Iterator[Outcome]:
-        for command in commands:
-            if (outcome := self.measure(command, limit)).message:
-                print(f"{command}: {outcome.message.strip()}", file=sys.stderr)
-            yield outcome
+            said = errors.read().strip()
+            if process.returncode:
+                print(f"{command}: {said}", file=sys.stderr)
+            in_python = f" ({float(said.split()[-1]):.1f})" if said and not process.returncode else ""
+            return Outcome(ENDINGS.get(process.returncode, "failed"), seconds, megabytes, in_python)
 
     def prepare(self, names: list[str]) -> dict[str, float]:
         """In another process, since a command's peak memory counts from that of the one that starts it."""
@@ -153,31 +148,28 @@ def heading(*titles: str) -> None:
     print("|---|" + "---:|" * (len(titles) - 1))
 
 
-def quick(bench: Bench, limit: float) -> None:
-    heading("`tdbounds …`", "Time and memory")
+def quick(bench: Bench) -> None:
+    heading("`tdbounds …`", "Seconds (in Python), MB")
     for command in QUICK:
-        runs = [bench.measure(command, limit) for _ in range(3)]
-        row(f"`{command}`", sorted(runs, key=lambda each: each.seconds or limit)[1])
+        runs = [bench.measure(command) for _ in range(3)]
+        row(f"`{command}`", sorted(runs, key=lambda each: each.seconds or bench.limit)[1])
 
 
 def large(bench: Bench) -> None:
     bench.prepare([each.split()[1] for each in LARGE if bench.only in each and ".npz" in each])
-    heading("`tdbounds …`", "Time and memory")
-    for command, outcome in zip(LARGE, bench.in_turn(LARGE, LARGE_SECONDS), strict=True):
-        row(f"`{command}`", outcome)
+    heading("`tdbounds …`", "Seconds (in Python), MB")
+    for command in LARGE:
+        row(f"`{command}`", bench.measure(command))
 
 
-def kinds(bench: Bench, limit: float) -> None:
+def kinds(bench: Bench) -> None:
     """`plan` is asked for a tenth of the starting error."""
     for names in zip(*KINDS.values(), strict=True):
         errors = bench.prepare(list(names))
-        commands = [
-            form.format(problem=name, error=errors[name] / 10) for form in EVERY_COMMAND for name in names
-        ]
-        outcomes = bench.in_turn(commands, limit)
         heading("Command", *(f"{kind}, `{name}`" for kind, name in zip(KINDS, names, strict=True)))
         for form in EVERY_COMMAND:
-            row(f"`{form.split()[0]}`", *(next(outcomes) for _ in names))
+            commands = [form.format(problem=name, error=errors[name] / 10) for name in names]
+            row(f"`{form.split()[0]}`", *map(bench.measure, commands))
 
 
 def curves() -> None:
@@ -194,16 +186,16 @@ def curves() -> None:
 @click.command(help=__doc__)
 @click.option("--part", "parts", multiple=True, default=PARTS, type=click.Choice(PARTS))
 @click.option("--only", default="", help="Run only the commands that contain this text.")
-@click.option("--limit", default=8.0, help="Seconds for a job, other than the large ones.")
+@click.option("--limit", default=1800.0, help="Seconds after which a command is stopped.")
 def main(parts: tuple[str, ...], only: str, limit: float) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(folder, only, time.monotonic() + ALL_SECONDS)
+        bench = Bench(folder, only, limit)
         if "quick" in parts:
-            quick(bench, limit)
+            quick(bench)
         if "large" in parts:
             large(bench)
         if "kinds" in parts:
-            kinds(bench, limit)
+            kinds(bench)
     if "curves" in parts:
         curves()
 

@@ -278,6 +278,7 @@ def test_audit_takes_a_constant_of_ones_own():
         ("claims.py:lemma --save it.json", "ends in .toml"),
         ("--paper wang-zou --algorithm td", "is about Greedy-GQ"),
         ("--paper wang-zou --lemma X", "--lemma must be one of"),
+        ("--paper wang-zou --lemma K --theorem 1", "--lemma or --theorem"),
         ("--paper wang-zou --theorem 9", "--theorem must be one of"),
     ],
 )

@@ -4,7 +4,7 @@ import inspect
 import runpy
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -27,8 +27,10 @@ from bounds.media.progress import progress_bar
 from bounds.media.records import Key
 from bounds.methods.registry import ALGORITHMS, PAPERS, find_algorithm, find_paper
 from bounds.options import TAKEN_BY, RefuteOptions, RefutingOptions, Settings, command, flag_of, read
-from bounds.questions.refute.claims import OF_A_RUN, Case, Claims, FunctionClaim, PaperClaims
+from bounds.questions.refute.claims import OF_A_RUN, Case, Claims
 from bounds.questions.refute.draws import Space
+from bounds.questions.refute.of_function import FunctionClaim
+from bounds.questions.refute.of_paper import PaperClaims
 from bounds.questions.refute.search import searched, simplest
 from bounds.questions.result import Result
 from bounds.study import Study
@@ -202,20 +204,10 @@ def refute(claim: Any = None, **options: Unpack[RefuteOptions]) -> Refutation:
     with unwinding(), progress_bar("refute") as progress:
         tally = searched(claims, count_workers(settings.jobs), progress)
     case, how = simplest(claims, next(iter(tally.failures.values()))) if tally.failures else (None, None)
+    worst = list(tally.worst.values()) + ([case] if case else [])
     tried = [
-        Tried(
-            name,
-            len(problems),
-            max(each.ratio for each in tally.worst.values() if each.claim == name),
-            name in tally.failures,
-        )
-        for name, problems in tally.problems.items()
-    ]
-    tried = [
-        replace(each, worst_ratio=max(each.worst_ratio, case.ratio))
-        if case and each.claim == case.claim
-        else each
-        for each in tried
+        Tried(name, len(met), max(each.ratio for each in worst if each.claim == name), name in tally.failures)
+        for name, met in tally.problems.items()
     ]
     tried.sort(key=lambda each: -each.worst_ratio)
     source = inspect.getfile(claim) if inspect.isfunction(claim) else ""
@@ -242,6 +234,8 @@ def _claims(claim: Any, given: dict[str, Any], own: dict[str, Any]) -> tuple[Cla
         raise InputError(f"--paper {paper.name} has no lemmas or theorems of a publication to refute.")
     if not paper and (idle := given.keys() & {"edition", "theorem"} | ({"lemma"} if own["lemma"] else set())):
         raise InputError(f"{flag_of(min(idle))} chooses within a paper, and this claim is a function.")
+    if own["lemma"] and "theorem" in given:
+        raise InputError("Give --lemma or --theorem, since each chooses the one claim to try.")
     if own["problems"] and (idle := {name for name in ("longest_feature", "continuing") if own[name]}):
         raise InputError(f"{flag_of(min(idle))} restricts the random problems, and you gave your own.")
     if given.get("target", "behaviour") != "behaviour" and not own["problems"]:

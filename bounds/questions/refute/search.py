@@ -17,8 +17,9 @@ from joblib import Parallel, delayed
 from algorithms.base.errors import InputError
 from algorithms.base.linalg import one_thread
 from algorithms.base.progress import Progress
-from bounds.questions.refute.claims import Case, Claims, FunctionClaim
+from bounds.questions.refute.claims import SETTLED, Case, Claims
 from bounds.questions.refute.draws import Draw
+from bounds.questions.refute.of_function import FunctionClaim
 
 BATCH = 50  # draws
 TRIES_PER_CLIMB, MOVES_PER_CLIMB = 250, 20
@@ -103,7 +104,7 @@ def _climbed(claims: Claims, start: Mark, moves: int) -> list[list[Mark]]:
     """Each move that leads higher is kept. The best problem's points are then searched in earnest."""
     found, random, broken = [], np.random.default_rng(start.draw["turn"]), set[str]()
     for move in range(moves + 1):
-        draw = {name: each for name, each in start.draw.items() if name != "is_set"}
+        draw = {name: each for name, each in start.draw.items() if name != SETTLED}
         draw = claims.space.neighbour(draw, random) if move < moves else draw
         found.append(_marks(claims, claims.cases(draw, start.claim, thorough=move == moves), broken))
         start = max([start, *found[-1]], key=lambda each: each.ratio)

@@ -1,0 +1,20 @@
+"""Run `tdbounds`, and print on stderr the seconds that its Python function took, without its import."""
+
+import sys
+import time
+
+import bounds
+from bounds.cli import main
+
+if (name := sys.argv[1]) in dir(bounds):
+    function = getattr(bounds, name)
+
+    def timed(**options: object) -> object:
+        began = time.perf_counter()
+        result = function(**options)
+        print(time.perf_counter() - began, file=sys.stderr)
+        return result
+
+    setattr(bounds, name, timed)
+
+main(prog_name="tdbounds")
