@@ -77,10 +77,9 @@ def searched(claims: Claims, workers: int, progress: Progress) -> Tally:
                 )
 
         # A function's first batch often ends the search, and then no worker need start.
-        local = isinstance(claims, FunctionClaim)
-        if not has_ended(
-            chain(map(partial(_tried, claims), batches[:local]), shared(_tried, batches[local:]))
-        ):
+        local = 1 if isinstance(claims, FunctionClaim) else 0
+        results = chain(map(partial(_tried, claims), batches[:local]), shared(_tried, batches[local:]))
+        if not has_ended(results):
             unbroken = [each for each in tally.worst.values() if each.claim not in tally.failures]
             unbroken.sort(key=lambda each: (each.ratio > TIGHT, -each.ratio))
             climbs = max(1, tries // TRIES_PER_CLIMB)
@@ -117,15 +116,12 @@ def _marks(claims: Claims, cases: list[Case], broken: set[str]) -> list[Mark]:
     """An excess that is not confirmed is rounding or chance. One confirmation for each claim is enough."""
     marks = []
     for case in cases:
-        if fails := case.ratio > 1 and case.claim not in broken and bool(confirmation(claims, case)):
+        ratio = case.ratio
+        if ratio > 1 and case.claim not in broken and confirmation(claims, case):
             broken.add(case.claim)
-        marks.append(
-            Mark(
-                case.claim,
-                case.ratio if fails or case.ratio <= 1 else float(case.ratio < 1 / TIGHT),
-                case.draw,
-            )
-        )
+        elif not ratio <= 1:
+            ratio = 1.0 if ratio < 1 / TIGHT else 0.0  # the claim is attained, or this case tells nothing
+        marks.append(Mark(case.claim, ratio, case.draw))
     return marks
 
 
