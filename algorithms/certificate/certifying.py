@@ -8,7 +8,6 @@ from typing import cast
 
 import numpy as np
 from scipy import special
-from threadpoolctl import threadpool_limits
 
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
@@ -22,6 +21,7 @@ from algorithms.certificate.dynamics import Dynamics, units_of
 from algorithms.certificate.search import LOW_ORDER, Search, require_within_reach
 from algorithms.certificate.verify import Certificate, Rejected, verify
 from algorithms.moments import Moments, exact_error
+from algorithms.moments.cost import arithmetic
 from algorithms.stepsizes import Polynomial, Schedule, rounded
 from algorithms.updates.run import Run
 
@@ -162,8 +162,7 @@ def _certify(
     floor = max(floor, 2 * (upper[-1] - value * (1 + exact.accuracy)))
     if (allowance := max(slack * value, floor) - (upper[-1] - value)) <= 0:
         raise InputError(f"slack must be above {exact.accuracy:.2g}, the accuracy of the exact error.")
-    # The matrices are many and small, so BLAS threads would only wait for each other.
-    with np.errstate(all="ignore"), threadpool_limits(1, user_api="blas"):
+    with arithmetic():
         prover = _Prover(run, blank, exact, allowance, progress)
         found, smallest = prover.search()
     progress(1, 1)

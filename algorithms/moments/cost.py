@@ -313,7 +313,9 @@ def _least_size(algorithm: type[Algorithm], problem: Problem) -> Size:
 
 
 @contextmanager
-def arithmetic_for(size: Size) -> Iterator[None]:
+def arithmetic() -> Iterator[None]:
     """Overflow passes in silence, since unstable stepsizes cause it and the results report it."""
+    # Once glibc has freed a block this large it keeps smaller ones, and temporaries cause no page faults.
+    np.empty(30 * 2**20, np.uint8)
     with np.errstate(all="ignore"), one_thread:
         yield

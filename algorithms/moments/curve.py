@@ -17,7 +17,7 @@ import numpy as np
 from algorithms.base.arrays import Bools, Floats
 from algorithms.base.errors import InputError, LimitError
 from algorithms.base.progress import Progress, silent
-from algorithms.moments.cost import Size, arithmetic_for, choose_route
+from algorithms.moments.cost import Size, arithmetic, choose_route
 from algorithms.moments.formulation import DOUBTFUL, PROMISED, ROUNDINGS, SENSITIVE, Formulation, Query
 from algorithms.moments.limit import LongRun, checked_long_run
 from algorithms.moments.squaring import by_squaring
@@ -137,7 +137,7 @@ def exact_error(
     """
     run = Run(model, schedule, steps, average_from=average_from)
     route, size, marks = choose_route(run, quickest)[0], Size.of(run.system), marks_up_to(steps, marks)
-    with arithmetic_for(size):
+    with arithmetic():
         formulation = Formulation.of(model, filter(model.defines, model.quantities))
         query, names = Query(formulation, run, marks), formulation.quantities
         final, limit_error = _long_run(query) if schedule.is_constant else (None, 0.0)

@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 
 from algorithms.base.linalg import spectral_norm
 from algorithms.base.progress import Progress, silent
-from algorithms.moments.cost import Size, arithmetic_for, require_map, seconds_per_visit
+from algorithms.moments.cost import Size, arithmetic, require_map, seconds_per_visit
 from algorithms.moments.formulation import Formulation
 from algorithms.moments.trials import Trials
 from algorithms.stepsizes import Polynomial
@@ -73,7 +73,7 @@ def stepsize_map(
     affordable = (MAP_SECONDS / share / seconds_per_visit(size, steps)) ** (1 / system.blocks)
     side = int(np.clip(affordable, FEWEST_POINTS, MOST_POINTS)) if points is None else points
     require_map(size, steps, share * (side**system.blocks + POLISHING_TRIALS))
-    with arithmetic_for(size):
+    with arithmetic():
         trials = Trials(Formulation.of(model, [quantity]), average_from)
         grid = Grid(steps, _ranges(trials, max(steps, 1)), side, around)
         return _survey(trials, steps, grid, jobs or -1, progress or silent)

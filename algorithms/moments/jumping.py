@@ -112,6 +112,7 @@ class _Jumper:
     def _jump(self, history: History, segment: Segment) -> Iterator[Centred]:
         """Jump until the end, or until the jumps are too short."""
         tracks, began, end = self._tracks(history), self.now.step, segment.start + segment.length
+        self.gmres.gains.clear()
         step, length = began, float(began - history[-2].step)
         while step < end and length >= self.shortest / 2:
             # The last two jumps share what is left, since a sudden short one would be ill conditioned.

@@ -20,25 +20,31 @@ from algorithms.base.vectors import (
     broadcast,
     extract,
     load,
+    prefetch,
     store,
     vectors_for,
 )
 from algorithms.moments.transitions import Transitions
+from algorithms.moments.triangles import lower
 
 GATHER, RESTART, COLLECT = 1, 2, 4  # the phases of a step
+AHEAD = 4  # pairs, for the prefetch
 
 
 class StepTables(NamedTuple):
-    """The fields of `Transitions`. The lengths of the tuples are compiled in, so their loops unroll."""
+    """The fields of `Transitions`, with the pairs sorted by their sink's group and then by source.
 
+    The lengths of the tuples are compiled in, so their loops unroll.
+    """
+
+    dimension: int
     moment_of: np.ndarray
     source: np.ndarray
     sink: np.ndarray
-    order: np.ndarray  # of the pairs: by group, and then by source
-    groups: np.ndarray  # [group, (first place in that order, first state)], with one more for the ends
+    groups: np.ndarray  # [group, (first pair, first state)], with one more for the ends
     chance: Floats
     mean: Floats
-    square: Floats
+    square: Floats  # [pair, two readings, two moves]: both as triangles, and the second padded
     start: Floats
     features: Sparse  # [block·(states + 1) + state, entry of e]
     padded: Floats  # the same in full
@@ -53,19 +59,22 @@ class StepTables(NamedTuple):
         for block in range(blocks):
             features[block, :, block * d : (block + 1) * d] = each.features[block]
         features, group = features.reshape(blocks * rows, -1), each.group_size(parts)
-        order, firsts = (
-            np.argsort(each.sink // group, kind="stable"),
-            np.append(np.arange(0, rows, group), rows),
-        )
+        order = np.argsort(each.sink // group, kind="stable")
+        firsts, (move, other) = np.append(np.arange(0, rows, group), rows), lower(len(each.moves))
+        readings = list(zip(*lower(each.mean.shape[2]), strict=True))
+        square = _zeros((len(order), len(readings), LANES * vectors_for(len(move))))
+        for place, (r, k) in enumerate(readings):
+            both = each.square[:, move, other, r, k] + each.square[:, move, other, k, r]
+            square[:, place, : len(move)] = both[order] / (4 if r == k else 2)
         return cls(
+            dimension=d,
             moment_of=each.moment_of.astype(np.uint32),
-            source=each.source.astype(np.uint32),
-            sink=each.sink.astype(np.uint32),
-            order=order.astype(np.uint32),
+            source=each.source[order].astype(np.uint32),
+            sink=each.sink[order].astype(np.uint32),
             groups=np.column_stack([np.searchsorted(np.sort(each.sink), firsts), firsts]),
-            chance=each.chance,
-            mean=each.mean,
-            square=each.square,
+            chance=each.chance[order],
+            mean=each.mean[order],
+            square=square,
             start=each.chain.start.astype(float),
             features=Sparse.of(features),
             padded=aligned(features),
@@ -76,20 +85,23 @@ class StepTables(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    """The first four are sums over the pairs that enter a state, with one more for the end of an episode."""
+    """The first seven are sums over the pairs that enter a state, with one more for the end of an episode."""
 
     half: Floats  # the outer products
     carried: Floats  # the triangles that the chain brings
     edge: Floats  # their last rows, where the triangles themselves are left out
     along_next: Floats  # [block]: what multiplies φ′
+    waiting: Floats  # [block, place]: the vectors of outer products that are not yet in `half`
+    partners: np.ndarray  # [block, place]: the rows of the features that they multiply
+    count: np.ndarray  # [block]: how many are waiting
     along: Floats  # [move]: what multiplies it, for one pair
-    shares: Floats  # [move, move]: half the second moments of their amounts
+    shares: Floats  # half the second moments of the moves' amounts, as a triangle
     full: Floats  # the source's Q, and then its decay
     kept: Floats  # the triangle that the source passes on
     from_here: Floats  # [reading]: the moment with e of its part that reads φ
     read: Floats  # [reading]: its moment with e
     at_centre: Floats  # [2, reading]: its value at the centre, from φ alone and in all
-    products: Floats  # [reading, reading]: second moments
+    products: Floats  # the readings' second moments, as a triangle
     vector: Floats
     centre: Floats
     push: Floats  # D·R times the centre
@@ -98,21 +110,13 @@ class Workspace(NamedTuple):
     @classmethod
     def several(cls, each: Transitions, count: int) -> list["Workspace"]:
         """They share the sums."""
-        n, rows, blocks, r = each.size, each.chain.n_states + 1, len(each.features), each.mean.shape[2]
+        n, rows, r = each.size, each.chain.n_states + 1, each.mean.shape[2]
         entries, moves, m = n * (n + 1) // 2, len(each.moves), LANES * vectors_for(n)
-        sums = list(map(_zeros, [(rows, n, m), (rows, entries), (rows, m), (len(each.moment_of), blocks, m)]))
-        scratch = [
-            (moves, m),
-            (moves, moves),
-            (2, n, m),
-            (entries,),
-            (r, m),
-            (r, m),
-            (2, r),
-            (r, r),
-            *[(m,)] * 4,
-        ]
-        return [cls._make([*sums, *map(_zeros, scratch)]) for _ in range(count)]
+        sinks = len(each.moment_of), len(each.features)
+        sums = list(map(_zeros, [(rows, n, m), (rows, entries), (rows, m), (*sinks, m), (*sinks, 4, m)]))
+        sums += np.zeros((*sinks, 4), np.uint32), np.zeros(sinks, np.uint32)
+        scratch = (moves, m), (LANES * moves,), (2, n, m), (entries,), (r, m), (r, m), (2, r), (r * r,)
+        return [cls._make([*sums, *map(_zeros, (*scratch, *[(m,)] * 4))]) for _ in range(count)]
 
 
 def _zeros(shape: tuple[int, ...]) -> Floats:
@@ -139,8 +143,8 @@ def step(
     the step adds to the chain's own operator. Threads each take one phase of one step, for a range of groups.
     One long kernel does all that, since the compiler works through it again for each function around it.
     """
-    n, end, rows = len(centre), len(Q), len(tables.moment_of)
-    decays, d = len(tables.decay.entries) > 0, (n - 1) // stepsizes.shape[1]
+    n, end, d = len(centre), len(Q), tables.dimension
+    decays = len(tables.decay.entries) > 0
     first, last = tables.groups[groups[0]], tables.groups[groups[1]]
     for t in range(len(stepsizes)):
         for block in range(stepsizes.shape[1]):
@@ -149,8 +153,7 @@ def step(
                 work.push[i] = stepsizes[t, block] * _row_times(tables.decay, i, centre) if decays else 0.0
 
         before = np.int64(-1)
-        for place in range(first[0], last[0] * (phases & GATHER)):
-            pair = tables.order[place]
+        for pair in range(first[0], last[0] * (phases & GATHER)):
             s, to, chance = tables.source[pair], tables.sink[pair], tables.chance[pair]
             moment, into = Q[tables.moment_of[s]], tables.moment_of[to]
             if s != before:
@@ -170,12 +173,8 @@ def step(
                 _add(work.edge[into], chance, work.full[0, n - 1])
         for s in range(first[1], last[1] * (phases & GATHER)):
             for block in range(len(tables.readings[0])):
-                _add_outer(
-                    work.half[tables.moment_of[s]],
-                    tables.features,
-                    block * rows + s,
-                    work.along_next[s, block],
-                )
+                _add_outer(tables, work, s, block, s, work.along_next[s, block])
+                _flush(tables, work, s, block)
                 _clear(work.along_next[s, block])
 
         if phases & RESTART:
@@ -243,7 +242,7 @@ def _read_pair(tables: StepTables, work: Workspace, s: int, to: int) -> None:
         store(read[last], v, load(full[one], v))
 
     for r in range(last + 1):
-        products[r, last] = products[last, r] = read[r, one]
+        products[_place(last, r)] = read[r, one]
     for r in range(last):
         for other in range(r + 1):
             total = work.at_centre[1, r] * read[other, one]
@@ -253,7 +252,7 @@ def _read_pair(tables: StepTables, work: Workspace, s: int, to: int) -> None:
                     total += here * _dot(phi[block * rows + s], read[other])
                 if onward:
                     total += onward * _dot(phi[block * rows + to], read[other])
-            products[r, other] = products[other, r] = total
+            products[_place(r, other)] = total
 
 
 @inlined
@@ -263,28 +262,24 @@ def _move(tables: StepTables, work: Workspace, stepsizes: Floats, pair: int) -> 
     readings, moves = len(tables.readings) + 1, len(tables.moves)
     s, to, along, shares = tables.source[pair], tables.sink[pair], work.along, work.shares
     mean, square = tables.mean[pair], tables.square[pair]
-    for move in range(moves):
-        for other in range(move + 1):
-            total = 0.0
-            for r in range(readings):
-                for k in range(readings):
-                    total += square[move, other, r, k] * work.products[r, k]
-            total *= stepsizes[tables.moves[move][0]] * stepsizes[tables.moves[other][0]] / 2
-            shares[move, other] = shares[other, move] = total
+    for v in range(square.shape[1] // LANES):
+        lanes = broadcast(0.0)
+        for k in range(_place(readings, 0)):
+            lanes = lanes + work.products[k] * load(square[k], v)
+            prefetch(square[k], AHEAD * square.size + v * LANES)
+        store(shares, v, lanes)
 
-    for move in range(moves):
-        for v in range(along.shape[1] // LANES):
+    for v in range(along.shape[1] // LANES):
+        for move in range(moves):
             lanes = broadcast(0.0)
             for r in range(readings):
                 lanes = lanes + mean[move, r] * load(work.read[r], v)
-            lanes = stepsizes[tables.moves[move][0]] * lanes
             for other in range(moves):
                 block, side = tables.moves[other]
                 here = load(phi[block * rows + s], v)
-                lanes = lanes + shares[move, other] * (
-                    load(phi[block * rows + to], v) - here if side else here
-                )
-            store(along[move], v, lanes)
+                vector = load(phi[block * rows + to], v) - here if side else here
+                lanes = lanes + stepsizes[block] * shares[_place(move, other)] * vector
+            store(along[move], v, stepsizes[tables.moves[move][0]] * lanes)
 
     # A block's move along φ′ − φ comes straight after its move along φ.
     for move in range(moves - 1, -1, -1):
@@ -293,7 +288,7 @@ def _move(tables: StepTables, work: Workspace, stepsizes: Floats, pair: int) -> 
             _add(work.along_next[to, block], 1.0, along[move])
             _add(along[move - 1], -1.0, along[move])
         else:
-            _add_outer(work.half[tables.moment_of[to]], tables.features, block * rows + s, along[move])
+            _add_outer(tables, work, to, block, s, along[move])
 
 
 @inlined
@@ -341,6 +336,12 @@ def _clear_sums(work: Workspace, s: int) -> None:
 
 
 @inlined
+def _place(i: int, j: int) -> int:
+    """In a triangle."""
+    return max(i, j) * (max(i, j) + 1) // 2 + min(i, j)
+
+
+@inlined
 def _row_times(rows: Sparse, row: int, vector: Floats) -> float:
     total = 0.0
     for k in range(rows.first[row], rows.first[row + 1]):
@@ -360,24 +361,45 @@ def _dot(left: Floats, right: Floats) -> float:
 
 @inlined
 def _add_rows(total: Floats, factor: float, rows: Sparse, row: int, matrix: Floats) -> None:
-    """Four rows at a time spare most of the loads and stores of the total."""
     k, stop = np.int64(rows.first[row]), np.int64(rows.first[row + 1])
     while k + 4 <= stop:
         at, by = rows.columns[k : k + 4], rows.entries[k : k + 4]
-        a, b, c, d = matrix[at[0]], matrix[at[1]], matrix[at[2]], matrix[at[3]]
-        p, q, r, s = factor * by[0], factor * by[1], factor * by[2], factor * by[3]
-        for v in range(len(total) // LANES):
-            lanes = (p * load(a, v) + q * load(b, v)) + (r * load(c, v) + s * load(d, v))
-            store(total, v, load(total, v) + lanes)
+        factors = factor * by[0], factor * by[1], factor * by[2], factor * by[3]
+        _add_four(total, factors, (matrix[at[0]], matrix[at[1]], matrix[at[2]], matrix[at[3]]))
         k += 4
     for rest in range(k, stop):
         _add(total, factor * rows.entries[rest], matrix[rows.columns[rest]])
 
 
 @inlined
-def _add_outer(total: Floats, rows: Sparse, row: int, vector: Floats) -> None:
-    for k in range(rows.first[row], rows.first[row + 1]):
-        _add(total[rows.columns[k]], rows.entries[k], vector)
+def _add_outer(tables: StepTables, work: Workspace, to: int, block: int, s: int, vector: Floats) -> None:
+    """Queue the outer product of a vector with one block of a state's features."""
+    count = work.count[to, block]
+    for v in range(len(vector) // LANES):
+        store(work.waiting[to, block, count], v, load(vector, v))
+    work.partners[to, block, count], work.count[to, block] = block * len(tables.moment_of) + s, count + 1
+    if count == 3:
+        _flush(tables, work, to, block)
+
+
+@inlined
+def _flush(tables: StepTables, work: Workspace, to: int, block: int) -> None:
+    waiting, at, half = work.waiting[to, block], work.partners[to, block], work.half[tables.moment_of[to]]
+    p, q, r, s = tables.padded[at[0]], tables.padded[at[1]], tables.padded[at[2]], tables.padded[at[3]]
+    for place in range(work.count[to, block], 4):
+        _clear(waiting[place])
+    for i in range(np.uint64(block * tables.dimension), np.uint64((block + 1) * tables.dimension)):
+        if p[i] or q[i] or r[i] or s[i]:
+            _add_four(half[i], (p[i], q[i], r[i], s[i]), (waiting[0], waiting[1], waiting[2], waiting[3]))
+    work.count[to, block] = 0
+
+
+@inlined
+def _add_four(total: Floats, factors: tuple, vectors: tuple) -> None:
+    """Four at a time spare most of the loads and stores of the total."""
+    (p, q, r, s), (a, b, c, d) = factors, vectors
+    for v in range(len(total) // LANES):
+        store(total, v, load(total, v) + p * load(a, v) + q * load(b, v) + r * load(c, v) + s * load(d, v))
 
 
 @inlined

@@ -16,7 +16,7 @@ import numpy as np
 from algorithms.base.errors import InputError
 from algorithms.base.progress import Progress, silent
 from algorithms.moments import cost
-from algorithms.moments.cost import arithmetic_for, require_plan
+from algorithms.moments.cost import arithmetic, require_plan
 from algorithms.moments.curve import Moments, exact_error
 from algorithms.moments.formulation import Formulation
 from algorithms.moments.trials import COARSE, FINE, MOST_OCTAVES, Trials
@@ -83,7 +83,7 @@ def best_plan(
     require_plan(size, searching=bool(family.free))
     if ruled_out := floor_above(system, goal):
         return StepsizePlan(None, alpha, beta, floor=ruled_out[0], reason=ruled_out[1])
-    with arithmetic_for(size):
+    with arithmetic():
         scores = _Scores(Trials(Formulation.of(model, [quantity])), family, goal, progress or silent)
         plan = scores.guessed_plan() if size.unknowns >= DEAR_UNKNOWNS and family.free else None
         plan = plan or scores.read_plan() or scores.refusal()

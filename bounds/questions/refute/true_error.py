@@ -10,7 +10,7 @@ from scipy import special
 from algorithms import moments
 from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, text
-from algorithms.moments.cost import Size, arithmetic_for
+from algorithms.moments.cost import Size, arithmetic
 from algorithms.moments.formulation import Formulation
 from algorithms.moments.limit import FEW_UNKNOWNS
 from algorithms.moments.trials import Trials
@@ -33,10 +33,10 @@ def against_the_error(claim: str, bound: Number, draw: Draw, study: Study, is_pl
         error = Sampling(RUNS, draw["turn"], 1).estimate(run, quantity, [run.steps]).values[-1]
         left = math.inf if error is None else _resolved(error, run)
         return Case(claim, left, bound, draw, study, "simulate")
-    if run.schedule.decays or (size := Size.of(run.system)).unknowns > FEW_UNKNOWNS:
+    if run.schedule.decays or Size.of(run.system).unknowns > FEW_UNKNOWNS:
         error = _exact(study).envelopes[quantity].lower[-1]
     else:
-        with arithmetic_for(size):
+        with arithmetic():
             trials = Trials(run.model.remembered(Formulation.of, (quantity,)), run.average_from)
             error = trials.error_at(run.schedule, run.steps)
     return Case(claim, _resolved(error, run), bound, draw, study, "exact")
