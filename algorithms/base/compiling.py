@@ -5,14 +5,11 @@ from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-import numpy as np
 from numba import config, njit
 from numba.extending import register_jitable
-from scipy import sparse
 
-from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 
 if config.DISABLE_JIT:
@@ -21,22 +18,6 @@ if config.DISABLE_JIT:
 Function = TypeVar("Function", bound=Callable)
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-
-
-class Sparse(NamedTuple):
-    """Compressed rows: row i has entries[k] in columns[k], for k from first[i] up to first[i + 1].
-
-    The indices are unsigned, since compiled code tests each signed one for wrapping round.
-    """
-
-    first: np.ndarray
-    columns: np.ndarray
-    entries: Floats
-
-    @classmethod
-    def of(cls, matrix: Floats) -> "Sparse":
-        compressed = sparse.csr_array(matrix)
-        return cls(compressed.indptr.astype(np.uint32), compressed.indices.astype(np.uint32), compressed.data)
 
 
 def kernel(function: Function) -> Function:
@@ -56,5 +37,5 @@ def inlined(function: Function) -> Function:
 
 @cache
 def _digest(folder: Path) -> str:
-    files = [Path(__file__), Path(__file__).with_name("vectors.py"), *sorted(folder.glob("*.py"))]
+    files = [*sorted(Path(__file__).parent.glob("*.py")), *sorted(folder.glob("*.py"))]
     return sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:12]

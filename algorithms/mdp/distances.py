@@ -19,7 +19,6 @@ from scipy import sparse
 
 from algorithms.base.arrays import Floats
 from algorithms.base.linalg import product
-from algorithms.base.threads import shared
 from algorithms.mdp.chain import Chain
 from algorithms.mdp.deviation import EPSILON, Deviation, absolute_row_sums
 
@@ -138,18 +137,10 @@ def _short_cut(chain: Chain, per_octave: int) -> Iterator[tuple[int, int, Deviat
 
 def _stepped(chain: Chain, power: Deviation, steps: int) -> Deviation:
     """That many lags after a power that is not compressed. P magnifies no error, and adds its rounding."""
-    law, rounding = chain.stationary, 2 * chain.n_states * EPSILON
-    matrix = chain.matrix if _sparse_is_cheaper(chain) else chain.matrix.toarray()
-    result = np.empty_like(power.left)
+    from algorithms.base.sparse import Sparse, powered  # it loads numba
 
-    def fill(first: int) -> None:
-        columns = power.left[:, first : first + 32]
-        for _ in range(steps):
-            columns = matrix @ columns
-        result[:, first : first + 32] = columns
-
-    shared(fill, range(0, chain.n_states, 32))  # a few columns at a time stay in the cache
-    return Deviation(law, result, None, power.error + steps * rounding)
+    result, error = powered(Sparse.of(chain.matrix), steps, power.left), 2 * steps * chain.n_states * EPSILON
+    return Deviation(chain.stationary, result, None, power.error + error)
 
 
 def _grid(lag: int, stride: int, per_octave: int) -> Iterator[tuple[int, int]]:

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from algorithms.base.arrays import Floats
-from algorithms.base.compiling import Sparse, inlined, kernel
+from algorithms.base.compiling import inlined, kernel
+from algorithms.base.sparse import Sparse
 from algorithms.base.vectors import (
     LANES,
     aligned,

@@ -18,8 +18,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from algorithms.base.arrays import Floats, Ints
-from algorithms.base.compiling import Sparse, inlined, kernel
+from algorithms.base.compiling import inlined, kernel
 from algorithms.base.errors import InputError
+from algorithms.base.sparse import Sparse, add_outer, row_times
 from algorithms.base.vectors import (
     LANES,
     Vector,
@@ -57,7 +58,6 @@ from algorithms.simulation.sampling import (
     random_bits,
     uniform,
 )
-from algorithms.simulation.sparse import add_outer, row_times
 from algorithms.stepsizes import Schedule, log_spaced
 from algorithms.updates.run import Run
 

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from algorithms.base.arrays import Floats
-from algorithms.base.compiling import Sparse, inlined
+from algorithms.base.compiling import inlined
+from algorithms.base.sparse import Sparse, times
 from algorithms.base.vectors import Vector, aligned, all_positive, load, store
 from algorithms.model.model import Radii
 from algorithms.simulation.layout import Rows, norm
 from algorithms.simulation.sampling import AliasTables, Fields, Group
 from algorithms.simulation.span import sparsest_features
-from algorithms.simulation.sparse import times
 from algorithms.stepsizes import Schedule
 from algorithms.updates.run import Run
 

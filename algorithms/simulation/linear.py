@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from algorithms.base.arrays import Floats
-from algorithms.base.compiling import Sparse, inlined, kernel
+from algorithms.base.compiling import inlined, kernel
+from algorithms.base.sparse import Sparse, squared_lengths
 from algorithms.base.vectors import (
     LANES,
     Vector,
@@ -36,7 +37,6 @@ from algorithms.simulation.learner import (
     has_margin_after,
 )
 from algorithms.simulation.sampling import AliasTables, Group, choose_slots, draw
-from algorithms.simulation.sparse import squared_lengths
 from algorithms.updates.run import Run
 from algorithms.updates.system import LinearSystem
 

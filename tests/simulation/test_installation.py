@@ -18,7 +18,7 @@ print(sample_path(TDC(load("garnet")).chain, 20).tolist())
 """
 SQUARE = """
 import numpy as np
-from algorithms.simulation import sparse
+from algorithms.base import sparse
 print(sparse.squared_lengths(sparse.Sparse.of(np.array([[3.0]])), np.ones((1, 1, 8)))[0, 0])
 print(sum(sparse._sum_squares.stats.cache_hits.values()))
 """

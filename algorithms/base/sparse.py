@@ -1,13 +1,33 @@
-"""Matrices as measurements read them: compressed rows, applied to an operand that is [index, run].
+"""Matrices as compiled code reads them: compressed rows, applied to an operand that is [index, run].
 
 BLAS would multiply the zeros of a tabular problem, and would let a run's rounding depend on the other runs.
 """
 
+from typing import NamedTuple
+
 import numpy as np
+from scipy import sparse
 
 from algorithms.base.arrays import Floats
-from algorithms.base.compiling import Sparse, inlined, kernel
+from algorithms.base.compiling import inlined, kernel
+from algorithms.base.threads import shared
 from algorithms.base.vectors import LANES, Vector, aligned_empty, broadcast, load, store
+
+
+class Sparse(NamedTuple):
+    """Compressed rows: row i has entries[k] in columns[k], for k from first[i] up to first[i + 1].
+
+    The indices are unsigned, since compiled code tests each signed one for wrapping round.
+    """
+
+    first: np.ndarray
+    columns: np.ndarray
+    entries: Floats
+
+    @classmethod
+    def of(cls, matrix: Floats | sparse.csr_array) -> "Sparse":
+        compressed = sparse.csr_array(matrix)
+        return cls(compressed.indptr.astype(np.uint32), compressed.indices.astype(np.uint32), compressed.data)
 
 
 def times(matrix: Sparse, operands: Floats) -> Floats:
@@ -15,6 +35,20 @@ def times(matrix: Sparse, operands: Floats) -> Floats:
     products = aligned_empty((len(operands), len(matrix.first) - 1, LANES))
     _multiply(matrix, operands, products)
     return products
+
+
+def powered(matrix: Sparse, power: int, right: Floats) -> Floats:
+    """matrix^power @ right. A few columns at a time stay in the cache."""
+    result = np.empty_like(right)
+
+    def fill(first: int) -> None:
+        columns, count = aligned_empty((2, len(right), LANES)), min(LANES, right.shape[1] - first)
+        columns[0, :, :count], columns[0, :, count:] = right[:, first : first + count], 0
+        _take_turns(matrix, power, columns)
+        result[:, first : first + count] = columns[power % 2, :, :count]
+
+    shared(fill, range(0, right.shape[1], LANES))
+    return result
 
 
 def squared_lengths(matrix: Sparse, operands: Floats) -> Floats:
@@ -29,6 +63,14 @@ def _multiply(matrix: Sparse, operands: Floats, products: Floats) -> None:
     for g in range(len(operands)):
         for row in range(len(matrix.first) - 1):
             store(products[g], row, row_times(matrix, row, operands[g]))
+
+
+@kernel
+def _take_turns(matrix: Sparse, turns: int, operands: Floats) -> None:
+    """Each of the two operands in turn becomes the matrix times the other."""
+    for turn in range(turns):
+        for row in range(len(matrix.first) - 1):
+            store(operands[1 - turn % 2], row, row_times(matrix, row, operands[turn % 2]))
 
 
 @kernel
