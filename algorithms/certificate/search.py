@@ -62,6 +62,8 @@ class Effort:
             if self.marches
             else self.steady + (11 * blocks if self.is_dear else 4 * self.knots)
         )
+        # A march repeats the panels that fail, and without a decay steady candidates follow it.
+        self.seconds = self.rounds * self.round_seconds * ((1.6 if decays else 2) if self.marches else 1)
 
 
 def estimated_seconds(run: Run) -> float:
@@ -82,7 +84,7 @@ def estimated_seconds(run: Run) -> float:
     Examples
     --------
     >>> from algorithms import TDC, Polynomial, Run, load
-    >>> estimated_seconds(Run(TDC(load("random-walk")), Polynomial(0.01, 0.1), 100_000)) < 2
+    >>> estimated_seconds(Run(TDC(load("random-walk")), Polynomial(0.01, 0.1), 100_000)) < 3
     True
     """
     try:
@@ -90,8 +92,7 @@ def estimated_seconds(run: Run) -> float:
     except InputError:
         return math.inf
     exact = moments.estimated_seconds(run.model, run.schedule, run.steps, average_from=run.average_from)
-    effort = Effort(run)
-    return float(exact + effort.rounds * effort.round_seconds)
+    return float(exact + Effort(run).seconds)
 
 
 def require_within_reach(run: Run) -> None:
@@ -107,7 +108,7 @@ def require_within_reach(run: Run) -> None:
     require_at_most(entries, MAX_ENTRIES, "entries in a certificate (knots·states·n², for n − 1 weights)")
     for count, limit, what in size.solver_limits:
         require_at_most(count, limit, f"{what} for a certificate")
-    if effort.rounds * effort.round_seconds > MAX_SECONDS:
+    if effort.seconds > MAX_SECONDS:
         raise LimitError(
             f"A certificate is out of reach: {size}, in {count_transitions(system):,} transitions and about "
             f"{effort.knots:,.0f} knots. The limit is {MAX_SECONDS // 60} minutes.{instead(run.steps)}"

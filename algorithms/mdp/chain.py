@@ -135,6 +135,12 @@ class Chain:
         ending = np.bincount(self.state, self.probability * self.terminated, self.n_states)
         return going_on + sparse.csr_array(ending[:, None]) @ sparse.csr_array(self.start[None, :])
 
+    @cached_property
+    def n_pairs(self) -> int:
+        """How many pairs of states a transition joins, with the end of an episode as a state."""
+        going_on = self.by_state_pair(np.where(self.terminated, 0.0, 1.0)).nnz
+        return going_on + len(np.unique(self.state[self.terminated]))
+
     def by_state_pair(self, weights: Floats) -> sparse.csr_array:
         """[s, s′]: the sum of the transitions' weights."""
         total = sparse.csr_array((weights, (self.state, self.next_state)), shape=(self.n_states,) * 2)

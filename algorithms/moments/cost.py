@@ -46,12 +46,6 @@ def squarings(steps: int) -> int:
     return int(steps // (MOST_REPEATS + 1)).bit_length()
 
 
-def count_pairs(chain: Chain) -> int:
-    """How many pairs of states a transition joins, with the end of an episode as a state."""
-    going_on = chain.by_state_pair(np.where(chain.terminated, 0.0, 1.0)).nnz
-    return going_on + len(np.unique(chain.state[chain.terminated]))
-
-
 class Size(NamedTuple):
     """`blocks` counts θ, w and the sum for an average. `active` is the number of features on in a state.
 
@@ -72,7 +66,7 @@ class Size(NamedTuple):
         chain, process = system.chain, system.chain.process
         active = np.count_nonzero(system.features) / chain.n_states
         decays = averaged or bool(system.decay.any())
-        blocks, pairs = system.blocks + averaged, count_pairs(chain)
+        blocks, pairs = system.blocks + averaged, chain.n_pairs
         depth = int(process.depths.max())
         return cls(process.n_states, system.dimension, blocks, pairs, active, decays, process.period, depth)
 
@@ -111,14 +105,14 @@ class Size(NamedTuple):
 
     @property
     def seconds_per_step(self) -> float:
-        per_pair = 6e-8 + 7e-11 * self.side**2 + self.active * (8e-9 + 4.5e-10 * self.side)
-        return 1e-7 + self.pairs * per_pair + self.entries * (2.5e-9 if self.decays else 1e-9)
+        per_pair = 1e-7 + 5e-11 * self.side**2 + self.active * (4e-9 + 2e-10 * self.side)
+        return 1e-7 + self.pairs * per_pair + self.entries * (3.5e-9 if self.decays else 2e-9)
 
     @property
     def seconds_per_iteration(self) -> float:
-        """Of a solve within a jump."""
-        preconditioner = self.unknowns * (5e-9 + 4e-11 * self.states) + 1.5e-9 * self.side**3
-        return 1e-4 + self.seconds_per_step + preconditioner
+        """Of a solve within a jump. The Poisson equation costs as much as its layers are wide."""
+        poisson = 7e-11 * self.states * min(1, 6 / max(self.depth, 1))
+        return 1e-4 + self._shared_step + self.unknowns * (5e-9 + poisson) + 1.7e-9 * self.side**3
 
     @property
     def seconds_per_squaring(self) -> float:
@@ -132,18 +126,26 @@ class Size(NamedTuple):
     @property
     def limit_seconds(self) -> float:
         if self.can_solve:
-            return (10 + 4 * min(self.depth, 50)) * (
-                4 * self.seconds_per_iteration - 1.5 * self.seconds_per_step
-            )
+            iterations = 15 + 3 * self._depth + 0.06 * self._depth**2
+            return iterations * (4e-4 + 3e-8 * self.entries + 5e-8 * self.pairs * self.side)
         return 4 * self.seconds_per_matrix if self.has_matrix else 0.0
 
     def stepping_seconds(self, steps: int) -> float:
         return LOADING_SECONDS + steps * self._shared_step if self.entries <= MAX_ENTRIES else math.inf
 
+    def is_vast(self, steps: int) -> bool:
+        """Whether stepping cannot take so many, in which case jumps are allowed a larger error."""
+        return self.stepping_seconds(steps) > MAX_SECONDS
+
+    @property
+    def _depth(self) -> int:
+        """A deeper chain is more like a corridor than a grid, and is no slower."""
+        return min(self.depth, 80, 3 * math.isqrt(self.states))
+
     @property
     def _shared_step(self) -> float:
         """Two cores share a long one."""
-        return self.seconds_per_step * (0.55 if self.seconds_per_step > 1e-3 else 1)
+        return self.seconds_per_step * (0.55 if self.seconds_per_step > 3e-3 else 1)
 
     def squaring_seconds(self, run: Run) -> float:
         if not self.has_matrix or run.schedule.decays:
@@ -161,13 +163,16 @@ class Size(NamedTuple):
         fits = self.can_solve and self.period * self.entries <= 3 * MAX_SOLVED_ENTRIES
         if not fits or sum(lengths) > MAX_JUMPED_STEPS:
             return math.inf
-        depth, plain = min(self.depth, 50), 40 + 12 * self.depth
-        decades = sum(min(math.log10(max(length / 500, 1)), 9 if decays else 5.5) for length in lengths)
-        iteration = self.seconds_per_iteration - self.seconds_per_step + self._shared_step
-        per_jump = 6e-4 + 2e-8 * self.unknowns + 1e-10 * self.states**3
-        per_jump += iteration * (3 if decays else 2.2 + 0.9 * depth**0.5)
+        plain = 120 + round(0.7 * self._depth**2)
         seconds = self.stepping_seconds(sum(min(length, plain) for length in lengths))
-        return seconds + self.period * (decades + 0.3 * len(lengths)) * (60 + 1.6 * depth) * per_jump
+        per_decade = 68 if self.is_vast(sum(lengths)) else 90
+        for length in lengths:
+            decades = min(math.log10(max(length / 500, 1)), 9 if decays else 5.5)
+            iterations = 1.8 if decays else 1.8 + self._depth * (0.1 + 0.05 * decades)
+            per_jump = 6e-4 + 4e-8 * self.unknowns + 1e-9 * self.side**3
+            per_jump += iterations * (self.seconds_per_iteration + 6e-10 * iterations * self.unknowns)
+            seconds += self.period * (decades + 0.3) * per_decade * per_jump
+        return seconds
 
 
 def choose_route(run: Run, quickest: bool = False) -> tuple[str, float]:
@@ -309,7 +314,7 @@ def _least_size(algorithm: type[Algorithm], problem: Problem) -> Size:
     active = 1.0 if tabular else float(dimension)
     if not isinstance(features, str):
         active = min(active, np.count_nonzero(features[chain.states]) / chain.n_states)
-    return Size(chain.n_states, dimension, len(algorithm.blocks), count_pairs(chain), active)
+    return Size(chain.n_states, dimension, len(algorithm.blocks), chain.n_pairs, active)
 
 
 @contextmanager

@@ -40,7 +40,7 @@ class Increment:
     def __call__(self, triangles: Floats) -> Floats:
         X = symmetric(triangles)
         half = np.zeros((len(X) + 1, *X.shape[1:]))
-        by_state = [*X, symmetric(self.start @ triangles)]  # the adjoint reads the end of an episode
+        by_state = [*X, symmetric(self.start @ triangles)]  # the adjoint reads an episode's end
         decay = self.decay if self.decay.any() else None
         shared(lambda tiles: [each.add(by_state, decay, half) for each in tiles], self.groups)
         half, ended = half[:-1], half[-1]

@@ -31,7 +31,7 @@ from algorithms.stepsizes import Segment
 
 ORDER = 5
 GAP_PER_ERROR = 13.7  # 6·(1 + 1/2 + … + 1/5), for even jumps
-ALLOWANCE, VAST_ALLOWANCE = 1e-6, 8e-6  # the second is for a request that stepping cannot take
+ALLOWANCE, VAST_ALLOWANCE = 1e-6, 8e-6
 ROUGH_ALLOWANCE = 0.1
 GAP_SHARE = 0.1  # of the allowance that is left, for the gap that a jump aims at
 CARRIED_SHARE = 1 / 3  # of a gap. Later jumps inherit 1/6 of it, which is doubled to be safe
@@ -45,7 +45,7 @@ History = Sequence[Centred]
 def by_jumping(query: Query, progress: Progress) -> tuple[list[Floats], float]:
     """The errors at the marks, up to the first that leaves float64, and their estimated relative error."""
     size = cost.Size.of(query.formulation.system, query.run.average_from is not None)
-    allowance = VAST_ALLOWANCE if size.stepping_seconds(query.marks[-1]) > cost.MAX_SECONDS else ALLOWANCE
+    allowance = VAST_ALLOWANCE if size.is_vast(query.marks[-1]) else ALLOWANCE
     jumper = _Jumper(query, ROUGH_ALLOWANCE if query.is_rough else allowance, progress)
     curve = jumper.curve()
     if jumper.inherited > min(2 * allowance, 1e-5) and not query.is_rough:  # it is twice the likely error

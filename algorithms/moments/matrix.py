@@ -17,12 +17,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.linalg import product
 from algorithms.mdp.chain import Chain
 from algorithms.moments.cost import MOST_REPEATS
-from algorithms.moments.transitions import Transitions
+from algorithms.moments.transitions import Transitions, summed
 from algorithms.moments.triangles import lower, packed, product_map
 
 MIXED = 1e-11  # the distance between the laws from two states at which the chain counts as mixed
@@ -48,10 +49,11 @@ class Basis:
     step: Floats
     follower: Ints
     excess: Floats
+    routes: sparse.csr_array
 
     @classmethod
-    def of(cls, chain: Chain, group: Ints) -> "Basis":
-        n = chain.n_states
+    def of(cls, transitions: Transitions, group: Ints) -> "Basis":
+        chain, n = transitions.chain, len(group)
         members = group == np.arange(group.max() + 1)[:, None]
         totals = np.where(members, chain.stationary, -1).argmax(axis=1)
         from_states = np.eye(n)
@@ -68,7 +70,9 @@ class Basis:
         np.fill_diagonal(forward, 0)
         excess = np.diag(forward @ to_states) - forward.sum(axis=0)
         excess[totals] = 0
-        return cls(group, from_states, to_states, step, follower, excess)
+        return cls(
+            group, from_states, to_states, step, follower, excess, transitions.routes(from_states, to_states)
+        )
 
 
 class MomentMatrix:
@@ -91,12 +95,12 @@ class MomentMatrix:
     @cached_property
     def by_phase(self) -> Basis:
         """For powers of L, in which each phase of a periodic chain keeps its own mass."""
-        return Basis.of(self.chain, phases(self.chain))
+        return Basis.of(self.transitions, phases(self.chain))
 
     @cached_property
     def by_total(self) -> Basis:
         """For solving with I − L, where only the total is all but singular."""
-        return Basis.of(self.chain, np.where(self.chain.recurrent, 0, -1))
+        return Basis.of(self.transitions, np.where(self.chain.recurrent, 0, -1))
 
     def at(self, stepsizes: Floats, basis: Basis) -> tuple[Floats, Ints, Floats]:
         """L, with the follower and the excess of each of its columns, as in `Basis`."""
@@ -104,7 +108,7 @@ class MomentMatrix:
         stepsizes = self.transitions.per_entry(stepsizes)
         left, right = stepsizes[self.row, None], stepsizes[self.column, None]
         blocks = left * (self._left + right * self._both) + right * self._right
-        increment = self.transitions.total(blocks, basis.from_states, basis.to_states)
+        increment = summed(basis.routes, blocks)
         L = np.ascontiguousarray(increment.transpose(2, 0, 3, 1))
         excess = L[entries[:, None], basis.follower, entries[:, None], np.arange(n)] + basis.excess
         L[entries, :, entries, :] += basis.step

@@ -16,7 +16,7 @@ from algorithms.base.threads import shared
 from algorithms.mdp.chain import Chain
 
 THINNEST = 16  # states; thinner layers are joined, since small products are slow
-COLUMNS = 448  # of the right sides, for one thread at a time
+ENTRIES, COLUMNS = 160_000, 400  # a thread takes at least about so many of the right sides at a time
 
 
 class Poisson:
@@ -51,7 +51,8 @@ class Poisson:
             Y += self.mending @ np.array([gathered[columns], self.weights @ Y, slow[columns]])
             X[self.order, columns] = Y
 
-        shared(fill, [slice(first, first + COLUMNS) for first in range(0, F.shape[1], COLUMNS)])
+        width = -(-F.shape[1] // (1 + min(F.size // ENTRIES, F.shape[1] // COLUMNS)))
+        shared(fill, [slice(first, first + width) for first in range(0, F.shape[1], width)])
         return X
 
     def _grounded(self, Y: Floats) -> Floats:

@@ -20,7 +20,7 @@ from algorithms.base.progress import Progress
 from algorithms.moments.cost import CANCELLATION, MOST_REPEATS, squarings
 from algorithms.moments.formulation import Query
 from algorithms.moments.matrix import MeanMatrix, MomentMatrix, Power, moments_after
-from algorithms.moments.transitions import Transitions
+from algorithms.moments.transitions import Transitions, summed
 from algorithms.moments.triangles import mean_and_covariance, mean_of, mirrored_map, product_map, symmetric
 
 FAR = 1e7  # after this sum of stepsizes, an ill-conditioned mean spoils a variance found by subtraction
@@ -118,7 +118,7 @@ class Stretch:
         G[:, 0] -= drift
         weighted, identity = np.einsum("lab,lbij->laij", weights, G), np.eye(len(law))
         chances, first, second = (
-            transitions.total(of_pair, identity, identity)
+            summed(transitions.routes(identity, identity), of_pair)
             for of_pair in (weights[:, 0, 0], weighted[:, 0], product_map(weighted, G))
         )
         return cls(chances, first, second, np.eye(len(drift)) + drift, np.diag(drift), law)

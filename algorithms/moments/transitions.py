@@ -9,6 +9,7 @@ small matrix K is random. So a pair of states needs no more than the first two m
 is the constant 1. A move is along φ or φ′ − φ, since φ and γφ′ can all but cancel.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -170,13 +171,12 @@ class Transitions:
         weights[:, 1:, 1:] = self.square.swapaxes(2, 3).reshape(weights[:, 1:, 1:].shape)
         return G, weights
 
-    def total(self, of_pair: Floats, from_states: Floats, to_states: Floats) -> Floats:
-        """[s′, s, …]: the sum over the pairs from s to s′, restarts included, in a basis over the states."""
+    def routes(self, from_states: Floats, to_states: Floats) -> sparse.csr_array:
+        """[(s′, s), pair]: it sums the pairs from s to s′, restarts included, in a basis over the states."""
         n, source, sink = self.chain.n_states, self.moment_of[self.source], self.moment_of[self.sink]
         arrives = np.column_stack([from_states, from_states @ self.chain.start])[:, sink]
         routes = sparse.csr_array(arrives)[np.repeat(np.arange(n), n)]
-        routes *= sparse.csr_array(to_states[source].T)[np.tile(np.arange(n), n)]
-        return (routes @ of_pair.reshape(len(of_pair), -1)).reshape(n, n, *of_pair.shape[1:])
+        return routes * sparse.csr_array(to_states[source].T)[np.tile(np.arange(n), n)]
 
     @cached_property
     def mean_field(self) -> Floats:
@@ -191,6 +191,12 @@ class Transitions:
 
         count = 1 + CACHED_ENTRIES // self.size
         return sum(shared(part, range(0, len(self.source), count)), self.constant)
+
+
+def summed(routes: sparse.csr_array, of_pair: Floats) -> Floats:
+    """[s′, s, …]: the sums along `Transitions.routes`."""
+    n = math.isqrt(routes.shape[0])
+    return (routes @ of_pair.reshape(len(of_pair), -1)).reshape(n, n, *of_pair.shape[1:])
 
 
 def _on_differences(on_sides: Floats, gamma: float) -> Floats:

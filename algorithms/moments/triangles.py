@@ -22,9 +22,13 @@ def _places(side: int) -> Ints:
     return places
 
 
+@cache
+def _entries(side: int) -> Ints:
+    return np.flatnonzero(np.tri(side))
+
+
 def packed(matrices: Floats) -> Floats:
-    row, column = lower(side := matrices.shape[-1])
-    return matrices.reshape(*matrices.shape[:-2], -1).take(row * side + column, axis=-1)
+    return matrices.reshape(*matrices.shape[:-2], -1).take(_entries(matrices.shape[-1]), axis=-1)
 
 
 def symmetric(triangles: Floats) -> Floats:

@@ -23,7 +23,7 @@ from bounds.questions.certify import Certified, attempt_proof
 from bounds.study import Study
 
 LARGEST_SEARCHED, LARGEST_READ = 600, 1_500  # moments; beyond these the general search is the quicker
-LONGEST_PROOF = 6  # seconds of one core, for the exact error and for the certificate of a plan
+LONGEST_PROOF = 10  # seconds of one core, for the exact error and for the certificate of a plan
 MORE_PERCENT = 3  # of the steps, which leave the certificate room under the goal
 GROWTHS = (10, 1000)  # of the radii, for a goal so small that the usual remainder would pass it
 

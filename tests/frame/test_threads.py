@@ -8,7 +8,7 @@ import pytest
 from algorithms import TDRC, Polynomial, Run
 from algorithms.base import linalg, threads
 from algorithms.certificate import certify, draft, dynamics, verify
-from algorithms.moments import cost, exact_error, solver, stepping, transitions
+from algorithms.moments import cost, exact_error, increment, poisson, stepping, transitions
 from tests.support import random_problem
 
 
@@ -21,7 +21,9 @@ def cut_up(monkeypatch):
             (threads, "_count_cores", lambda: 3),
             (linalg, "LARGE_PRODUCT", 0),
             (stepping, "SECONDS_PER_PART", 1e-9),
-            (solver, "ENTRIES_PER_PART", 1),
+            (increment, "ENTRIES_PER_PART", 1),
+            (poisson, "ENTRIES", 1),
+            (poisson, "COLUMNS", 7),
             (transitions, "CACHED_ENTRIES", 50),
             (dynamics, "SHARED_FROM", 0),
             (dynamics, "SHARED_ENTRIES", 30),
