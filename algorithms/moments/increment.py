@@ -42,7 +42,12 @@ class Increment:
         half = np.zeros((len(X) + 1, *X.shape[1:]))
         by_state = [*X, symmetric(self.start @ triangles)]  # the adjoint reads an episode's end
         decay = self.decay if self.decay.any() else None
-        shared(lambda tiles: [each.add(by_state, decay, half) for each in tiles], self.groups)
+
+        def add(tiles: list[_Pairs]) -> None:
+            for each in tiles:
+                each.add(by_state, decay, half)
+
+        shared(add, self.groups)
         half, ended = half[:-1], half[-1]
         if not self.adjoint:
             half[self.start > 0] += self.start[self.start > 0, None, None] * ended

@@ -94,7 +94,7 @@ class Workspace(NamedTuple):
     along_next: Floats  # [block]: what multiplies φ′
     waiting: Floats  # [block, place]: the vectors of outer products that are not yet in `half`
     partners: np.ndarray  # [block, place]: the rows of the features that they multiply
-    count: np.ndarray  # [block]: how many are waiting
+    queued: np.ndarray  # [block]: how many are waiting
     along: Floats  # [move]: what multiplies it, for one pair
     shares: Floats  # half the second moments of the moves' amounts, as a triangle
     full: Floats  # the source's Q, and then its decay
@@ -375,10 +375,10 @@ def _add_rows(total: Floats, factor: float, rows: Sparse, row: int, matrix: Floa
 @inlined
 def _add_outer(tables: StepTables, work: Workspace, to: int, block: int, s: int, vector: Floats) -> None:
     """Queue the outer product of a vector with one block of a state's features."""
-    count = work.count[to, block]
+    count = work.queued[to, block]
     for v in range(len(vector) // LANES):
         store(work.waiting[to, block, count], v, load(vector, v))
-    work.partners[to, block, count], work.count[to, block] = block * len(tables.moment_of) + s, count + 1
+    work.partners[to, block, count], work.queued[to, block] = block * len(tables.moment_of) + s, count + 1
     if count == 3:
         _flush(tables, work, to, block)
 
@@ -387,12 +387,12 @@ def _add_outer(tables: StepTables, work: Workspace, to: int, block: int, s: int,
 def _flush(tables: StepTables, work: Workspace, to: int, block: int) -> None:
     waiting, at, half = work.waiting[to, block], work.partners[to, block], work.half[tables.moment_of[to]]
     p, q, r, s = tables.padded[at[0]], tables.padded[at[1]], tables.padded[at[2]], tables.padded[at[3]]
-    for place in range(work.count[to, block], 4):
+    for place in range(work.queued[to, block], 4):
         _clear(waiting[place])
     for i in range(np.uint64(block * tables.dimension), np.uint64((block + 1) * tables.dimension)):
         if p[i] or q[i] or r[i] or s[i]:
             _add_four(half[i], (p[i], q[i], r[i], s[i]), (waiting[0], waiting[1], waiting[2], waiting[3]))
-    work.count[to, block] = 0
+    work.queued[to, block] = 0
 
 
 @inlined

@@ -28,7 +28,8 @@ class Poisson:
     def __init__(self, chain: Chain, shift: float, adjoint: bool) -> None:
         (self.order, self.layers, P), law = _layered(chain), chain.stationary
         self.gather, self.spread = (law, np.ones_like(law))[:: 1 if adjoint else -1]
-        C, self.down, self.up, before = P if adjoint else P.T, [], [], slice(0, 0)
+        C, before = P if adjoint else P.T, slice(0, 0)
+        self.down, self.up = list[Floats](), list[Floats]()
         for layer, after in pairwise([*self.layers, slice(0, 0)]):
             pivot = (1 + shift) * np.eye(layer.stop - layer.start) - C[layer, layer]
             inverse = np.linalg.inv(pivot - C[layer, before] @ self.up[-1] if self.up else pivot)
@@ -71,7 +72,7 @@ def _layered(chain: Chain) -> tuple[Ints, list[slice], Floats]:
     root = int(chain.stationary.argmax())
     distances = csgraph.shortest_path(chain.matrix, directed=False, unweighted=True, indices=root)
     order, ends = np.argsort(-distances, kind="stable"), [0]
-    for end in np.flatnonzero(np.diff(distances[order])) + 1:
+    for end in (np.flatnonzero(np.diff(distances[order])) + 1).tolist():
         if end - ends[-1] >= THINNEST or end == len(order) - 1:
             ends.append(end)
     return order, [slice(*each) for each in pairwise(ends)], chain.matrix[order][:, order].toarray()

@@ -2,7 +2,9 @@
 
 import json
 import math
+import re
 import tomllib
+import unicodedata
 import zipfile
 from collections import Counter
 from collections.abc import Callable
@@ -75,8 +77,18 @@ def read_keys(path: Path) -> Keys:
     except RecursionError as error:
         raise InputError("The file's lists are nested too deeply.") from error
     except Exception as error:  # on damaged input the parsers, zipfile and its codecs raise a dozen kinds
-        raise InputError(f"Cannot read the file as {suffix[1:].upper()}: {str(error).strip()}") from error
+        cause = str(error).strip() + _lookalike(path, str(error))
+        raise InputError(f"Cannot read the file as {suffix[1:].upper()}: {cause}") from error
     return {"name": path.stem, **standard_keys(keys)}
+
+
+def _lookalike(path: Path, cause: str) -> str:
+    """A no-break space or a curly quote looks just like what the parser wants, so it is named."""
+    if not (place := re.search(r"line (\d+),? column (\d+)", cause)):
+        return ""
+    line = "".join(path.read_text("utf-8-sig", "ignore").split("\n")[int(place[1]) - 1 :][:1])
+    found = line[int(place[2]) - 1 :][:1]
+    return "" if found.isascii() else f". The character there is {unicodedata.name(found, repr(found))}."
 
 
 def _suffix_of(path: Path) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.errors import InputError
 from algorithms.base.linalg import length
+from algorithms.base.numbers import Number
 from algorithms.model.model import Radii
 from algorithms.stepsizes import Polynomial
 from algorithms.updates.run import Run
@@ -18,8 +19,9 @@ from bounds.analysis.lemma import Over, Pointwise
 from bounds.analysis.measuring import Mixing
 from bounds.analysis.probe import Ball, Domain, Hint, Probe, Rounded
 from bounds.analysis.view import View, call, name_of
-from bounds.core.assumption import Assumption
+from bounds.core.assumption import Assumption, NotApplicableError
 from bounds.core.constant import Constant
+from bounds.core.values import Values
 
 OF_A_POINT = {"x": Over.TRANSITION, **{ball.name.lower(): Over[ball.name] for ball in Ball}}
 UNKNOWN_TERMS = 1e3  # what cancels inside the function may be this many times the square of its inputs
@@ -123,3 +125,9 @@ class Lemma(Pointwise):
 
         over = Over(sum(OF_A_POINT[name].value for name in names))
         super().__init__(FunctionDomain, constant, quantity, over, read, requires=requires)
+
+    def claimed(self, values: Values) -> Number:
+        """Give the constant's value, or raise `NotApplicableError` where nothing is claimed."""
+        if values.scale != 1:
+            raise NotApplicableError("Its paper assumes ‖φ‖ ≤ 1, and some features here are longer.")
+        return super().claimed(values)

@@ -19,6 +19,7 @@ import numpy as np
 
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.linalg import project, unit
+from algorithms.base.numbers import Number
 from algorithms.mdp import mixing
 from algorithms.mdp.chain import Chain
 from bounds.analysis.probe import PRECISION, Ball, Domain, P, Probe, Rounded, TooCostlyError
@@ -84,6 +85,12 @@ class Lemma(ABC):
     constant: Constant
     quantity: str
     requires: Sequence[Assumption] = field(default=(), kw_only=True)
+
+    def claimed(self, values: Values) -> Number:
+        for assumption in self.requires:
+            if finding := values.failure(assumption):
+                raise NotApplicableError(finding)
+        return values[self.constant]
 
     @abstractmethod
     def attain(self, domain: Domain) -> Attained:

@@ -9,7 +9,6 @@ import numpy as np
 
 from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, above, plain, precise, text
-from bounds.analysis.functions import FunctionDomain
 from bounds.analysis.lemma import Attained, FoundBy, Inequality, Lemma, Steps, Witness, walk
 from bounds.analysis.statements import latex
 from bounds.calculator.inputs import Inputs, pairs_of
@@ -193,7 +192,7 @@ def audit_of(study: Study, values: Values | None = None) -> Audit:
         for done, lemma in enumerate(paper.lemmas):
             report(done, len(paper.lemmas) + 1)
             try:
-                claimed = claim_of(lemma, values)
+                claimed = lemma.claimed(values)
                 attained = lemma.attain(domain_of(lemma.domain))
             except NotApplicableError as reason:
                 unavailable[lemma.constant.name] = str(reason)
@@ -247,15 +246,6 @@ def check_along(steps: Steps, inequality: Inequality, values: Values) -> PathFin
         step=step,
         witness=witness,
     )
-
-
-def claim_of(lemma: Lemma, values: Values) -> Number:
-    if lemma.domain is FunctionDomain and values.scale != 1:
-        raise NotApplicableError("Its paper assumes ‖φ‖ ≤ 1, and some features here are longer.")
-    for assumption in lemma.requires:
-        if finding := values.failure(assumption):
-            raise NotApplicableError(finding)
-    return values[lemma.constant]
 
 
 def findings(result: Audit, level: int = 3) -> Document:

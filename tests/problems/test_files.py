@@ -201,3 +201,17 @@ def test_saving_to_a_bad_place_is_refused(name, tmp_path):
     (tmp_path / "folder.toml").mkdir()
     with pytest.raises(InputError, match=name):
         save(load("coin"), tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "character"),
+    [
+        ("a.toml", 'name = "a"\r\ngamma\u00a0= 0.9', "NO-BREAK SPACE"),
+        ("a.toml", "\ufeffname = \u201ca\u201d", "LEFT DOUBLE QUOTATION MARK"),
+        ("a.json", '{"name": "θ",\n "gamma": \u22120.9}', "MINUS SIGN"),
+    ],
+)
+def test_a_character_that_looks_like_another_is_named(tmp_path, name, text, character):
+    (tmp_path / name).write_bytes(text.encode())
+    with pytest.raises(InputError, match=f"The character there is {character}"):
+        load(tmp_path / name)

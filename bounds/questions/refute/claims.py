@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -49,6 +49,7 @@ class Claims(ABC):
 
     space: Space
     options: dict[str, Any]
+    is_single: ClassVar[bool] = False  # so that its first failure ends the search
 
     def cases(self, draw: Draw, only: str | None = None, thorough: bool = False) -> list[Case]:
         """Those within the hypotheses, with each claim's worst first."""

@@ -30,6 +30,7 @@ class FunctionClaim(Claims):
     """It gives two sides, or a bound on the error, or None outside its hypotheses."""
 
     function: Callable[..., Any]
+    is_single = True
 
     @cached_property
     def names(self) -> list[str]:

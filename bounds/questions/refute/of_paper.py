@@ -13,7 +13,6 @@ from algorithms.base.numbers import ceiling
 from algorithms.stepsizes import rounded
 from bounds.analysis.lemma import walk
 from bounds.core.assumption import NotApplicableError
-from bounds.questions.audit import claim_of
 from bounds.questions.refute.claims import MARGIN, MOST_TAKEN, Case, Claims
 from bounds.questions.refute.draws import Draw
 from bounds.questions.refute.true_error import against_the_error, lowest_error
@@ -33,18 +32,23 @@ class PaperClaims(Claims):
     def _cases(self, draw: Draw, only: str | None, thorough: bool) -> Iterator[Case]:
         base = self._study(draw, [each.name for each in self.space.algorithm.parameters])
         paper, named, only = base.paper, base.settings.theorem, only or self.lemma
-        others: dict[str, Any] = {f"the {each.name} step": each for each in paper.inequalities if not named}
-        for theorem in [base.theorem] if named else paper.theorems:
-            for quantity in [self.quantity] if self.quantity else (each.quantity for each in theorem.claims):
-                others[theorem.title + f" ({quantity})" * (quantity != "error")] = theorem.name, quantity
-        turns = [*others, *[""] * (2 * len(others) if paper.lemmas and not named else 0)]
+        inequalities = {f"the {each.name} step": each for each in paper.inequalities if not named}
+        theorems = {
+            each.title + f" ({quantity})" * (quantity != "error"): {
+                "theorem": each.name,
+                "quantity": quantity,
+            }
+            for each in ([base.theorem] if named else paper.theorems)
+            for quantity in ([self.quantity] if self.quantity else [claim.quantity for claim in each.claims])
+        }
+        turns = [*inequalities, *theorems]
+        turns += [""] * (2 * len(turns) if paper.lemmas and not named else 0)
         name = only or _pick(draw, "claim", turns)
         lemmas = [each for each in paper.lemmas if not named and only in (None, each.constant.name)]
-        if isinstance(other := others.get(name), tuple):
+        if name in theorems:
             with suppress(InputError):
-                yield from self._of_theorem(name, draw, base.but(theorem=other[0], quantity=other[1]))
-            other = None
-        if not (lemmas or other):
+                yield from self._of_theorem(name, draw, base.but(**theorems[name]))
+        if not (lemmas or name in inequalities):
             return
         if _pick(draw, "mixing", [True, True, False, False, False]):
             base = _tightly_mixing(base)
@@ -54,11 +58,11 @@ class PaperClaims(Claims):
         domain_of = cache(lambda kind: kind(run, study.method.analysis(run).mixing, 0))
         for lemma in lemmas:
             with suppress(NotApplicableError):
-                claimed = claim_of(lemma, values)
+                claimed = lemma.claimed(values)
                 least = lemma.least(domain_of(lemma.domain), thorough)
                 yield Case(lemma.constant.name, least, claimed, draw, study, "audit")
-        if other and (steps := walk(domain_of(other.domain), longest=2)).time.size:
-            remainder, allowance = other.sides(steps, values)
+        if (step := inequalities.get(name)) and (steps := walk(domain_of(step.domain), longest=2)).time.size:
+            remainder, allowance = step.sides(steps, values)
             left = np.nan_to_num(remainder.value - remainder.error, nan=-np.inf)
             worst = np.nan_to_num(left / allowance, nan=-np.inf).argmax()
             yield Case(name, left[worst].item(), allowance[worst].item(), draw, study, "audit")

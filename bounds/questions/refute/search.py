@@ -19,7 +19,6 @@ from algorithms.base.linalg import one_thread
 from algorithms.base.progress import Progress
 from bounds.questions.refute.claims import SETTLED, Case, Claims
 from bounds.questions.refute.draws import Draw
-from bounds.questions.refute.of_function import FunctionClaim
 
 BATCH = 50  # draws
 TRIES_PER_CLIMB, MOVES_PER_CLIMB = 250, 20
@@ -63,7 +62,7 @@ def searched(claims: Claims, workers: int, progress: Progress) -> Tally:
         for marks in chain.from_iterable(results):
             tally.add(marks)
             progress(tally.tried, tries)
-            if tally.failures and isinstance(claims, FunctionClaim):
+            if tally.failures and claims.is_single:
                 return True
         return False
 
@@ -77,7 +76,7 @@ def searched(claims: Claims, workers: int, progress: Progress) -> Tally:
                 )
 
         # A function's first batch often ends the search, and then no worker need start.
-        local = 1 if isinstance(claims, FunctionClaim) else 0
+        local = 1 if claims.is_single else 0
         results = chain(map(partial(_tried, claims), batches[:local]), shared(_tried, batches[local:]))
         if not has_ended(results):
             unbroken = [each for each in tally.worst.values() if each.claim not in tally.failures]
@@ -93,7 +92,7 @@ def _tried(claims: Claims, indices: range) -> list[list[Mark]]:
     found, broken = [], set[str]()
     for index in indices:
         found.append(_marks(claims, claims.cases(claims.space.draw(index)), broken))
-        if broken and isinstance(claims, FunctionClaim):
+        if broken and claims.is_single:
             break
     return found
 

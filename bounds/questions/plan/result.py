@@ -1,32 +1,25 @@
-"""How many samples? What the algorithm needs in practice, beside what can be proved."""
+"""A plan, in words and as a figure."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import cycle
-from typing import Any, Unpack
+from typing import Any
 
-from algorithms.base.errors import InputError
 from algorithms.base.numbers import Number, above, counted, plain, precise, premise, text
 from algorithms.model.model import UNBOUNDED
 from algorithms.planning import PracticalPlan
 from algorithms.tuning.goal import CERTAINTY
-from algorithms.tuning.noise import yardstick
 from bounds.core.editions import Credit
 from bounds.media.document import Code, Document, Paragraph, Table, aside, by_reason
 from bounds.media.figures import COLOURS, HEADROOM, Figure, Panels, against_steps, drawable, new_figure
-from bounds.media.progress import progress_bar
 from bounds.media.records import Key
-from bounds.methods.exact import ExactError
-from bounds.methods.method import Declined, Estimate, attempt
-from bounds.methods.registry import find_algorithm
-from bounds.options import PlanOptions, Settings, command, split
 from bounds.questions.bound import NO_GUARANTEE
 from bounds.questions.certify import Certified
-from bounds.questions.guarantees import TheoremPlan, Theorems, theorem_plans
-from bounds.questions.ranking import LONGEST_PROOF, Row, practical, proof_of, ranked
+from bounds.questions.plan.guarantees import TheoremPlan, Theorems
+from bounds.questions.plan.ranking import Row
 from bounds.questions.result import Answer, about_the_share
 from bounds.questions.simulate import of_one_run
-from bounds.study import Study, foreign_options
+from bounds.study import Study
 
 ONLY_THE_THEOREM = "All this is about the theorem alone: the practical plan has no balls."
 FARTHEST_DRAWN = 10**6  # times the longest practical plan; a theorem beyond that is only named
@@ -165,7 +158,7 @@ class Plan(Answer):
             steps, values = (drawable([each[k] for each in known]) for k in (0, 1))
             axes.plot(steps, values, "o--" if plan.error else "--", ms=4, color=next(colours), label=label)
         axes.axhline(self.goal, color="black", ls=":", label="goal")
-        if self.guarantees and (mean := _mean_for(self.study)) < self.goal:
+        if self.guarantees and (mean := mean_for(self.study)) < self.goal:
             axes.axhline(mean, color=COLOURS["trivial"], ls=":", label="the mean that a theorem must reach")
         if self.starting_error:
             axes.axhline(self.starting_error, color=COLOURS["start"], ls="-.", lw=1, label="starting error")
@@ -179,84 +172,9 @@ class Plan(Answer):
         return drawing
 
 
-@command
-def plan(problem: Any, **options: Unpack[PlanOptions]) -> Plan:
-    """Find the schedule, the stepsizes and the fewest steps that reach an error and stay below it.
-
-    `algorithm` and `schedules` take a list, or text with commas.
-
-    Returns
-    -------
-    Plan
-        The `ranking`, best first, beside the `yardstick` and the theorems' `guarantees`.
-
-    Examples
-    --------
-    >>> plan("coin", error=0.1, alpha=0.01, beta=0.1).error < 0.1
-    True
-    """
-    asked, *others = _studies(problem, options)
-    if (level := asked.settings.error) is None:
-        raise InputError("plan needs the error to reach: give --error EPS.")
-    steps = max(asked.recipe.steps, 2 * (asked.recipe.average_from or 0))
-    study = asked.but(error=_mean_for(asked), steps=steps)
-    theorems = theorem_plans(study)
-    run = theorems.own.run if theorems.own else study.method.run_of(study.recipe, study.model)
-    plain_options = dict.fromkeys(["paper", "theorem", "edition", "error", "r_theta", "r_w"])
-    plain_options |= {"average_from": run.average_from, "steps": steps}
-    plain_options |= {"sampling": "iid"} if run.sampling == "iid" else {}
-    studies = [each.but(**plain_options) for each in (study, *others)]
-    found, notes = ranked(studies, level), list[str]()
-    if not found.has_simulated and (study.sampling.seed or study.sampling.jobs):
-        notes.append("Nothing was simulated, so the seed and the cores changed nothing.")
-    proved = dict[Any, Row]()
-    for row in dict.fromkeys([*found.rows[:1], found.own_row]):
-        if not (row and row.steps and row.study.model.is_linear):
-            continue
-        if isinstance(proof := proof_of(row, level), Declined):
-            notes.append(f"The {row.schedule} plan is not certified. {proof.reason}")
-        else:
-            proved[row] = replace(row, certificate=proof)
-    rows, own = [proved.get(row, row) for row in found.rows], proved.get(found.own_row, found.own_row)
-    markov = _markov(studies[0], own, level, _mean_for(asked)) if study.settings.confidence and own else None
-    K = yardstick(study.model, study.quantity.name)
-    figures = level, rows, found.missing, K and K / level, markov, notes + theorems.left_out
-    return Plan(asked, run, *figures, found.own, own, theorems)
-
-
-def _studies(problem: Any, options: Any) -> list[Study]:
-    """One for each algorithm, without the options that are for the others. The first has the theorems."""
-    named = dict.fromkeys(split(options.get("algorithm") or "tdc"))
-    kinds = [find_algorithm(each) for each in named]
-    given = Settings(**{name: each for name, each in options.items() if name != "algorithm"})
-    parameters, studies = given.parameters or {}, list[Study]()
-    unused = [
-        foreign_options(kind) | parameters.keys() - {each.name for each in kind.parameters} for kind in kinds
-    ]
-    for name, kind in dict(zip(named, unused, strict=True)).items():
-        spared = kind - set.intersection(*unused) - {"average_from"}  # what none of them uses is refused
-        own = {key: None if key in spared else each for key, each in options.items()} | {"algorithm": name}
-        own["parameters"] = {key: each for key, each in parameters.items() if key not in spared}
-        theirs = dict.fromkeys(["paper", "theorem", "edition"])
-        studies.append(studies[0].but(**own | theirs) if studies else Study.for_command("plan", problem, own))
-    return studies
-
-
-def _mean_for(study: Study) -> float:
+def mean_for(study: Study) -> float:
     """By Markov's inequality, a mean this low leaves the share that was asked for below the goal."""
     return float(precise(study.settings.error) * (1 - precise(study.settings.confidence or 0)))
-
-
-def _markov(study: Study, row: Row, level: float, mean: float) -> Markov | None:
-    exact = attempt(ExactError(), row.study.run(), study.quantity.name, LONGEST_PROOF, [row.steps])
-    if not (row.steps and isinstance(exact, Estimate)):
-        return None
-    with progress_bar("plan") as progress:
-        proved = practical(study, mean, None, progress, None, study.settings.budget)
-    if proved.confidence:
-        proved = PracticalPlan(reason="The exact error cannot be had for so long a run.")
-    at_plan = exact.values[-1]
-    return Markov(None if at_plan is None else max(0.0, 1 - at_plan / level), mean, proved)
 
 
 def _in_words(result: Plan, row: Row | None) -> str:
@@ -325,7 +243,7 @@ def _about_theorems(result: Plan) -> Iterator[str]:
     if result._share and (result.guarantees or (markov and markov.steps)):
         yield "Only the practical plans are for a quantile: the others' errors are means."
     if study.settings.confidence and (markov or result.guarantees):
-        yield f"By Markov's inequality, a mean of {text(_mean_for(study))} proves the goal."
+        yield f"By Markov's inequality, a mean of {text(mean_for(study))} proves the goal."
     if markov and markov.share_at_plan and result.row:
         share = int(100 * markov.share_at_plan)
         yield f"The {result.row.schedule} plan's exact mean proves it in {share}% of the runs."
