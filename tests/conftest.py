@@ -10,6 +10,10 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 gc.set_threshold(100_000)
 
 
+def pytest_sessionfinish():
+    gc.freeze()  # pytest ends with five full collections
+
+
 @pytest.fixture(autouse=True)
 def _little_tuning(request, monkeypatch):
     """Soundness never depends on how good a certificate's design is, so only `full_effort` tests tune one."""
@@ -21,6 +25,14 @@ def _little_tuning(request, monkeypatch):
             "SMALL_ROUND": 0,
         }.items():
             monkeypatch.setattr(f"algorithms.certificate.search.{name}", value)
+        monkeypatch.setattr("algorithms.certificate.march.FINENESS", 1.3)
+
+
+@pytest.fixture(autouse=True)
+def _short_climbs(request, monkeypatch):
+    """Where a command or a plan is under test, the search for a lemma's largest value need not be long."""
+    if request.node.path.parent.name in ("interface", "planning", "calculator"):
+        monkeypatch.setattr("bounds.analysis.random_search.ROUNDS", 8)
 
 
 @pytest.fixture
