@@ -12,7 +12,7 @@ from bounds.cli import main
 from bounds.show import reference
 from tests.command import run
 
-pytestmark = pytest.mark.full_effort
+pytestmark = [pytest.mark.full_effort, pytest.mark.xdist_group("docs")]
 
 ROOT = Path(__file__).parent.parent
 PAGES = {

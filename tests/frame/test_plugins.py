@@ -48,7 +48,9 @@ def test_the_algorithm_gets_its_own_numbers():
 
 @pytest.mark.usefixtures("_registered")
 @pytest.mark.parametrize("paper", ["", "--paper stride"])
-@pytest.mark.parametrize("command", ["check --steps 100", "constants", "bound", "audit", "plan --error 0.1"])
+@pytest.mark.parametrize(
+    "command", ["check --steps 100", "constants", "bound", "audit", "plan --error 0.1 --schedules constant"]
+)
 def test_every_command_with_a_paper(command, paper, tmp_path):
     line = f"{command} coin --algorithm clipped-td {paper}"
     assert answer(line)["settings"]["algorithm"] == "clipped-td"

@@ -38,7 +38,7 @@ def problem_file(tmp_path):
         ("exact coin", "steps mean stable limit"),
         ("audit coin", "lemmas"),
         ("check coin --steps 100", "verdict bound simulation exact"),
-        ("plan coin --error 0.1", "steps alpha beta error guaranteed_steps"),
+        ("plan coin --error 0.1 --schedules constant", "steps alpha beta error guaranteed_steps"),
         ("map coin --steps 100", "alphas betas error stable best"),
     ],
 )
@@ -206,7 +206,7 @@ def test_plan_gives_the_theorem_alone_where_the_search_gives_up():
 
 
 def test_plan_for_greedy_gq_keeps_the_papers_exponents():
-    found = answer(f"plan {CONTROL} --error 0.01 --budget 1")
+    found = answer(f"plan {CONTROL} --error 0.01 --budget 1 --schedules constant")
     T, theorem = found["guaranteed_steps"], found["guarantee"]
     assert (theorem["alpha"], theorem["beta"]) == pytest.approx((T ** (-2 / 3), T ** (-1 / 3)), abs=0)
     assert (
@@ -337,7 +337,7 @@ def test_settings_reproduce_a_simulation_of_td_which_has_no_beta():
 
 
 def test_a_plan_names_and_draws_the_theorem_that_sums_up_the_recursion():
-    found = bounds.plan("coin", theorem="recursion", error=0.01)
+    found = bounds.plan("coin", theorem="recursion", error=0.01, schedules="constant")
     assert found.guarantee.theorem == "2"
     assert "Theorem 2, corrected" in repr(found)
     assert "Theorem 2, corrected" in [

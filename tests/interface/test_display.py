@@ -51,7 +51,7 @@ class Page(HTMLParser):
         "simulate theta-2theta --steps 0",
         "exact theta-2theta --steps 0",
         "exact two-state --alpha 5 --beta 5",
-        "plan coin --error 0.01",
+        "plan coin --error 0.01 --schedules constant,averaged",
         "map coin --steps 1000",
     ],
 )

@@ -122,7 +122,15 @@ def test_no_bound_where_the_flow_cannot_be_followed(monkeypatch):
 
 @pytest.mark.usefixtures("_without_remedy")
 @pytest.mark.parametrize(
-    "command", ["check --details", "bound", "constants", "audit", "plan --error 1", "simulate --projection"]
+    "command",
+    [
+        "check --details",
+        "bound",
+        "constants",
+        "audit",
+        "plan --error 1 --schedules constant",
+        "simulate --projection",
+    ],
 )
 def test_greedy_gq_says_what_is_bounded(command):
     name, _, options = command.partition(" ")
@@ -142,7 +150,9 @@ def test_a_bound_above_the_starting_error_says_so():
     assert "and below the starting error, 1.235" in late.reason
 
 
-@pytest.mark.parametrize("line", ["bound coin", "check coin --steps 100 --details", "plan coin --error 0.1"])
+@pytest.mark.parametrize(
+    "line", ["bound coin", "check coin --steps 100 --details", "plan coin --error 0.1 --schedules constant"]
+)
 def test_a_guarantee_says_once_who_wrote_its_proof(line):
     assert words(run(line).stdout).count(MODEL_WRITTEN) == 1
 

@@ -184,7 +184,7 @@ def test_a_theorem_that_would_be_slow_is_left_out_and_named():
 def test_nearly_dependent_features_have_no_floor():
     """θ = (20000002, −20000000) gives both values."""
     problem = from_arrays([[0.5, 0.5]] * 2, [1, 0], gamma=0, features=[[0.5, 0.5], [0.5, 0.50000005]])
-    plan = bounds.plan(problem, algorithm="td", quantity="msve", error=0.1, **QUICK)
+    plan = bounds.plan(problem, algorithm="td", quantity="msve", error=0.1, schedules="constant", **QUICK)
     assert plan.floor is None
     assert "out of reach" not in plan.reason
 

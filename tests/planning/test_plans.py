@@ -143,7 +143,7 @@ def test_the_plan_does_not_depend_on_the_cores():
 
 @pytest.mark.parametrize("quantity", ["error", "tracking"])
 def test_each_theorems_plan_is_what_bound_gives_and_the_best_comes_first(quantity):
-    plan = bounds.plan("coin", error=0.01, quantity=quantity)
+    plan = bounds.plan("coin", error=0.01, quantity=quantity, schedules="constant")
     assert {"2", "3"} <= {each.theorem for each in plan.guarantees}
     assert [each.steps for each in plan.guarantees] == sorted(each.steps for each in plan.guarantees)
     for each in plan.guarantees:
@@ -156,7 +156,7 @@ def test_each_theorems_plan_is_what_bound_gives_and_the_best_comes_first(quantit
 
 
 def test_theorems_about_the_average_are_marked():
-    plan = bounds.plan("coin", algorithm="td", start="stationary", error=0.01)
+    plan = bounds.plan("coin", algorithm="td", start="stationary", error=0.01, schedules="constant")
     assert {each.theorem: each.averaged for each in plan.guarantees if each.theorem in ("7", "3a")} == {
         "7": False,
         "3a": True,
@@ -165,7 +165,7 @@ def test_theorems_about_the_average_are_marked():
 
 
 def test_theorem_3_gets_its_best_ratio():
-    chosen = bounds.plan("coin", error=0.01, theorem=3).guaranteed_steps
+    chosen = bounds.plan("coin", error=0.01, theorem=3, schedules="constant").guaranteed_steps
     rivals = [
         bounds.bound("coin", theorem=3, error=0.01, alpha=1, beta=x) for x in np.geomspace(0.01, 10, 25)
     ]

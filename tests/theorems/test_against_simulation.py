@@ -149,7 +149,7 @@ def test_the_ladder_descends_on_the_coin():
 
 
 def test_a_simulated_plan_reaches_its_error():
-    plan = bounds.plan("coin", error=1e-3)
+    plan = bounds.plan("coin", error=1e-3, schedules="constant")
     run = bounds.simulate(
         "coin", alpha=plan.alpha, beta=plan.beta, steps=plan.steps, projection=False, runs=2000
     )

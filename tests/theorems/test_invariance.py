@@ -102,7 +102,7 @@ def test_theorem_3_and_plans_in_other_units():
     assert other.study.run().schedule.alphas == pytest.approx(
         [alpha / 4 for alpha in unit.study.run().schedule.alphas]
     )
-    found = bounds.plan(doubled, error=0.01).guarantee
+    found = bounds.plan(doubled, error=0.01, schedules="constant").guarantee
     assert 0.009 < bounds.bound(doubled, alpha=found.alpha, beta=found.beta, steps=found.steps).bound <= 0.01
 
 

@@ -104,7 +104,7 @@ def test_bhandaris_theorem_2a_is_on_the_values():
 @pytest.mark.usefixtures("no_certificate")
 def test_srikant_and_ying_bound_the_error_from_below_the_start(algorithm):
     options = {"algorithm": algorithm, "paper": "srikant-ying"}
-    remedy = bounds.plan("coin", error=1, **options).guarantee
+    remedy = bounds.plan("coin", error=1, schedules="constant", **options).guarantee
     options |= {"alpha": remedy.alpha, "beta": remedy.beta, "steps": remedy.steps}
     found = bounds.check("coin", runs=8, **options)
     assert (found.verdict, found.bound.trivial, found.simulation.about) == ("informative", None, "plain")
