@@ -134,8 +134,11 @@ def _prepared(folder: str, names: list[str]) -> dict[str, float]:
 
     from algorithms import TDC
 
-    bounds.simulate("garnet", steps=10)
-    return {name: TDC(written(name, folder)).starting_value("error") for name in names}
+    problems = {name: written(name, folder) for name in names}
+    for problem in problems.values():
+        for algorithm in ("tdc", "gtd2"):
+            bounds.simulate(problem, algorithm=algorithm, steps=10)
+    return {name: TDC(problem).starting_value("error") for name, problem in problems.items()}
 
 
 def row(*cells: object) -> None:

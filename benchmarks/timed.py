@@ -6,7 +6,7 @@ import time
 import bounds
 from bounds.cli import main
 
-if (name := sys.argv[1]) in dir(bounds):
+if (name := {"map": "stepsize_map"}.get(sys.argv[1], sys.argv[1])) in dir(bounds):
     function = getattr(bounds, name)
 
     def timed(**options: object) -> object:

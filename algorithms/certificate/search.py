@@ -64,6 +64,8 @@ class Effort:
         )
         # A march repeats the panels that fail, and without a decay steady candidates follow it.
         self.seconds = self.rounds * self.round_seconds * ((1.6 if decays else 2) if self.marches else 1)
+        if self.is_dear:  # on a deep chain a round's solve is slow too, about half as slow as the limit
+            self.seconds += self.rounds * (size.limit_seconds - size._replace(depth=1).limit_seconds) / 2
 
 
 def estimated_seconds(run: Run) -> float:
