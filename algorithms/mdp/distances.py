@@ -117,8 +117,10 @@ def _short_cut(chain: Chain, per_octave: int) -> Iterator[tuple[int, int, Deviat
     while lag < SHORTEST_CUT or _stays_far(power.moved, power.moved(_farthest(power)), 2 * STRIDES - 1):
         stride = max(lag, 1)
         yield lag, stride, power
+        if lag == 0:  # P·(I − 1μᵀ) needs no product, and is allowed the rounding of one
+            power = Deviation(law, chain.matrix.toarray() - law, None, 2 * power.error)
         # Sparse products that stay in the cache cost a sixth of what they do in the plain walk.
-        if lag == 0 or (power.right is None and _sparse_is_cheaper(chain, stride / 6)):
+        elif power.right is None and _sparse_is_cheaper(chain, stride / 6):
             power = _stepped(chain, power, stride)
             power = power.compressed() if stride > 4 * SHORTEST_CUT else power
         else:

@@ -11,7 +11,7 @@ import numpy as np
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.threads import shared
 from algorithms.moments.transitions import Transitions
-from algorithms.moments.triangles import lower, packed, symmetric
+from algorithms.moments.triangles import folded, packed, symmetric
 
 # Large work is cut alike on every machine, since the cuts can move its rounding.
 PARTS, ENTRIES_PER_PART = 2, 2**20
@@ -68,8 +68,7 @@ class _Pairs:
         if adjoint:
             self.writes, self.reads, origin, target = self.reads, self.writes, target, origin
             self.mean, square = self.mean.mT.copy(), square.transpose(0, 3, 4, 1, 2)
-        self.square = packed(square[:, *lower(square.shape[1])] + square[:, *lower(square.shape[1])].mT)
-        self.square /= 2 + 2 * packed(np.eye(square.shape[-1]))
+        self.square = folded(square)
         self.by_target, states = np.argsort(target, kind="stable"), transitions.chain.n_states + 1
         self.from_state = _ranges(origin, states, self.reads.shape[1])
         self.to_state = _ranges(target, states, self.writes.shape[1])

@@ -26,10 +26,11 @@ from algorithms.base.vectors import (
     vectors_for,
 )
 from algorithms.moments.transitions import Transitions
-from algorithms.moments.triangles import lower
+from algorithms.moments.triangles import folded
 
 GATHER, RESTART, COLLECT = 1, 2, 4  # the phases of a step
 AHEAD = 4  # pairs, for the prefetch
+AT_ONCE = 4096  # pairs, so that building the tables takes little more memory than they do
 
 
 class StepTables(NamedTuple):
@@ -61,12 +62,12 @@ class StepTables(NamedTuple):
             features[block, :, block * d : (block + 1) * d] = each.features[block]
         features, group = features.reshape(blocks * rows, -1), each.group_size(parts)
         order = np.argsort(each.sink // group, kind="stable")
-        firsts, (move, other) = np.append(np.arange(0, rows, group), rows), lower(len(each.moves))
-        readings = list(zip(*lower(each.mean.shape[2]), strict=True))
-        square = _zeros((len(order), len(readings), LANES * vectors_for(len(move))))
-        for place, (r, k) in enumerate(readings):
-            both = each.square[:, move, other, r, k] + each.square[:, move, other, k, r]
-            square[:, place, : len(move)] = both[order] / (4 if r == k else 2)
+        firsts = np.append(np.arange(0, rows, group), rows)
+        _, moves, readings = folded(each.square[:1]).shape
+        square = _zeros((len(order), readings, LANES * vectors_for(moves)))
+        for first in range(0, len(order), AT_ONCE):
+            pairs = slice(first, first + AT_ONCE)
+            square[pairs, :, :moves] = folded(each.square[order[pairs]]).mT
         return cls(
             dimension=d,
             moment_of=each.moment_of.astype(np.uint32),

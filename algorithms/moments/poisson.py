@@ -1,7 +1,7 @@
 """A chain's Poisson equation with a shift, for many right sides at once.
 
 The states are put in layers by their distance from the likeliest one, the root. The matrix is then block
-tridiagonal, so a gridworld costs far less than its dense inverse would, and no chain costs more. Without
+tridiagonal, so a gridworld takes far fewer multiplications than with a dense inverse. Without
 the root's row and column it is a regular M-matrix for any shift from 0 up, and needs no pivoting.
 """
 

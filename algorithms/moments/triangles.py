@@ -36,6 +36,12 @@ def symmetric(triangles: Floats) -> Floats:
     return triangles.take(_places(int((2 * triangles.shape[-1]) ** 0.5)), axis=-1)
 
 
+def folded(squares: Floats) -> Floats:
+    """From [pair, i, j, k, l] to the map of a symmetric [k, l] to half its [i, j], with both as triangles."""
+    rows = squares[:, *lower(squares.shape[1])]
+    return packed(rows + rows.mT) / (2 + 2 * packed(np.eye(squares.shape[-1])))
+
+
 def mean_of(first_moments: Floats) -> Floats:
     """Of x, from any multiple of E[e] for e = (x, 1)."""
     return (first_moments[:-1] / first_moments[-1]).astype(float)
