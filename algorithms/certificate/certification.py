@@ -37,6 +37,7 @@ LOW_ORDER = (
     "order 2p = {}. Single steps are large at these stepsizes, so heavy tails cannot be ruled out."
 )
 UNSTABLE = " The plain algorithm is unstable in mean square here, so longer runs need ever larger balls."
+NO_TIME = "Smaller stepsizes may do better. None were tried, since each try would take as long again."
 REDUCED = " This holds for the reduced features, which make a changed problem."
 CONFIRMED = " Ball arithmetic confirmed the bound for these radii, from the problem's own tables."
 TOO_WIDE = (

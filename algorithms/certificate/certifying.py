@@ -18,10 +18,10 @@ from algorithms.certificate import certification as words
 from algorithms.certificate.certification import Certification, Measured, SmallerStepsizes
 from algorithms.certificate.draft import Draft
 from algorithms.certificate.dynamics import Dynamics, units_of
-from algorithms.certificate.search import LOW_ORDER, Search, require_within_reach
+from algorithms.certificate.search import LOW_ORDER, Search, estimated_seconds, require_within_reach
 from algorithms.certificate.verify import Certificate, Rejected, verify
 from algorithms.moments import Moments, exact_error
-from algorithms.moments.cost import arithmetic
+from algorithms.moments.cost import MAX_SECONDS, arithmetic
 from algorithms.stepsizes import Polynomial, Schedule, rounded
 from algorithms.updates.run import Run
 
@@ -61,7 +61,8 @@ def certify(
         The result of `exact_error` for this run, if you have it already.
     suggest_stepsizes : bool
         Where there is no certificate, or only one with huge radii or for an unstable run, whether to search
-        again with stepsizes 10, 100 and 1,000 times smaller. Each try costs as much as the first.
+        again with stepsizes 10, 100 and 1,000 times smaller. Each try costs as much as the first, and is
+        made only if all of them together are estimated to stay within the limit of 15 minutes.
     rigorous : bool
         Whether to repeat the check, and enclose the exact error, in ball arithmetic. It needs python-flint.
     progress : callable, optional
@@ -98,8 +99,9 @@ def certify(
         found = _confirmed(run, found, progress)
     if is_good or not suggest_stepsizes:
         return found
-    smaller = _smaller_stepsizes(run, quantity, slack, progress)
-    advice = words.advice(smaller, DIVISORS[-1])
+    divisors = DIVISORS[: max(0, int(MAX_SECONDS / estimated_seconds(run)) - 1)]
+    smaller = _smaller_stepsizes(run, quantity, slack, divisors, progress)
+    advice = words.advice(smaller, divisors[-1]) if divisors else words.NO_TIME
     return replace(found, smaller_stepsizes=smaller, reason=f"{found.reason} {advice}")
 
 
@@ -289,8 +291,10 @@ def _typical_size(run: Run, exact: Moments) -> float:
     return float(max(*lengths, exact.mean[-1] ** 0.5))
 
 
-def _smaller_stepsizes(run: Run, name: str, slack: float, progress: Progress) -> SmallerStepsizes | None:
-    for divisor in DIVISORS:
+def _smaller_stepsizes(
+    run: Run, name: str, slack: float, divisors: tuple[int, ...], progress: Progress
+) -> SmallerStepsizes | None:
+    for divisor in divisors:
         smaller = replace(run.plain, schedule=_divided(run.schedule, divisor))
         try:
             found, is_good = _certify(smaller, name, slack, None, progress)

@@ -3,6 +3,7 @@
 import math
 import pickle
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -142,6 +143,25 @@ def test_stepsizes_that_are_too_large_are_explained_and_smaller_ones_really_work
     again = certify(replace(run, schedule=smaller.schedule, radii=Radii(smaller.r_theta)))
     assert again.bound <= 1.1 * again.exact
     assert certify(run, suggest_stepsizes=False).smaller_stepsizes is None
+
+
+@pytest.mark.usefixtures("quickly")
+@pytest.mark.parametrize(
+    ("minutes", "tried", "words"),
+    [
+        (20, [], "None were tried"),
+        (8, [], "None were tried"),
+        (6, [10], "up to 10 times"),
+        (1, [10, 100, 1000], "up to 1,000 times"),
+    ],
+)
+def test_smaller_stepsizes_are_tried_only_within_the_time_limit(minutes, tried, words, monkeypatch):
+    """Every one of these stepsizes overflows, so only the 15 minutes can end the tries."""
+    monkeypatch.setattr(certifying, "estimated_seconds", lambda _: 60 * minutes)
+    with mock.patch.object(certifying, "exact_error", wraps=exact_error) as exact:
+        found = certify(Run(TD(load("coin")), Polynomial(1e5), 10_000))
+    assert [1e5 / call.args[1].alpha for call in exact.call_args_list] == [1, *tried]
+    assert words in found.reason
 
 
 def test_an_error_beyond_float64_is_no_number():
