@@ -24,7 +24,7 @@ Lookup = Callable[[Expr], Number]
 
 MAX_STEPS = 10**7
 QUICK_STEPS = 10**6  # about a second: as far as a recursion is run unasked
-CHUNK = 2**15
+FIRST_CHUNK, CHUNK = 2**8, 2**15  # chunks double, so a short recursion runs little further than it must
 NUDGE = 1e-6  # the relative change by which a step is differentiated
 
 
@@ -112,9 +112,9 @@ def _varying(recursion: Recursion, edition: Edition) -> frozenset[Constant]:
 
 
 @lru_cache(maxsize=4)
-def _path(*_key: object) -> list[Floats]:
-    """The chunks computed so far for these numbers, so that a curve costs one run."""
-    return []
+def _path(map: _Map, start: tuple[float, ...], parameters: tuple[float, ...]) -> dict[int, Floats]:
+    """The states computed so far, in chunks by their first step, so that a curve costs one run."""
+    return {0: np.array([start])}
 
 
 class Iteration:
@@ -137,8 +137,9 @@ class Iteration:
         self.parameters = tuple(float(value_of(each)) for each in self.map.coefficients.parameters)
 
     def value(self) -> float:
-        chunk, row = divmod(self.steps - 1, CHUNK)
-        return float((self._chunks()[chunk][row] if self.steps else self.start)[self.place])
+        chunks = self._chunks()
+        first = next(first for first in reversed(chunks) if first <= self.steps)
+        return float(chunks[first][self.steps - first, self.place])
 
     def tangent(self) -> Callable[["Iteration"], Number]:
         """The value at nearby numbers, to first order. One pass backwards gives the slopes in all of them."""
@@ -152,27 +153,29 @@ class Iteration:
 
         return at
 
-    def _chunks(self) -> list[Floats]:
+    def _chunks(self) -> dict[int, Floats]:
         path = _path(self.map, self.start, self.parameters)
-        if len(path) * CHUNK < self.steps:
+        first, chunk = next(reversed(path.items()))
+        if (done := first + len(chunk) - 1) < self.steps:
             with self.report("recursion") as progress:
-                while (done := len(path) * CHUNK) < self.steps:
-                    path.append(self._chunk(path[-1][-1].tolist() if path else self.start, done))
+                while done < self.steps:
                     progress(done, self.steps)
+                    path[done + 1] = chunk = self._chunk(chunk[-1].tolist(), done)
+                    done += len(chunk)
         return path
 
     def _chunk(self, state: Sequence[float], first: int) -> Floats:
-        step, states = self.map.step, list[float]()
-        columns = self.map.coefficients.at(self.parameters, np.arange(first, first + CHUNK, dtype=float))
+        step, states, length = self.map.step, list[float](), min(max(first, FIRST_CHUNK), CHUNK)
+        columns = self.map.coefficients.at(self.parameters, np.arange(first, first + length, dtype=float))
         for row in zip(*(column.tolist() for column in columns), strict=True):
             state = step(*state, *row)
             states += state
-        return np.array(states).reshape(CHUNK, -1)
+        return np.array(states).reshape(length, -1)
 
     def _slopes(self) -> Floats:
         """The value's derivative in the logarithm of each first state and of each parameter."""
         size = len(self.start)
-        path = np.vstack([self.start, *self._chunks()]).T
+        path = np.vstack(list(self._chunks().values())).T
         adjoint, slopes = np.eye(size)[self.place], np.zeros(len(self.parameters))
         for first in reversed(range(0, self.steps, CHUNK)):
             indices = np.arange(first, min(first + CHUNK, self.steps), dtype=float)

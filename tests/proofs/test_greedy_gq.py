@@ -15,8 +15,6 @@ from bounds.greedy_gq.theorem1 import theorem_1
 from tests.proofs.unrolling import Numbers, assert_above, fixed_point, terms_of
 from tests.support import random_problem
 
-pytestmark = pytest.mark.usefixtures("short_chunks")
-
 
 class GreedyGQNumbers(Numbers):
     sheet = WANG_ZOU.sheet

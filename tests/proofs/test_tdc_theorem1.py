@@ -8,8 +8,6 @@ from bounds.tdc.theorem1 import Q, S_z, Y_bar, theorem_1
 from tests.proofs.tdc_steps import BASE, NO_DRIFT, NO_SIZES, NO_SLOPES, NO_VARIANCE, random_decay
 from tests.proofs.unrolling import assert_above, assert_just_above, terms_of, unroll
 
-pytestmark = pytest.mark.usefixtures("short_chunks")
-
 HORIZONS = (0, 1, 2, 3, 5, 17, 100, 1500)
 SUMMANDS = [NO_SLOPES | NO_DRIFT, NO_SIZES | NO_VARIANCE, {}]
 

@@ -70,10 +70,11 @@ def searched(claims: Claims, workers: int, progress: Progress) -> Tally:
     with Parallel(workers, batch_size=1) as parallel:
 
         def shared(work: Callable[..., Any], tasks: list[Any]) -> Iterator[Any]:
-            for start in range(0, len(tasks), 10 * workers):
-                yield from parallel(
-                    delayed(work)(claims, each) for each in tasks[start : start + 10 * workers]
-                )
+            """In waves, which start small where a failure would waste the rest of its wave."""
+            done = 0
+            while wave := tasks[done:][: workers * (min(1 + done // 4, 10) if claims.is_single else 10)]:
+                yield from parallel(delayed(work)(claims, each) for each in wave)
+                done += len(wave)
 
         # A function's first batch often ends the search, and then no worker need start.
         local = 1 if claims.is_single else 0
