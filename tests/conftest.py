@@ -3,6 +3,8 @@ import os
 
 import pytest
 
+from tests.effort import CHEAPEST_CERTIFICATE, SHORT_CLIMBS, using
+
 # Test processes already fill the cores, and BLAS threads that wait on each other then cost minutes.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
@@ -23,25 +25,13 @@ def pytest_sessionfinish():
     gc.freeze()  # pytest ends with five full collections
 
 
-@pytest.fixture(autouse=True)
-def _little_tuning(request, monkeypatch):
-    """Soundness never depends on how good a certificate's design is, so only `full_effort` tests tune one."""
-    if not request.node.get_closest_marker("full_effort"):
-        for name, value in {
-            "MARCH_SECONDS": 0.01,
-            "STEADY_SECONDS": 0.01,
-            "FEWEST_ROUNDS": 4,
-            "SMALL_ROUND": 0,
-        }.items():
-            monkeypatch.setattr(f"algorithms.certificate.search.{name}", value)
-        monkeypatch.setattr("algorithms.certificate.march.FINENESS", 1.3)
-
-
-@pytest.fixture(autouse=True)
-def _short_climbs(request, monkeypatch):
-    """Where a command or a plan is under test, the search for a lemma's largest value need not be long."""
-    if request.node.path.parent.name in ("interface", "planning", "calculator"):
-        monkeypatch.setattr("bounds.analysis.random_search.ROUNDS", 8)
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Searches are short where something else is under test. A fixture would not reach the doctests."""
+    tunes = item.nodeid.startswith("tests/certificate") or item.get_closest_marker("full_effort")
+    climbs = not item.nodeid.startswith(("tests/interface", "tests/planning", "tests/calculator"))
+    with using(({} if tunes else CHEAPEST_CERTIFICATE) | ({} if climbs else SHORT_CLIMBS)):
+        return (yield)
 
 
 @pytest.fixture

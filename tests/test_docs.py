@@ -11,8 +11,9 @@ import bounds
 from bounds.cli import main
 from bounds.show import reference
 from tests.command import run
+from tests.effort import CHEAPEST_CERTIFICATE, using
 
-pytestmark = [pytest.mark.full_effort, pytest.mark.xdist_group("docs")]
+pytestmark = pytest.mark.xdist_group("docs")
 
 ROOT = Path(__file__).parent.parent
 PAGES = {
@@ -36,6 +37,7 @@ def test_python_examples_run(path, tmp_path, monkeypatch):
     exec(compile("\n".join(blocks(path, "python")), str(path), "exec"), {"__name__": "__main__"})
 
 
+@pytest.mark.full_effort
 @pages_with("console")
 def test_commands_print_what_is_shown(path, tmp_path, monkeypatch):
     """A line of its own with "…" stands for output that is left out."""
@@ -44,7 +46,8 @@ def test_commands_print_what_is_shown(path, tmp_path, monkeypatch):
         command, _, shown = example.partition("\n")
         program, *arguments = shlex.split(command, comments=True)
         assert program == "tdbounds"
-        printed = " ".join(run(shlex.join(arguments)).stdout.split())
+        with using({} if shown.strip() else CHEAPEST_CERTIFICATE):
+            printed = " ".join(run(shlex.join(arguments)).stdout.split())
         for part in re.split(r"^…$", shown, flags=re.MULTILINE):
             assert " ".join(part.split()) in printed
 

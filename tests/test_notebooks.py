@@ -10,8 +10,10 @@ from nbclient import NotebookClient
 NOTEBOOKS = sorted((Path(__file__).parent.parent / "notebooks").glob("*.ipynb"))
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 PRELUDE = """%reset -f
-from algorithms.certificate import search
-search.MARCH_SECONDS = search.STEADY_SECONDS = 0.05  # a quicker search, for larger radii
+import gc
+from algorithms.certificate import march, search
+gc.freeze(), gc.set_threshold(100_000)
+search.MARCH_SECONDS, search.STEADY_SECONDS, march.FINENESS = 0.01, 0.01, 1.3  # quicker, for larger radii
 """
 
 

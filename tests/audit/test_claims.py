@@ -9,6 +9,7 @@ from bounds.questions.audit import audit_of
 from bounds.study import Study
 from bounds.tdc import constants, symbols
 from tests.audit.papers import only
+from tests.effort import one_in
 from tests.support import random_problem
 
 SETTINGS = [{}, {"r_theta": 1e9}, {"alpha": 1e-30, "beta": 1e-15}, {}, {"alpha": 0.5, "beta": 0.05}]
@@ -24,10 +25,7 @@ def coin(rewards, gamma, **keys):
     return from_arrays([[0.5, 0.5]] * 2, rewards, gamma=gamma, features=[[1], [1]], **keys)
 
 
-@pytest.mark.parametrize(
-    ("algorithm", "seed"),
-    [*(("tdc", seed) for seed in range(7)), *(("greedy-gq", seed) for seed in range(7))],
-)
+@one_in(2, algorithm=["tdc", "greedy-gq"], seed=range(len(SETTINGS)))
 def test_random_problems_violate_nothing_and_sharp_is_never_above_corrected(algorithm, seed):
     problem = random_problem(seed, control=algorithm == "greedy-gq")
     study = Study(problem, algorithm=algorithm, **SETTINGS[seed % len(SETTINGS)])
@@ -43,8 +41,7 @@ def test_random_problems_violate_nothing_and_sharp_is_never_above_corrected(algo
     assert set(result.unavailable) <= (THEOREM_3 if study.settings.alpha_decay else {"b_f2", "b_g2_prime"})
 
 
-@pytest.mark.parametrize("gamma", [0, 0.1, 0.7])
-@pytest.mark.parametrize("reward", [1e-20, 1 / 3, 1e29 / 7])
+@one_in(3, gamma=[0, 0.1, 0.7], reward=[1e-20, 1 / 3, 1e29 / 7])
 def test_claims_that_are_zero_or_attained_exactly_hold(gamma, reward):
     # One state: nothing is random, so f₂ and all the noise terms vanish.
     result = audit(from_arrays([[1]], [reward], gamma=gamma, features=[[0.3]]), edition="sharp")

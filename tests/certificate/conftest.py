@@ -1,14 +1,11 @@
+"""Here the search itself is tested, so it has its full effort unless a test asks for less."""
+
 import pytest
 
-from tests.certificate.witness import little_tuning
-
-
-@pytest.fixture(autouse=True)
-def _little_tuning():
-    """Here the search itself is tested, so each test chooses its effort."""
+from tests.effort import LITTLE_TUNING, using
 
 
 @pytest.fixture
 def quickly():
-    with little_tuning():
+    with using(LITTLE_TUNING):
         yield

@@ -1,13 +1,13 @@
 """A run in the user's units, from the algorithm's own `directions`: nothing here uses its system."""
 
 from functools import cache
-from unittest import mock
 
 import numpy as np
 
 from algorithms import GTD2, TD, TDC, TDRC, Blockwise, Polynomial, Run, WeightedTDC, load
-from algorithms.certificate import certify, search
+from algorithms.certificate import certify
 from algorithms.certificate.verify import Certificate
+from tests.effort import LITTLE_TUNING, using
 from tests.support import random_problem
 
 STEPS = 2000
@@ -87,15 +87,10 @@ def by_hand(p, knots, P, *, radius, delta, kappa=1e-20, transitions=1):
     return Certificate(p, *balls, np.zeros(K), np.zeros(K), W, *unused)
 
 
-def little_tuning():
-    """For tests of soundness, which never depends on how good a design is."""
-    return mock.patch.multiple(search, MARCH_SECONDS=0.01, STEADY_SECONDS=0.01, FEWEST_ROUNDS=4)
-
-
 @cache
 def certified(problem, schedule="constant", algorithm=TDC):
     """A run and its certification, on a problem of the catalogue or a random one by its seed."""
     model = algorithm(load(problem) if isinstance(problem, str) else random_problem(problem))
     run = Run(model, SCHEDULES[schedule].times(model.scale**-2), STEPS)
-    with little_tuning():
+    with using(LITTLE_TUNING):
         return run, certify(run, suggest_stepsizes=False)

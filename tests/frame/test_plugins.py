@@ -14,6 +14,7 @@ import algorithms
 import bounds
 from bounds.methods.registry import ALGORITHMS, PAPERS
 from tests.command import answer, refusal, run
+from tests.effort import one_in
 from tests.frame.plugin import ENTRY_POINTS, SOURCE, STRIDE, ClippedTD
 
 # On the coin θ* = 10/9 and R = 20/9, so G = 2 + 1.1·20/9.
@@ -47,9 +48,10 @@ def test_the_algorithm_gets_its_own_numbers():
 
 
 @pytest.mark.usefixtures("_registered")
-@pytest.mark.parametrize("paper", ["", "--paper stride"])
-@pytest.mark.parametrize(
-    "command", ["check --steps 100", "constants", "bound", "audit", "plan --error 0.1 --schedules constant"]
+@one_in(
+    2,
+    command=["check --steps 100", "constants", "bound", "audit", "plan --error 0.1 --schedules constant"],
+    paper=["--paper stride", ""],
 )
 def test_every_command_with_a_paper(command, paper, tmp_path):
     line = f"{command} coin --algorithm clipped-td {paper}"

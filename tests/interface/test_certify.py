@@ -8,14 +8,7 @@ import bounds
 from algorithms.moments import exact_error
 from bounds.core.editions import COQ_CHECKED, MODEL_WRITTEN
 from bounds.papers import certificate as theorem
-from tests.certificate.witness import little_tuning
 from tests.command import answer, refusal, run
-
-
-@pytest.fixture(autouse=True)
-def _quickly():
-    with little_tuning():
-        yield
 
 
 def words(text):

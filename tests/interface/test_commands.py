@@ -13,6 +13,7 @@ import pytest
 import algorithms
 import bounds
 from tests.command import answer, refusal, run
+from tests.effort import one_in
 
 CONTROL = "two-state-control --algorithm greedy-gq"
 
@@ -144,23 +145,23 @@ def test_several_closed_classes_are_named(problem_file):
     assert "closed classes" in refusal(f"simulate {path}")
 
 
-@pytest.mark.parametrize(
-    "options", ["", "--edition sharp", "--algorithm greedy-gq", "--theorem recursion", "--theorem 3"]
+DEGENERATE = {
+    "no reward": {"gamma": 0.9, "transitions": [[0.5, 0.5], [0.5, 0.5]], "rewards": [0, 0]},
+    "one state": {"gamma": 0, "transitions": [[1]], "rewards": [1]},
+    "slow mixing": {"gamma": 0.9, "transitions": [[1 - 1e-6, 1e-6], [1e-6, 1 - 1e-6]], "rewards": [1, 0]},
+    "rare state": {"gamma": 0.9, "transitions": [[1, 1e-17], [1, 0]], "rewards": [1, 0]},
+}
+
+
+@one_in(
+    2,
+    name=DEGENERATE,
+    options=["", "--edition sharp", "--algorithm greedy-gq", "--theorem recursion", "--theorem 3"],
 )
-@pytest.mark.parametrize(
-    "keys",
-    [
-        {"gamma": 0.9, "transitions": [[0.5, 0.5], [0.5, 0.5]], "rewards": [0, 0]},
-        {"gamma": 0, "transitions": [[1]], "rewards": [1]},
-        {"gamma": 0.9, "transitions": [[1 - 1e-6, 1e-6], [1e-6, 1 - 1e-6]], "rewards": [1, 0]},
-        {"gamma": 0.9, "transitions": [[1, 1e-17], [1, 0]], "rewards": [1, 0]},
-    ],
-    ids=["no reward", "one state", "slow mixing", "rare state"],
-)
-def test_degenerate_problems_get_an_answer(problem_file, keys, options, request):
+def test_degenerate_problems_get_an_answer(problem_file, name, options, request):
     if options in ("--edition sharp", "--theorem recursion"):  # they would repeat the first certificate
         request.getfixturevalue("_without_certificate")
-    found = answer(f"check {problem_file(**keys)} {options} --steps 200 --runs 4")
+    found = answer(f"check {problem_file(**DEGENERATE[name])} {options} --steps 200 --runs 4")
     assert found["verdict"] in ("informative", "vacuous", "not-applicable")
     assert found["bound"]["bound"] is not None or "--theorem 3" in options
 

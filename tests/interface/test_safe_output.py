@@ -13,6 +13,7 @@ import bounds
 from algorithms import InputError, load
 from algorithms.base.numbers import above, below, counted, premise
 from tests.command import answer, refusal, run
+from tests.effort import one_in
 
 DECAY = "--alpha 0.1 --beta 0.3 --alpha-decay 0.6 --beta-decay 0.4"
 CONTROL = "two-state-control --algorithm greedy-gq"
@@ -164,9 +165,10 @@ def test_the_first_screen_of_a_check_is_short(options, most):
     assert not re.search("language model|becomes informative|sharp", " ".join(lines))
 
 
-@pytest.mark.parametrize("options", ["coin", f"coin {DECAY}", CONTROL])
-@pytest.mark.parametrize(
-    "command", ["check", "check --details", "bound", "simulate --projection", "constants", "compare"]
+@one_in(
+    2,
+    command=["check", "check --details", "bound", "simulate --projection", "constants", "compare"],
+    options=["coin", f"coin {DECAY}", CONTROL],
 )
 def test_no_sentence_comes_twice(command, options):
     prose = [

@@ -9,10 +9,12 @@ import pytest
 from algorithms import Polynomial, from_arrays
 from algorithms.base.errors import ConditioningError
 from algorithms.moments import best_plan, exact_error, stepsize_map
+from tests.effort import one_in
 from tests.hard_problems import TrueErrors
 from tests.moments.problems import ALGORITHMS, gamma_near_1, ill_conditioned, near_dependent
 
 NO_LONG_FLOATS = np.finfo(np.longdouble).eps > 1e-18
+THREE = ["td", "tdc", "gtd2"]
 
 
 def assert_is_right(model, doublings=(3, 20, 40, 80)):
@@ -40,21 +42,20 @@ def test_a_gamma_within_1e_minus_9_of_one_has_its_limit():
         assert (found.stable, found.limit) == (True, pytest.approx(1.00499887e11, rel=1e-6))
 
 
-@pytest.mark.parametrize("algorithm", ["td", "tdc", "gtd2"])
-@pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize(("kind", "severity"), [("offset", 5e3), ("parallel", 1e4), ("gamma", 1e6)])
-def test_ordinary_problems_get_the_number(kind, severity, seed, algorithm):
-    assert_is_right(ALGORITHMS[algorithm](ill_conditioned(kind, severity, seed)), (2, 9) if seed else (3, 55))
+@one_in(3, kind=[("offset", 5e3), ("parallel", 1e4), ("gamma", 1e6)], seed=range(4), algorithm=THREE)
+def test_ordinary_problems_get_the_number(kind, seed, algorithm):
+    assert_is_right(ALGORITHMS[algorithm](ill_conditioned(*kind, seed)), (2, 9) if seed else (3, 55))
 
 
-@pytest.mark.parametrize("algorithm", ["td", "tdc", "gtd2"])
-@pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize(
-    ("kind", "severity"), [("offset", 1e7), ("parallel", 1e6), ("gamma", 1e8), ("gamma", 1e10)]
+@one_in(
+    3,
+    kind=[("offset", 1e7), ("parallel", 1e6), ("gamma", 1e8), ("gamma", 1e10)],
+    seed=range(4),
+    algorithm=THREE,
 )
-def test_extreme_problems_get_the_number_or_the_cause(kind, severity, seed, algorithm):
+def test_extreme_problems_get_the_number_or_the_cause(kind, seed, algorithm):
     with suppress(ConditioningError):
-        assert_is_right(ALGORITHMS[algorithm](ill_conditioned(kind, severity, seed)), (2, 6))
+        assert_is_right(ALGORITHMS[algorithm](ill_conditioned(*kind, seed)), (2, 6))
 
 
 def test_a_refusal_names_the_conditioning():

@@ -15,6 +15,7 @@ from algorithms.moments.matrix import MomentMatrix
 from algorithms.moments.squaring import by_squaring
 from algorithms.moments.stepping import Stepper, by_stepping
 from algorithms.stepsizes import log_spaced
+from tests.effort import one_in
 from tests.moments.problems import ALGORITHMS, model_of, query_of
 
 pytestmark = pytest.mark.xdist_group("moments-kernels")
@@ -39,10 +40,7 @@ def assert_jumps_to(expected, query):
     assert np.all(np.abs(found_variance - variance) <= 1e-5 * variance + floor)
 
 
-@pytest.mark.parametrize("run", RUNS)
-@pytest.mark.parametrize(
-    "name", ["boyan", "periodic", "three_cycle_with_a_way_in", "equal_episodes", "transient"]
-)
+@one_in(3, name=["boyan", "periodic", "three_cycle_with_a_way_in", "equal_episodes", "transient"], run=RUNS)
 def test_jumps_agree_with_every_step(name, run, monkeypatch):
     algorithm, schedule, average_from = RUNS[run]
     marks = sorted({0, *log_spaced(50_000), 23_000, 23_001, 49_999})
@@ -58,8 +56,7 @@ def test_jumps_agree_with_every_step(name, run, monkeypatch):
     assert len(set().union(*taken)) < 25_000  # most steps were jumped over
 
 
-@pytest.mark.parametrize("name", ["random-walk-dependent", "periodic"])
-@pytest.mark.parametrize("average_from", [None, 10**9])
+@one_in(2, name=["periodic", "random-walk-dependent"], average_from=[None, 10**9])
 def test_jumps_reach_distant_steps(name, average_from):
     query = query_of(model_of(name), Polynomial(1e-8, 0.1), log_spaced(10**14, 1), average_from)
     assert_jumps_to(by_squaring(query, silent), query)

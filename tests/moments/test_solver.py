@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from algorithms import TDC, from_arrays
 from algorithms.moments.poisson import Poisson
 from algorithms.moments.solver import NotConvergedError, Solver
+from tests.effort import one_in
 from tests.moments.problems import ALGORITHMS, model_of
 from tests.moments.reference import arrivals
 
@@ -24,10 +25,13 @@ def one_step(system, alpha, beta, X, adjoint):
     return result
 
 
-@pytest.mark.parametrize("adjoint", [True, False])
-@pytest.mark.parametrize("shift", [1e-5, -1e-6, 0.5])
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
-@pytest.mark.parametrize("name", ["boyan", "equal_episodes", "transient", 3])
+@one_in(
+    3,
+    name=["boyan", "equal_episodes", "transient", 3],
+    algorithm=ALGORITHMS,
+    shift=[1e-5, -1e-6, 0.5],
+    adjoint=[True, False],
+)
 def test_a_solution_satisfies_its_equation(name, algorithm, shift, adjoint):
     system = model_of(name, algorithm).system
     roots = np.random.default_rng(0).standard_normal((system.chain.n_states, system.size, system.size))

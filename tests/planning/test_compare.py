@@ -96,12 +96,15 @@ def test_problems_that_share_a_name_stay_apart():
     assert [row["problem"] for row in last(found.rows, method="exact")] == ["coin", "coin (2)"]
 
 
-@pytest.mark.full_effort  # as the workers' is
 def test_a_cluster_gives_the_same_table():
+    """The worker is a thread, which is quick to start. Its tasks are pickled all the same."""
     options = {"algorithm": "td", "alpha": [0.1, 0.2], "steps": 100}
     here = bounds.compare("coin", jobs=1, **options)
     local = {
         "host": "127.0.0.1",
+        "processes": False,
+        "protocol": "tcp",
+        "worker_dashboard_address": "127.0.0.1:0",
         "dashboard_address": None,
         "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
     }

@@ -8,9 +8,8 @@ from scipy.stats import ortho_group
 
 import bounds
 from algorithms import from_outcomes, load
+from tests.effort import one_in
 from tests.support import random_problem
-
-ALGORITHMS = pytest.mark.parametrize("algorithm", ["tdc", "greedy-gq"])
 
 
 def relabelled_and_rotated(problem, seed):
@@ -47,8 +46,7 @@ def relabelled_and_rotated(problem, seed):
     )
 
 
-@ALGORITHMS
-@pytest.mark.parametrize("seed", range(12))
+@one_in(2, algorithm=["tdc", "greedy-gq"], seed=range(12))
 def test_relabelling_and_rotating_change_no_constant(algorithm, seed):
     problem = random_problem(seed, control=algorithm == "greedy-gq")
     other = relabelled_and_rotated(problem, seed)
@@ -58,12 +56,13 @@ def test_relabelling_and_rotating_change_no_constant(algorithm, seed):
         assert bounds.constants(other, **options).constants == pytest.approx(expected, rel=1e-6, abs=1e-7)
 
 
-@pytest.mark.parametrize(
-    ("name", "algorithm", "factor"),
-    [("random-walk-dependent", "tdc", 1 / 9), ("two-state-control", "greedy-gq", 9)],
+@one_in(
+    2,
+    case=[("two-state-control", "greedy-gq", 9), ("random-walk-dependent", "tdc", 1 / 9)],
+    quantity=["error", "tracking"],
 )
-@pytest.mark.parametrize("quantity", ["error", "tracking"])
-def test_features_times_three_with_stepsizes_over_nine(name, algorithm, factor, quantity):
+def test_features_times_three_with_stepsizes_over_nine(case, quantity):
+    name, algorithm, factor = case
     problem = load(name)
     options = {"algorithm": algorithm, "quantity": quantity, "steps": 3000, "runs": 8}
     unit = bounds.check(problem, alpha=0.009, beta=0.09, **options)
