@@ -29,7 +29,8 @@ from bounds.media.records import to_json
 from bounds.methods.recipe import Recipe, with_schedule
 from bounds.methods.registry import every_paper, find_algorithm, find_paper
 from bounds.methods.simulation import Sampling
-from bounds.options import OPTIONS, SHORTHANDS, TAKEN_BY, ProblemOptions, Settings, StudyOptions, flag_of
+from bounds.options import OPTIONS, SHORTHANDS, TAKEN_BY, ProblemOptions, StudyOptions
+from bounds.settings import Settings, flag_of
 
 if TYPE_CHECKING:  # these load sympy, which a simulation does not need
     from bounds.analysis.paper import Paper

@@ -61,16 +61,14 @@ def squared_lengths(matrix: Sparse, operands: Floats) -> Floats:
 @kernel
 def _multiply(matrix: Sparse, operands: Floats, products: Floats) -> None:
     for g in range(len(operands)):
-        for row in range(len(matrix.first) - 1):
-            store(products[g], row, row_times(matrix, row, operands[g]))
+        _product(matrix, operands[g], products[g])
 
 
 @kernel
 def _take_turns(matrix: Sparse, turns: int, operands: Floats) -> None:
     """Each of the two operands in turn becomes the matrix times the other."""
     for turn in range(turns):
-        for row in range(len(matrix.first) - 1):
-            store(operands[1 - turn % 2], row, row_times(matrix, row, operands[turn % 2]))
+        _product(matrix, operands[turn % 2], operands[1 - turn % 2])
 
 
 @kernel
@@ -81,6 +79,12 @@ def _sum_squares(matrix: Sparse, operands: Floats, squares: Floats) -> None:
             entry = row_times(matrix, row, operands[g])
             total = total + entry * entry
         store(squares, g, total)
+
+
+@inlined
+def _product(matrix: Sparse, operand: Floats, out: Floats) -> None:
+    for row in range(len(matrix.first) - 1):
+        store(out, row, row_times(matrix, row, operand))
 
 
 @inlined

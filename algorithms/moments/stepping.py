@@ -11,6 +11,7 @@ from algorithms.base.threads import count_threads, shared
 from algorithms.moments import kernel
 from algorithms.moments.cost import Size
 from algorithms.moments.formulation import Query
+from algorithms.moments.layout import StepTables, Workspace
 from algorithms.moments.triangles import lower, symmetric
 
 SECONDS_PER_CALL = 0.1  # compiled code cannot be interrupted, so it returns this often
@@ -56,11 +57,10 @@ class Stepper:
         self.query, transitions = query, query.transitions
         self.size = Size.of(query.formulation.system, query.run.average_from is not None)
         parts = int(self.size.seconds_per_step / SECONDS_PER_PART)
-        self.tables = kernel.StepTables.of(
-            transitions, parts := min(parts, count_threads()) if parts > 1 else 1
-        )
+        parts = min(parts, count_threads()) if parts > 1 else 1
+        self.tables = StepTables.of(transitions, parts)
         groups = len(self.tables.groups) - 1
-        self.works = kernel.Workspace.several(transitions, groups if parts > 1 else 1)
+        self.works = Workspace.several(transitions, groups if parts > 1 else 1)
         Q = np.zeros((transitions.chain.n_states, self.works[0].kept.size))
         Q[:, -1] = transitions.chain.start
         self.start = Centred(0, np.append(transitions.first[:-1], 0), Q)
@@ -88,18 +88,8 @@ class Stepper:
         self, Q: Floats, centre: Floats, stepsizes: Floats, shift: Floats, out: Floats, whole: bool
     ) -> None:
         def take(rows: Floats, phases: int, group: int, count: int = 1) -> None:
-            kernel.step(
-                self.tables,
-                self.works[group],
-                Q,
-                centre,
-                rows,
-                shift,
-                out,
-                whole,
-                phases,
-                (group, group + count),
-            )
+            work, groups = self.works[group], (group, group + count)
+            kernel.step(self.tables, work, Q, centre, rows, shift, out, whole, phases, groups)
 
         if len(self.works) == 1:
             return take(

@@ -24,7 +24,7 @@ from bounds.core.values import Values
 from bounds.methods.recipe import Recipe
 from bounds.methods.registry import find_algorithm, papers
 from bounds.methods.theorem import TheoremBound
-from bounds.options import Settings, flag_of
+from bounds.settings import Settings, flag_of
 from bounds.study import Study
 
 

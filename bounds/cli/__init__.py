@@ -13,7 +13,8 @@ from bounds.cli.commands import COMMANDS, PROBLEM, Command
 from bounds.cli.status import CONTRADICTED, HonestGroup
 from bounds.media.outputs import OUTPUTS, require_writable
 from bounds.media.progress import clock
-from bounds.options import TAKEN_BY, flag_of
+from bounds.options import TAKEN_BY
+from bounds.settings import flag_of
 
 
 @click.group(

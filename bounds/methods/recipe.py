@@ -12,7 +12,8 @@ from algorithms.model.model import UNBOUNDED, Radii
 from algorithms.stepsizes import Blockwise, Polynomial, Schedule
 from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.run import Run
-from bounds.options import MAX_STEPS, Settings
+from bounds.options import MAX_STEPS
+from bounds.settings import Settings
 
 NO_DECAY = "--offset delays a decay, so it needs --alpha-decay or --beta-decay."
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from algorithms.base.errors import InputError
 from algorithms.updates.algorithm import Algorithm
-from bounds.options import did_you_mean
+from bounds.settings import did_you_mean
 
 if TYPE_CHECKING:
     from bounds.analysis.paper import Paper

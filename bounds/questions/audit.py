@@ -18,8 +18,9 @@ from bounds.media.document import Bullets, Document, Heading, Paragraph, Table, 
 from bounds.media.figures import COLOURS, LEGEND_ABOVE, Figure, Panels, decades, exponent, new_figure
 from bounds.media.progress import progress_bar
 from bounds.media.records import Key
-from bounds.options import AuditOptions, command
+from bounds.options import AuditOptions
 from bounds.questions.result import Answer
+from bounds.settings import command
 from bounds.study import Study
 
 CLAIM_ROUNDING = 1e-11  # relative: a claim is computed from eigenvalues and norms in float64

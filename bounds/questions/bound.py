@@ -23,8 +23,9 @@ from bounds.media.records import Key
 from bounds.methods.inverse import Guarantee, Inversion, informative_level, nearest_informative
 from bounds.methods.simulation import most_runs_leave
 from bounds.methods.trivial import TrivialBound
-from bounds.options import BoundOptions, command, read, step_count
+from bounds.options import BoundOptions, step_count
 from bounds.questions.result import Answer, stepsizes_in_words
+from bounds.settings import command, read
 from bounds.study import Study
 
 NO_GUARANTEE = "The printed constants contain errors, so this is no guarantee."

@@ -17,9 +17,10 @@ from bounds.media.records import Key
 from bounds.methods.certificate import CertifiedBound, attempt_certificate
 from bounds.methods.exact import ExactError
 from bounds.methods.method import Declined, Estimate
-from bounds.options import CertifyOptions, command
+from bounds.options import CertifyOptions
 from bounds.questions.exact import require_exact
 from bounds.questions.result import Answer
+from bounds.settings import command
 from bounds.study import Study
 
 CREDIT = Credit(f"The certificate is this project's own result. {COQ_CHECKED}")

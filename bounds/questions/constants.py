@@ -18,9 +18,10 @@ from bounds.media import latex
 from bounds.media.document import Document, Heading, Math, Notation, Paragraph, Table, by_reason, number
 from bounds.media.figures import COLOURS, LEGEND_ABOVE, Figure, Panels, decades, exponent, new_figure
 from bounds.media.records import Key, to_json
-from bounds.options import ConstantsOptions, command
+from bounds.options import ConstantsOptions
 from bounds.questions.bound import NO_GUARANTEE
 from bounds.questions.result import Answer
+from bounds.settings import command
 from bounds.study import Study
 
 DIGITS = 6

@@ -14,9 +14,9 @@ from bounds.core.theorem import Theorem
 from bounds.media.document import Bullets, Code, Document, Heading, Paragraph, Table, Tone
 from bounds.media.records import Key
 from bounds.methods.registry import papers
-from bounds.options import did_you_mean
 from bounds.questions.explain import labelled
 from bounds.questions.result import Typeset
+from bounds.settings import did_you_mean
 
 CAVEATS = (
     "The papers' rates stand, given the hypotheses made explicit here. For Greedy-GQ that is the rate of an "

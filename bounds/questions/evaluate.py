@@ -15,8 +15,9 @@ from bounds.core.notation import as_flowing, as_text
 from bounds.media import latex
 from bounds.media.document import Document, Heading, Math, Notation, Paragraph, Table, aside
 from bounds.media.figures import COLOURS, LEGEND_BELOW, Axes, Figure, Panels, decades, exponent, new_figure
-from bounds.options import CalculatorOptions, command
+from bounds.options import CalculatorOptions
 from bounds.questions.result import Result
+from bounds.settings import command
 
 DIGITS = 6
 MOST_LINES = 6

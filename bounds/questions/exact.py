@@ -14,8 +14,9 @@ from bounds.media.document import Document, Paragraph, curve_table
 from bounds.media.figures import COLOURS, Figure, Panels, against_steps, drawable, new_figure
 from bounds.media.records import Key
 from bounds.methods.exact import ExactError
-from bounds.options import ExactOptions, command
+from bounds.options import ExactOptions
 from bounds.questions.result import Answer
+from bounds.settings import command
 from bounds.study import Study
 
 

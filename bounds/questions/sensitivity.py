@@ -14,9 +14,10 @@ from bounds.media import latex
 from bounds.media.document import Document, Paragraph, Table, aside
 from bounds.media.figures import Figure, Panels, new_figure
 from bounds.media.records import Key
-from bounds.options import CalculatorOptions, command
+from bounds.options import CalculatorOptions
 from bounds.questions.evaluate import Evaluated
 from bounds.questions.result import Result
+from bounds.settings import command
 
 ENDS = ("to_zero", "to_infinity")
 NO_LIMITS = (

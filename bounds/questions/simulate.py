@@ -29,8 +29,9 @@ from bounds.media.figures import (
 from bounds.media.records import Key, to_json
 from bounds.methods.method import About
 from bounds.methods.statistical import MeanBound, QuantileBound, cap_of
-from bounds.options import SimulateOptions, command, read
+from bounds.options import SimulateOptions
 from bounds.questions.result import Answer
+from bounds.settings import command, read
 from bounds.study import Study
 
 CONFIDENCE = 0.95

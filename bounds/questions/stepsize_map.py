@@ -19,9 +19,10 @@ from bounds.media.figures import LEGEND_BELOW, Axes, Figure, Panels, drawable, n
 from bounds.media.progress import progress_bar
 from bounds.media.records import Key
 from bounds.methods.recipe import read_schedule
-from bounds.options import MapOptions, command
+from bounds.options import MapOptions
 from bounds.questions.result import Answer, about_the_share, stepsizes_in_words
 from bounds.questions.simulate import of_one_run
+from bounds.settings import command
 from bounds.study import Study
 
 LONGEST_EXACT = 20  # seconds of one core

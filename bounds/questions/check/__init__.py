@@ -6,9 +6,10 @@ from typing import Any, Unpack
 from bounds.media.document import Document
 from bounds.media.figures import Figure, Panels
 from bounds.media.outputs import FilePath, require_writable
-from bounds.options import SimulateOptions, command
+from bounds.options import SimulateOptions
 from bounds.questions.check import figure, screen
 from bounds.questions.check.findings import Findings, findings_of
+from bounds.settings import command
 from bounds.study import Study
 
 

@@ -6,11 +6,12 @@ from bounds.media.document import Document
 from bounds.media.figures import Figure, Panels
 from bounds.media.outputs import FilePath, require_writable
 from bounds.methods.simulation import Sampling
-from bounds.options import CompareOptions, command
+from bounds.options import CompareOptions
 from bounds.questions.compare import figure, tables
 from bounds.questions.compare.cases import Combinations
 from bounds.questions.compare.estimating import series_of
 from bounds.questions.compare.series import Curves
+from bounds.settings import command
 from bounds.study import Study
 
 if TYPE_CHECKING:

@@ -13,7 +13,8 @@ from algorithms.updates.algorithm import Algorithm
 from algorithms.updates.quantities import OF_CONTROL, OF_EVALUATION
 from bounds.methods.recipe import NO_DECAY, read_schedule
 from bounds.methods.registry import find_algorithm, find_paper
-from bounds.options import OPTIONS, SHORTHANDS, TAKEN_BY, Settings, flag_of, read, split, with_shorthands
+from bounds.options import OPTIONS, SHORTHANDS, TAKEN_BY, split
+from bounds.settings import Settings, flag_of, read, with_shorthands
 from bounds.study import OVERRIDES, Study, foreign_options
 
 MAX_COMBINATIONS = 2_000

@@ -10,10 +10,11 @@ from bounds.media.progress import progress_bar
 from bounds.methods.exact import ExactError
 from bounds.methods.method import Declined, Estimate, attempt
 from bounds.methods.registry import find_algorithm
-from bounds.options import PlanOptions, Settings, command, split
+from bounds.options import PlanOptions, split
 from bounds.questions.plan.guarantees import theorem_plans
 from bounds.questions.plan.ranking import LONGEST_PROOF, Row, practical, proof_of, ranked
 from bounds.questions.plan.result import Markov, Plan, mean_for
+from bounds.settings import Settings, command
 from bounds.study import Study, foreign_options
 
 

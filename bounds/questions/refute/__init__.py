@@ -26,13 +26,14 @@ from bounds.media.outputs import FilePath, require_writable
 from bounds.media.progress import progress_bar
 from bounds.media.records import Key
 from bounds.methods.registry import ALGORITHMS, PAPERS, find_algorithm, find_paper
-from bounds.options import TAKEN_BY, RefuteOptions, RefutingOptions, Settings, command, flag_of, read
+from bounds.options import TAKEN_BY, RefuteOptions, RefutingOptions
 from bounds.questions.refute.claims import OF_A_RUN, Case, Claims
 from bounds.questions.refute.draws import Space
 from bounds.questions.refute.of_function import FunctionClaim
 from bounds.questions.refute.of_paper import PaperClaims
 from bounds.questions.refute.search import searched, simplest
 from bounds.questions.result import Result
+from bounds.settings import Settings, command, flag_of, read
 from bounds.study import Study
 
 TRIES, TRIES_OF_A_PAPER, TRIES_PER_PROBLEM = 1000, 600, 50
