@@ -67,6 +67,7 @@ def _raising(M: Floats, depth: float, rates: Floats) -> Floats:
     """L. A deep fall of V costs more in the ψ term than it gains. L spares the slow directions."""
     L = np.zeros(M[..., : RANK * (depth < math.inf)].shape)
     if L.size and (deep := np.einsum("oij,oij->o", M, M) > depth**2).any():
+        deep[deep] = _above_eigenvalues(-M[deep]) > depth
         (values, vectors), rates = np.linalg.eigh(M[deep]), rates[deep, :, None]
         axes, excess = vectors[..., :RANK], np.maximum(-depth - values[:, None, :RANK], 0)
         spared = axes * rates / (rates + 0.2 * np.sum(rates * axes**2, axis=1, keepdims=True))
@@ -79,16 +80,15 @@ def _extreme(M: Floats, p: float) -> Floats:
     sign = 1 if p >= 2 else -1
     reach = np.einsum("oij,oij->o", M[0], M[0]) ** 0.5
     if (large := abs(p - 2) * reach > 0.03).any():
-        reach[large] = _largest_eigenvalue(sign * M[0, large]).clip(0)
+        part, is_small = sign * M[0, large], M.shape[-1] <= LARGEST_DECOMPOSED
+        reach[large] = (np.linalg.eigvalsh(part)[:, -1] if is_small else _above_eigenvalues(part)).clip(0)
     if len(M) > 1:
         reach += np.einsum("loij,loij->lo", apart := M - M[0], apart).max(axis=0) ** 0.5
     return np.maximum(sign * (reach + ROOM), -1)
 
 
-def _largest_eigenvalue(M: Floats) -> Floats:
-    """Or, for large matrices, a bound: each eigenvalue has λ(λ + c) ≤ ‖M² + cM‖. c cancels the lowest."""
-    if M.shape[-1] <= LARGEST_DECOMPOSED:
-        return np.linalg.eigvalsh(M)[:, -1].astype(float)
+def _above_eigenvalues(M: Floats) -> Floats:
+    """A cheap bound: each eigenvalue has λ(λ + c) ≤ ‖M² + cM‖, and c cancels the lowest."""
     first, second = M.reshape(len(M), -1), (M @ M).reshape(len(M), -1)
     squares, cubes, fourths = np.vecdot(first, first), np.vecdot(first, second), np.vecdot(second, second)
     c = (-cubes / squares).clip(0)

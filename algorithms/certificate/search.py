@@ -32,6 +32,7 @@ FEWEST_ROUNDS, MOST_ROUNDS = 30, 300  # for each block, of steady candidates
 LONG_TUNING = 1.0  # seconds. Where those fewest rounds would take longer, they gain little and are cut
 TRIALS_BEFORE_RESTART, FAILED = 80, 1e9  # the second is the score of a design that gives no certificate
 GAIN = 2e-3  # a change of the design that lowers the score by less is not followed up
+NO_DECAY = " Constant stepsizes, and a few blocks of them, cost far less than a decay."
 
 
 class Effort:
@@ -39,14 +40,16 @@ class Effort:
 
     def __init__(self, run: Run) -> None:
         system, n, T = run.system, run.system.size, max(run.steps, 1)
-        size, transitions = Size.of(system), count_transitions(system)
+        size, transitions, decays = Size.of(system), count_transitions(system), run.schedule.decays
         passing = (transitions + 3 * size.states) * (8e-6 + 6e-8 * n**2 + 4e-10 * n**3)
-        if transitions * n**2 > SHARED_FROM:  # the cores share the pass, and the solves and eigenvalues count
+        if (is_shared := transitions * n**2 > SHARED_FROM) and decays:  # the cores share a large pass
+            passing *= 0.55
+        elif is_shared:  # steady candidates need few eigenvalues, so their solves count
             passing = transitions * (5e-6 + 4e-9 * n**2 + 1.5e-10 * n**3) + size.states * 2.5e-9 * n**3
             passing += 2.5e-8 * size.depth * size.unknowns
         self.round_seconds = passing + 9 * size.seconds_per_iteration
 
-        decays, blocks = run.schedule.decays, len(run.schedule.segments(T))
+        blocks = len(run.schedule.segments(T))
         panels = min(MOST_PANELS, 1 + (1.4 if decays else 0.9) * math.log(T)) + 2 * (blocks - 1)
         self.march = MARCH_SECONDS / self.round_seconds
         self.march_finish = panels * (40 if decays else 25)
@@ -113,7 +116,8 @@ def require_within_reach(run: Run) -> None:
     if effort.seconds > MAX_SECONDS:
         raise LimitError(
             f"A certificate is out of reach: {size}, in {count_transitions(system):,} transitions and about "
-            f"{effort.knots:,.0f} knots. The limit is {MAX_SECONDS // 60} minutes.{instead(run.steps)}"
+            f"{effort.knots:,.0f} knots. The limit is {MAX_SECONDS // 60} minutes."
+            f"{NO_DECAY * run.schedule.decays}{instead(run.steps)}"
         )
 
 

@@ -238,6 +238,14 @@ def test_the_estimate_is_infinite_where_the_run_is_refused():
             certify(run)
 
 
+def test_a_decay_that_is_out_of_reach_is_pointed_to_stepsizes_that_are_not():
+    run = Run(TDC(load("garnet:100,20,50,20")), Polynomial(0.1, 0.1, 0.6, 0.4), 10**5)
+    with pytest.raises(LimitError, match="Constant stepsizes, and a few blocks of them, cost far less"):
+        certify(run)
+    for schedule in (Polynomial(0.01, 0.1), Blockwise.halving(0.01, 0.1, 3, run.steps)):
+        assert estimated_seconds(replace(run, schedule=schedule)) < math.inf
+
+
 @pytest.mark.usefixtures("quickly")
 def test_a_short_run_of_a_diverging_algorithm_is_certified_but_no_stepsize_is_called_good():
     found = certify(Run(TD(load("theta-2theta")), Polynomial(0.01, 0), 100))  # TD diverges here at every α
