@@ -99,7 +99,8 @@ def certify(
         found = _confirmed(run, found, progress)
     if is_good or not suggest_stepsizes:
         return found
-    divisors = DIVISORS[: max(0, int(MAX_SECONDS / estimated_seconds(run)) - 1)]
+    # A search that goes badly takes about twice its estimate, and this one has.
+    divisors = DIVISORS[: max(0, int(MAX_SECONDS / (2 * estimated_seconds(run))) - 1)]
     smaller = _smaller_stepsizes(run, quantity, slack, divisors, progress)
     advice = words.advice(smaller, divisors[-1]) if divisors else words.NO_TIME
     return replace(found, smaller_stepsizes=smaller, reason=f"{found.reason} {advice}")

@@ -98,7 +98,7 @@ def _above_eigenvalues(M: Floats) -> Floats:
 class Panel(NamedTuple):
     """(M) holds for a·(1 − 1/p) = g[i] and a·h ≥ c[pair, i], if it has a positive rate to `spare`."""
 
-    pairs: Sequence[Pair]
+    witnesses: Sequence[tuple[Floats, ...]]  # each pair's W, rates, L and δ
     spare: float
     g: Floats
     c: Floats
@@ -119,7 +119,9 @@ class Panel(NamedTuple):
         kept = g + 10 * ROOM * spare
         c = left[..., -1, -1, None] + kept + (across / (values[..., None] - kept)).sum(axis=-2)
         c += ROOM * abs(left[..., -1, -1, None])
-        return cls(pairs, float(spare), g, (c / size[:, None, :, None]).max(axis=(1, 2)))
+        return cls(
+            [each[:4] for each in pairs], float(spare), g, (c / size[:, None, :, None]).max(axis=(1, 2))
+        )
 
     def charge(self, p: float) -> tuple[Floats, Floats]:
         if not self.spare > 0:
@@ -188,7 +190,7 @@ class Draft:
         P, kappa = self.P / level, np.take_along_axis(self.kappa, best, axis=-1)[..., 0] / level
         a, h = self.a / caution, self.h * caution**1.1 / level
         idle = next(filter(None, self.panels))  # a jump needs no witnesses
-        pairs = [([*(each or idle).pairs] * len(PAIRS))[: len(PAIRS)] for each in self.panels]
+        pairs = [([*(each or idle).witnesses] * len(PAIRS))[: len(PAIRS)] for each in self.panels]
         W, rates, L, delta = (np.array([[pair[i] for pair in each] for each in pairs]) for i in range(4))
         radii = radii.clip(max=LARGEST_RADIUS)
         return Certificate(self.p, radii, self.knots, P, kappa, a, h, W * level**0.5, rates, L, delta)

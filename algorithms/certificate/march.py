@@ -31,8 +31,13 @@ from algorithms.updates.run import Run
 
 FINENESS = 2.5  # of the last grid, against the rough one
 MOST_PANELS = 30  # of the rough grid, besides those that blocks need
+SPLIT, MOST_SPLIT = 2, 6  # how far halving may multiply the knots of a forecast, and of a certificate
 SETTLED = 0.15  # X has settled once it changes by less than this share of what (M) has to spare
 CUSHION = 0.03  # a base is at least this times p² times the most that one step adds to V, or ψ runs away
+
+
+class TooManyKnotsError(np.linalg.LinAlgError):
+    """P cannot follow the stepsizes closely enough, whatever the design. A slow chain needs short panels."""
 
 
 class MarchDesign(NamedTuple):
@@ -201,11 +206,16 @@ class March:
         times, best, drafts = self.path.grid(FINENESS), trial.design, list[Draft]()
         for caution in (1, 1.07, 1.2, 1.5, 2, 3):
             design = best._replace(order=best.order / caution, base=best.base * caution**2)
-            with contextlib.suppress(*FAILURES):
+            try:
                 forecast = self._replanned(self._sweep(design, times, trial.state))
                 drafts.append(self._draft(self._sweep(design, [k.t for k in forecast.knots], forecast, True)))
-                if len(drafts) > 1 or score(drafts[0]) < trial.score + 0.05:
-                    break
+            except TooManyKnotsError:
+                break
+            except FAILURES:
+                continue
+            was_dear = len(drafts[0].knots) > SPLIT * len(forecast.knots)
+            if len(drafts) > 1 or was_dear or score(drafts[0]) < trial.score + 0.05:
+                break
         return drafts
 
     def _sweep(self, design: MarchDesign, times: list[int], last: Sweep | None, final: bool = False) -> Sweep:
@@ -244,7 +254,10 @@ class March:
             except FAILURES:
                 if like and guess.length <= 1:  # its X may have misled
                     continue
-                if (failures := failures + 1) > 3 or guess.length <= 1 or len(done + todo) > 2 * len(times):
+                is_full = len(done + todo) > (MOST_SPLIT if final else SPLIT) * len(times)
+                if is_full and final:
+                    raise TooManyKnotsError from None
+                if is_full or (failures := failures + 1) > 3 or guess.length <= 1:
                     raise
                 todo.append((t + later.t) // 2)
             else:

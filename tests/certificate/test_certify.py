@@ -150,13 +150,13 @@ def test_stepsizes_that_are_too_large_are_explained_and_smaller_ones_really_work
     ("minutes", "tried", "words"),
     [
         (20, [], "None were tried"),
-        (8, [], "None were tried"),
-        (6, [10], "up to 10 times"),
+        (4, [], "None were tried"),
+        (3, [10], "up to 10 times"),
         (1, [10, 100, 1000], "up to 1,000 times"),
     ],
 )
 def test_smaller_stepsizes_are_tried_only_within_the_time_limit(minutes, tried, words, monkeypatch):
-    """Every one of these stepsizes overflows, so only the 15 minutes can end the tries."""
+    """Every one of these stepsizes overflows, so only the 15 minutes end the tries. Each counts double."""
     monkeypatch.setattr(certifying, "estimated_seconds", lambda _: 60 * minutes)
     with mock.patch.object(certifying, "exact_error", wraps=exact_error) as exact:
         found = certify(Run(TD(load("coin")), Polynomial(1e5), 10_000))

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from algorithms import TD, LinearAlgorithm, Polynomial, from_arrays
+from algorithms import TD, LinearAlgorithm, Polynomial, Run, from_arrays
+from algorithms.certificate import certify
 from algorithms.certificate.dynamics import Dynamics
 from algorithms.certificate.verify import Rejected, verify
 from tests.certificate.witness import (
@@ -66,6 +67,16 @@ CASES += [
 @pytest.mark.parametrize(("problem", "schedule", "algorithm"), CASES)
 def test_the_drift_inequality_holds_at_the_worst_points_found(problem, schedule, algorithm):
     run, found = certified(problem, schedule, algorithm)
+    assert worst_excess(run, certificate_of(found)) <= 0
+
+
+@pytest.mark.usefixtures("quickly")
+def test_a_chain_with_a_rare_state_gets_as_many_panels_as_it_needs():
+    """Each state leads on once in a hundred steps, and otherwise back to the first."""
+    model = TD(from_arrays([[0.99, 0.01, 0], [0.99, 0, 0.01], [1, 0, 0]], [-1, -100, -1], gamma=0.95))
+    run = Run(model, Polynomial(0.02, 0, 0.6, offset=1000), 10**7)
+    found = certify(run, suggest_stepsizes=False)
+    assert found.exact < found.bound <= 1.1 * found.exact
     assert worst_excess(run, certificate_of(found)) <= 0
 
 
