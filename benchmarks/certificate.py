@@ -80,7 +80,8 @@ elif __name__ == "__main__":
     schedules = [word for word in words if word in SCHEDULES]
     cases = [(problem, schedule) for problem in problems or SMALL for schedule in schedules or SCHEDULES]
     if not problems and not schedules:
-        cases += [*((problem, "constant") for problem in OTHERS), ("gym:FrozenLake-v1", "decay")]
+        cases += [(problem, "constant") for problem in OTHERS]
+        cases += [("gym:FrozenLake-v1", "decay"), ("gym:CliffWalking-v1", "offset")]
     print("|", COLUMNS.replace("|", " | "), "|")
     print("|---|---" + "|--:" * (COLUMNS.count("|") - 1) + "|")
     for case in cases:
