@@ -66,7 +66,7 @@ def test_the_bound_on_a_large_matrixs_eigenvalue():
     rotation = np.linalg.qr(random.standard_normal((200, 30, 30))).Q
     values = random.standard_normal((200, 30)) * (random.random((200, 30)) < 0.2)
     values[0] = [-1, 0.01, *[0] * 28]  # a norm would be a hundred times too large
-    found = draft._largest_eigenvalue(rotation * values[:, None] @ rotation.mT)
+    found = draft._above_eigenvalues(rotation * values[:, None] @ rotation.mT)
     assert (found >= values.max(axis=1) - 1e-9).all()
     assert found[0] < 0.0101
 
