@@ -98,7 +98,7 @@ def _above_eigenvalues(M: Floats) -> Floats:
 class Panel(NamedTuple):
     """(M) holds for a·(1 − 1/p) = g[i] and a·h ≥ c[pair, i], if it has a positive rate to `spare`."""
 
-    witnesses: Sequence[tuple[Floats, ...]]  # each pair's W, rates, L and δ
+    witnesses: Sequence[tuple[Floats, ...]]  # of each pair. The rest of it would take far more memory
     spare: float
     g: Floats
     c: Floats
@@ -119,9 +119,8 @@ class Panel(NamedTuple):
         kept = g + 10 * ROOM * spare
         c = left[..., -1, -1, None] + kept + (across / (values[..., None] - kept)).sum(axis=-2)
         c += ROOM * abs(left[..., -1, -1, None])
-        return cls(
-            [each[:4] for each in pairs], float(spare), g, (c / size[:, None, :, None]).max(axis=(1, 2))
-        )
+        witnesses = [(each.W, each.rates, each.L, each.delta) for each in pairs]
+        return cls(witnesses, float(spare), g, (c / size[:, None, :, None]).max(axis=(1, 2)))
 
     def charge(self, p: float) -> tuple[Floats, Floats]:
         if not self.spare > 0:

@@ -112,7 +112,7 @@ def _varying(recursion: Recursion, edition: Edition) -> frozenset[Constant]:
 
 
 @lru_cache(maxsize=4)
-def _path(map: _Map, start: tuple[float, ...], parameters: tuple[float, ...]) -> dict[int, Floats]:
+def _path(step: _Map, start: tuple[float, ...], parameters: tuple[float, ...]) -> dict[int, Floats]:
     """The states computed so far, in chunks by their first step, so that a curve costs one run."""
     return {0: np.array([start])}
 
