@@ -7,13 +7,14 @@ import pytest
 from jupyter_client import KernelManager
 from nbclient import NotebookClient
 
+from tests.effort import LITTLE_TUNING
+
 NOTEBOOKS = sorted((Path(__file__).parent.parent / "notebooks").glob("*.ipynb"))
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-PRELUDE = """%reset -f
-import gc
-from algorithms.certificate import march, search
+PRELUDE = f"""%reset -f
+import gc, unittest.mock
 gc.freeze(), gc.set_threshold(100_000)
-search.MARCH_SECONDS, search.STEADY_SECONDS, march.FINENESS = 0.01, 0.01, 1.3  # quicker, for larger radii
+[unittest.mock.patch(*setting).start() for setting in {LITTLE_TUNING}.items()]
 """
 
 

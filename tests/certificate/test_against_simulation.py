@@ -6,7 +6,6 @@ from algorithms import GTD2, TD, TDC, TDRC, Blockwise, Polynomial, Run, from_out
 from algorithms.certificate import certify
 from algorithms.simulation import simulate
 from tests.certificate.witness import ALGORITHMS
-from tests.effort import one_in
 
 pytestmark = pytest.mark.usefixtures("quickly")
 
@@ -64,9 +63,10 @@ SCHEDULES = [
 ]
 
 
-@one_in(3, algorithm=ALGORITHMS, kind=OUTCOMES)
+@pytest.mark.parametrize("kind", OUTCOMES)
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_every_algorithm_and_every_schedule_on_every_kind_of_chain(algorithm, kind):
-    model, turn = algorithm(problem_of(kind)), ALGORITHMS.index(algorithm)
+    model, turn = algorithm(problem_of(kind)), ALGORITHMS.index(algorithm) + list(OUTCOMES).index(kind)
     assert (model.chain.period > 1, model.chain.terminated.any()) == (kind == "periodic", kind == "episodic")
     assert_close_above(Run(model, SCHEDULES[turn % len(SCHEDULES)], 1000))
 

@@ -145,7 +145,6 @@ def test_stepsizes_that_are_too_large_are_explained_and_smaller_ones_really_work
     assert certify(run, suggest_stepsizes=False).smaller_stepsizes is None
 
 
-@pytest.mark.usefixtures("quickly")
 @pytest.mark.parametrize(
     ("minutes", "tried", "words"),
     [

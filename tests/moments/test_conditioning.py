@@ -14,7 +14,7 @@ from tests.hard_problems import TrueErrors
 from tests.moments.problems import ALGORITHMS, gamma_near_1, ill_conditioned, near_dependent
 
 NO_LONG_FLOATS = np.finfo(np.longdouble).eps > 1e-18
-THREE = ["td", "tdc", "gtd2"]
+WITH_TRUE_ERRORS = ["td", "tdc", "gtd2"]
 
 
 def assert_is_right(model, doublings=(3, 20, 40, 80)):
@@ -42,7 +42,9 @@ def test_a_gamma_within_1e_minus_9_of_one_has_its_limit():
         assert (found.stable, found.limit) == (True, pytest.approx(1.00499887e11, rel=1e-6))
 
 
-@one_in(3, kind=[("offset", 5e3), ("parallel", 1e4), ("gamma", 1e6)], seed=range(4), algorithm=THREE)
+@one_in(
+    3, kind=[("offset", 5e3), ("parallel", 1e4), ("gamma", 1e6)], seed=range(4), algorithm=WITH_TRUE_ERRORS
+)
 def test_ordinary_problems_get_the_number(kind, seed, algorithm):
     assert_is_right(ALGORITHMS[algorithm](ill_conditioned(*kind, seed)), (2, 9) if seed else (3, 55))
 
@@ -51,7 +53,7 @@ def test_ordinary_problems_get_the_number(kind, seed, algorithm):
     3,
     kind=[("offset", 1e7), ("parallel", 1e6), ("gamma", 1e8), ("gamma", 1e10)],
     seed=range(4),
-    algorithm=THREE,
+    algorithm=WITH_TRUE_ERRORS,
 )
 def test_extreme_problems_get_the_number_or_the_cause(kind, seed, algorithm):
     with suppress(ConditioningError):
