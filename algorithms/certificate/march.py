@@ -12,7 +12,6 @@ keep each h below one cap. A design is tried on a rough grid of knots, and the b
 
 import contextlib
 import math
-from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cache, partial
 from itertools import pairwise
@@ -24,13 +23,13 @@ from algorithms.base.arrays import Floats
 from algorithms.certificate import draft
 from algorithms.certificate.draft import FAILURES, NO_TRIAL, Draft, Pair, Panel, Score, Trial, lowest
 from algorithms.certificate.dynamics import Dynamics, Piece, units_of
+from algorithms.certificate.mean_path import MeanPath
 from algorithms.certificate.verify import PAIRS, by_state
 from algorithms.moments.solver import Solver
 from algorithms.moments.transitions import Transitions
 from algorithms.updates.run import Run
 
 FINENESS = 2.5  # of the last grid, against the rough one
-MOST_PANELS = 30  # of the rough grid, besides those that blocks need
 SPLIT, MOST_SPLIT = 2, 6  # how far halving may multiply the knots of a forecast, and of a certificate
 SETTLED = 0.15  # X has settled once it changes by less than this share of what (M) has to spare
 CUSHION = 0.03  # a base is at least this times p² times the most that one step adds to V, or ψ runs away
@@ -112,57 +111,6 @@ class Sweep(NamedTuple):
     cap: float = 0.0
 
 
-class MeanPath:
-    """The e that the mean field alone would give. It only guides the search."""
-
-    def __init__(self, run: Run, dynamics: Dynamics) -> None:
-        units, self.run, self.dynamics = units_of(run.system, run.model.scale), run, dynamics
-        self.field = units[:, None] * run.system.mean_field * units
-        self.switches = [switch for switch in run.schedule.switches if 0 < switch < run.steps]
-        spaced = (min(round(t), run.steps) for t in np.geomspace(1, float(run.steps), 300).tolist())
-        self.times, self.known = sorted({0, *self.switches, *spaced, run.steps}), {0: dynamics.first}
-        self.points = np.array([self.at(t) for t in self.times])
-        self.reach = np.linalg.norm(dynamics.balls @ self.points.T, axis=1).max(axis=1)  # of θ and of w
-        self.travel = np.diff(np.array(self.times, dtype=float)) @ self.diagonal(*self.times[:-1])[:, 0]
-
-    def diagonal(self, *steps: int) -> Floats:
-        """That of D, at each step."""
-        return self.dynamics.diagonal(np.transpose(self.run.schedule.at(np.array(steps, dtype=float))))
-
-    def at(self, t: int) -> Floats:
-        """Powers of the step are kept less the identity, so that small stepsizes do not cancel."""
-        if t not in self.known:
-            begin = self.times[bisect_right(self.times, t - 1) - 1]
-            e, left, G = self.known[begin], t - begin, self.diagonal((begin + t - 1) // 2).T * self.field
-            while left:
-                e, left, G = e + G @ e if left % 2 else e, left // 2, 2 * G + G @ G
-            self.known[t] = e
-        return self.known[t]
-
-    def weights(self, design: MarchDesign, t: int) -> Floats:
-        """Of the squares of (θ, w) in V. They are lower while the path is far from the edge of a ball."""
-        weights = np.array([1, design.w_weight])[: len(self.reach)]
-        room = design.room * (self.reach[0] + 1e-100) / weights**0.5
-        distance = self.reach - np.linalg.norm(self.dynamics.balls @ self.at(t), axis=1)
-        return self.dynamics.diagonal(weights * (room / (room + distance.clip(0))) ** 2)[:-1]
-
-    def grid(self, fineness: float) -> list[int]:
-        """Within a panel the path, the stepsizes and ln t change little. A switch is a repeated knot."""
-        times, path = self.times, self.points * self.dynamics.diagonal(np.array([1, 0.2]))
-        moves = np.linalg.norm(np.diff(path, axis=0), axis=1)
-        moves /= max(np.linalg.norm(path, axis=1).max(), moves.sum() / 3, 1e-300)
-        changes = abs(np.diff(np.log(self.diagonal(*times) + 1e-300), axis=0)).max(axis=1)
-        changes[[t in self.switches for t in times[1:]]] = 0
-        ages = np.diff(np.log(np.array(times, dtype=float) + 30))
-        costs = np.nan_to_num(np.max([7 * moves, 2.5 * changes, ages / max(1.5, ages.sum() / 8)], axis=0))
-        knots, spent = [0], 0.0
-        for t, cost in zip(times, costs * fineness * min(1, MOST_PANELS / costs.sum()), strict=False):
-            if t and (spent + cost / 2 > 1 or t in self.switches):
-                knots, spent = knots + [t] * (1 + (t in self.switches)), 0
-            spent += cost
-        return [*knots, self.run.steps]
-
-
 class March:
     """Everything is in the user's units, but for what the solvers take and give."""
 
@@ -226,7 +174,7 @@ class March:
             (t - (t < T and not length) / 2, each.base - each.floor) for (t, length), each in old.items()
         ]
         scale = design.order / last.design.order if last else 0  # X is nearly proportional to p − 1
-        J = np.tile(draft.centred(np.diag(path.weights(design, T)), path.at(T)[:-1]), (len(self.law), 1, 1))
+        J = np.tile(draft.centred(np.diag(self._weights(design, T)), path.at(T)[:-1]), (len(self.law), 1, 1))
         expected, floor = scale * last.knots[-1].X if last else 0 * J, self._floor(design, T)
         ending = Knot(T, J, expected, J, floor, floor).with_base(floor)
         done = [self._settled(design, ending, ending, max(T - todo[-1], T // 4))[0]]
@@ -264,10 +212,18 @@ class March:
                 expected, failures, todo = scale * like.X if like else done[-1].X, 0, todo[:-1]
         return Sweep(design, done[::-1])
 
+    def _weights(self, design: MarchDesign, t: int) -> Floats:
+        """Of the squares of (θ, w) in V. They are lower while the path is far from the edge of a ball."""
+        reach = self.path.reach
+        weights = np.array([1, design.w_weight])[: len(reach)]
+        room = design.room * (reach[0] + 1e-100) / weights**0.5
+        distance = reach - np.linalg.norm(self.dynamics.balls @ self.path.at(t), axis=1)
+        return self.dynamics.diagonal(weights * (room / (room + distance.clip(0))) ** 2)[:-1]
+
     def _floor(self, design: MarchDesign, t: int) -> float:
         U, V, e = self.dynamics.U, self.dynamics.V, self.path.at(t)
         moves = self.path.diagonal(min(t, self.run.steps - 1)) * np.vecdot(U, (e @ V)[:, None])
-        step = (1 + design.order) ** 2 * (moves[:, :-1] ** 2 @ self.path.weights(design, t)).max()
+        step = (1 + design.order) ** 2 * (moves[:, :-1] ** 2 @ self._weights(design, t)).max()
         return float(design.base * max(1, design.order / 6) ** 1.5 * self.noise + CUSHION * step)
 
     def _settled(self, design: MarchDesign, knot: Knot, later: Knot, length: int) -> tuple[Knot, Pair]:
@@ -276,7 +232,7 @@ class March:
         At the end of a block the panel is only imagined. It gives P a shape that suits the block's last step.
         """
         t, e = knot.t - (not knot.length), self.path.at(knot.t)
-        lines, root = self.path.diagonal(t, t)[None], self.path.weights(design, knot.t) ** 0.5
+        lines, root = self.path.diagonal(t, t)[None], self._weights(design, knot.t) ** 0.5
         G = lines[0, 0, :, None] * self.path.field
         # With Q = 2·|G|, P is near the weights if G is normal.
         _, singular, right = np.linalg.svd(root[:, None] * G[:-1, :-1] / root)

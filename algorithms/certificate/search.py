@@ -18,7 +18,8 @@ from algorithms.base.limits import require_at_most
 from algorithms.base.progress import Progress
 from algorithms.certificate.draft import FAILURES, NO_TRIAL, Draft, Score
 from algorithms.certificate.dynamics import SHARED_FROM, Dynamics, count_transitions, rank_of
-from algorithms.certificate.march import FINENESS, MOST_PANELS, March
+from algorithms.certificate.march import FINENESS, March
+from algorithms.certificate.mean_path import MOST_PANELS
 from algorithms.certificate.steady import Steady
 from algorithms.moments.cost import MAX_SECONDS, Size, instead
 from algorithms.updates.run import Run
@@ -32,7 +33,7 @@ FEWEST_ROUNDS, MOST_ROUNDS = 30, 300  # for each block, of steady candidates
 LONG_TUNING = 1.0  # seconds. Where those fewest rounds would take longer, they gain little and are cut
 TRIALS_BEFORE_RESTART, FAILED = 80, 1e9  # the second is the score of a design that gives no certificate
 GAIN = 2e-3  # a change of the design that lowers the score by less is not followed up
-NO_DECAY = " Constant stepsizes, and a few blocks of them, cost far less than a decay."
+COSTS_LESS = " Constant stepsizes, and a few blocks of them, cost far less than a decay."
 
 
 class Effort:
@@ -117,7 +118,7 @@ def require_within_reach(run: Run) -> None:
         raise LimitError(
             f"A certificate is out of reach: {size}, in {count_transitions(system):,} transitions and about "
             f"{effort.knots:,.0f} knots. The limit is {MAX_SECONDS // 60} minutes."
-            f"{NO_DECAY * run.schedule.decays}{instead(run.steps)}"
+            f"{COSTS_LESS * run.schedule.decays}{instead(run.steps)}"
         )
 
 
